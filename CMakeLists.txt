@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(agentuser VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of the time goes into library headers, so each target reads them once.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target as one translation unit")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+option(BUILD_TESTING "Build the tests" ON)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+include(cmake/Locations.cmake)
+include(cmake/Targets.cmake)
+
+agentuser_add_subdirectories(src)
+agentuser_add_subdirectories(. pam systemd-units polkit packaging man)
+
+if(BUILD_TESTING)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  agentuser_add_subdirectories(tests)
+endif()

@@ -1,0 +1,1 @@
+agentuser_add_subdirectories(tests/unit)
