@@ -1,0 +1,46 @@
+// The Messages API, as Claude Code uses it.
+import { nextStep } from './script.js';
+
+/**
+ * @typedef {{model: string, stream?: boolean, tools?: {name: string}[],
+ *   messages: {content: string | {type: string}[]}[]}} Request
+ */
+
+/**
+ * @param {import('./script.js').Step} step
+ * @param {string} id
+ */
+function contentBlock(step, id) {
+  if (step.kind === 'say') return { type: 'text', text: step.text };
+  if (step.kind === 'run') return { type: 'tool_use', id, name: 'Bash', input: { command: step.command } };
+  return { type: 'tool_use', id, name: 'Write', input: { file_path: step.path, content: step.content } };
+}
+
+/**
+ * @param {Request} request
+ * @returns {import('./script.js').Reply}
+ */
+export function messages(request) {
+  const done = request.messages
+    .flatMap(({ content }) => (Array.isArray(content) ? content : []))
+    .filter(({ type }) => type === 'tool_result').length;
+  const hasTools = (request.tools ?? []).some(({ name }) => name === 'Bash');
+  const block = contentBlock(nextStep(hasTools, done), `toolu_${done}`);
+  const ending = { stop_reason: block.input ? 'tool_use' : 'end_turn', stop_sequence: null };
+  const usage = { input_tokens: 1, output_tokens: 1 };
+  const message = { id: `msg_${done}`, type: 'message', role: 'assistant', model: request.model, usage };
+  if (!request.stream) return { json: { ...message, content: [block], ...ending } };
+
+  const [empty, delta] = block.input
+    ? [{ ...block, input: {} }, { type: 'input_json_delta', partial_json: JSON.stringify(block.input) }]
+    : [{ ...block, text: '' }, { type: 'text_delta', text: block.text }];
+  const events = [
+    { type: 'message_start', message: { ...message, content: [], stop_reason: null } },
+    { type: 'content_block_start', index: 0, content_block: empty },
+    { type: 'content_block_delta', index: 0, delta },
+    { type: 'content_block_stop', index: 0 },
+    { type: 'message_delta', delta: ending, usage },
+    { type: 'message_stop' },
+  ];
+  return { events: events.map((data) => ({ event: data.type, data })) };
+}

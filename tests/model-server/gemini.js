@@ -1,0 +1,26 @@
+// The generateContent API, as Gemini CLI uses it.
+import { nextStep } from './script.js';
+
+/** @typedef {{tools?: unknown[], contents: {parts?: {functionResponse?: unknown}[]}[]}} Request */
+
+/** @param {import('./script.js').Step} step */
+function part(step) {
+  if (step.kind === 'say') return { text: step.text };
+  if (step.kind === 'run') return { functionCall: { name: 'run_shell_command', args: { command: step.command } } };
+  return { functionCall: { name: 'write_file', args: { file_path: step.path, content: step.content } } };
+}
+
+/**
+ * @param {Request} request
+ * @param {boolean} stream
+ * @returns {import('./script.js').Reply}
+ */
+export function generateContent(request, stream) {
+  const done = request.contents.flatMap(({ parts }) => parts ?? []).filter((item) => item.functionResponse).length;
+  const step = nextStep((request.tools ?? []).length > 0, done);
+  const data = {
+    candidates: [{ index: 0, finishReason: 'STOP', content: { role: 'model', parts: [part(step)] } }],
+    usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },
+  };
+  return stream ? { events: [{ data }] } : { json: data };
+}

@@ -1,0 +1,76 @@
+// A scripted model for the real Claude Code, Codex and Gemini CLI.
+//
+//   node server.js [--host ADDRESS] [--port PORT] [--certificate FILE --key FILE] [--redirect ORIGIN]
+//
+// It prints "listening on PORT", and then one JSON line for each request, with the key that came
+// with it. With --redirect, every request is sent on to the same path at ORIGIN.
+import { readFileSync } from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { parseArgs } from 'node:util';
+
+import { messages } from './anthropic.js';
+import { generateContent } from './gemini.js';
+import { responses } from './openai.js';
+
+const { values: options } = parseArgs({
+  options: {
+    host: { type: 'string', default: '127.0.0.1' },
+    port: { type: 'string', default: '0' },
+    certificate: { type: 'string' },
+    key: { type: 'string' },
+    redirect: { type: 'string' },
+  },
+});
+
+/**
+ * @param {string} path
+ * @param {string} body
+ * @returns {import('./script.js').Reply | undefined}
+ */
+function replyTo(path, body) {
+  if (path === '/v1/messages') return messages(JSON.parse(body));
+  if (path === '/v1/responses') return responses(JSON.parse(body));
+  if (path.endsWith(':streamGenerateContent')) return generateContent(JSON.parse(body), true);
+  if (path.endsWith(':generateContent')) return generateContent(JSON.parse(body), false);
+  return undefined;
+}
+
+/**
+ * @param {http.IncomingMessage} request
+ * @param {http.ServerResponse} response
+ */
+async function serve(request, response) {
+  const { method, headers, url = '/' } = request;
+  const key = headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization ?? null;
+  console.log(JSON.stringify({ method, host: headers.host, url, key }));
+  const body = await text(request);
+  if (options.redirect) {
+    response.writeHead(307, { location: options.redirect + url }).end();
+    return;
+  }
+  const reply = method === 'POST' ? replyTo(url.split('?')[0], body) : undefined;
+  if (!reply) {
+    response.writeHead(404).end();
+  } else if ('json' in reply) {
+    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(reply.json));
+  } else {
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (const { event, data } of reply.events) {
+      response.write(`${event ? `event: ${event}\n` : ''}data: ${JSON.stringify(data)}\n\n`);
+    }
+    response.end();
+  }
+}
+
+const server =
+  options.certificate && options.key
+    ? https.createServer({ cert: readFileSync(options.certificate), key: readFileSync(options.key) })
+    : http.createServer();
+server.on('request', (request, response) => {
+  serve(request, response).catch((error) => response.writeHead(400).end(`${error}\n`));
+});
+server.listen(Number(options.port), options.host, () => {
+  console.log(`listening on ${/** @type {import('node:net').AddressInfo} */ (server.address()).port}`);
+});
