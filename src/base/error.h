@@ -9,7 +9,7 @@
 namespace agentuser {
 
 /// What a program can tell apart. Each is a D-Bus error name.
-enum class ErrorKind { kFailed, kInvalid, kNotFound, kExists, kDenied };
+enum class ErrorKind { kFailed, kInvalid, kNotFound, kExists, kDenied, kNeedsPassword };
 
 class Error : public std::runtime_error {
  public:

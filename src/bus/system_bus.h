@@ -1,0 +1,59 @@
+// The daemon's connection to the system bus. Only the loop's thread touches it; other threads hand
+// their calls over and wait.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/error.h"
+#include "bus/event_loop.h"
+
+namespace sdbus {
+class IConnection;
+class IProxy;
+class Message;
+}  // namespace sdbus
+
+namespace agentuser {
+
+/// An error that another service returned.
+class RemoteError : public Error {
+ public:
+  RemoteError(std::string name, const std::string& message);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+};
+
+struct RemoteCall {
+  std::string interface;
+  std::string method;
+  /// These two run on the loop's thread, while the caller waits.
+  std::function<void(sdbus::Message&)> write_arguments;
+  std::function<void(sdbus::Message&)> read_reply;
+  unsigned timeout_seconds = 90;
+};
+
+class SystemBus {
+ public:
+  explicit SystemBus(EventLoop& loop);
+  SystemBus(const SystemBus&) = delete;
+  SystemBus& operator=(const SystemBus&) = delete;
+  ~SystemBus();
+
+  [[nodiscard]] EventLoop& loop() const { return loop_; }
+  [[nodiscard]] sdbus::IConnection& connection() const { return *connection_; }
+
+  /// Blocks until the reply, so the loop's own thread must not call it.
+  void call(sdbus::IProxy& proxy, const RemoteCall& call);
+
+ private:
+  EventLoop& loop_;
+  std::unique_ptr<sdbus::IConnection> connection_;
+};
+
+}  // namespace agentuser
