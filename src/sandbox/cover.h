@@ -8,6 +8,10 @@
 
 namespace agentuser {
 
+/// Inside a sandbox: what is mounted over hidden paths. Empty, root's, and of mode 0.
+inline constexpr char kBlankFile[] = "/run/agentuser/blank-file";
+inline constexpr char kBlankDirectory[] = "/run/agentuser/blank-directory";
+
 enum class CoverKind {
   /// Stays writable, but cannot be renamed or removed, which would carry away the covers below it.
   kPin,
