@@ -39,6 +39,7 @@ boot_container() {
     --directory="$directory/root" --machine="$name" --hostname=workstation --register=no --keep-unit \
     --private-network --capability=all --console=read-only --resolv-conf=off --timezone=off --link-journal=no \
     --bind="$disk/home:/home" --bind="$disk/srv:/srv" --bind="$disk/state:/var/lib/agentuser" \
+    --bind-ro="${layers%:*}:/lab/layers/top" --bind-ro="${layers#*:}:/lab/layers/base" \
     --bind-ro="$CHECKOUT:/lab/source" "$@"
 }
 

@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # Debian roots, made once for each release and package list.
 
-# Prints the packages of packages/NAME.txt for this release.
+# Prints the packages of packages/NAME.txt for this release and architecture.
 package_list() {
-  sed -e 's/#.*//' -e "s/^$LAB_RELEASE://" -e '/^[a-z]*:/d' "$LAB_SOURCE/packages/$1.txt" | xargs -n1 | sort -u
+  sed -e 's/#.*//' -e "s/^$LAB_RELEASE://" -e "s/^$(dpkg --print-architecture)://" -e '/^[a-z0-9]*:/d' \
+    "$LAB_SOURCE/packages/$1.txt" | xargs -n1
 }
 
 bootstrap() {
@@ -24,7 +25,7 @@ bootstrap() {
 debian_root() {
   local name=$1 packages
   shift
-  packages=$({ package_list "$name" && printf '%s\n' "$@"; } | grep . | sort -u)
+  packages=$({ package_list "$name" && printf '%s\n' "$@"; } | grep . | LC_ALL=C sort -u)
   cached "$name-$LAB_RELEASE" "$packages" bootstrap "$packages"
 }
 

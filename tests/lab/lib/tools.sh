@@ -12,7 +12,7 @@ declare -A LAB_CONDA_TOOLS=(
   [mise]='mise'
   [go]='go-nocgo=1.26'
   [rust]="--no-deps rust=1.96 rust-std-$(uname -m)-unknown-linux-gnu=1.96"
-  [conda]='python=3.12'
+  [conda]='python=3.12 conda'
 )
 read -ra LAB_TOOLS <<<"${AGENTUSER_LAB_TOOLS-node claude codex gemini uv mise go rust conda}"
 
@@ -38,10 +38,12 @@ node_from_its_makers() {
   rm "$prefix/$archive"
 }
 
+# npm_of NODE_DIRECTORY ARGUMENT...
+npm_of() { PATH=$1/bin:$PATH node "$1/lib/node_modules/npm/bin/npm-cli.js" --no-audit --no-fund "${@:2}"; }
+
 from_npm() {
   local prefix=$1 package=$2 node=$3
-  PATH=$node/bin:$PATH "$node/bin/node" "$node/lib/node_modules/npm/bin/npm-cli.js" install --global \
-    --prefix "$prefix" --cache "$prefix.downloads" --no-audit --no-fund "$package"
+  npm_of "$node" install --global --prefix "$prefix" --cache "$prefix.downloads" "$package"
   rm -rf "$prefix.downloads"
 }
 

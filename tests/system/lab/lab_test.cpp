@@ -88,6 +88,16 @@ TEST_F(Lab, TheGitServerTakesAKey) {
               PrintsExactly("git\n"));
 }
 
+TEST_F(Lab, FurtherWorkstationsAreFreshAndReachable) {
+  const Workstation one("one");
+  const Workstation two("two");
+  EXPECT_THAT(root().run({"ssh", one.address(), "hostname"}), PrintsExactly("one\n"));
+  EXPECT_THAT(root().run({"ssh", two.address(), "hostname"}), PrintsExactly("two\n"));
+  EXPECT_THAT(one.sh("id ada"), FailsWith("no such user"));
+  one.sh("useradd --create-home ada").check();
+  EXPECT_THAT(one.sh_as("ada", "pwd; whoami"), PrintsExactly("/home/ada\nada\n"));
+}
+
 TEST_F(Lab, NodeAndClaudeCodeRunFromAHome) {
   const auto prefix = ada.install_node({"claude"});
   EXPECT_THAT(ada.run({"node", "-p", "process.execPath"}), Prints(prefix));

@@ -19,7 +19,7 @@ testing::AssertionResult eventually(Probe probe, const Matcher& matcher,
   using std::chrono::milliseconds;
   const auto deadline = std::chrono::steady_clock::now() + limit;
   for (milliseconds pause{10};; pause = std::min(pause * 2, milliseconds{250})) {
-    const auto value = probe();
+    const auto& value = probe();
     if (testing::Value(value, matcher)) return testing::AssertionSuccess();
     if (std::chrono::steady_clock::now() > deadline) {
       return testing::AssertionFailure() << "waited " << limit.count() << " s for a value that "

@@ -14,6 +14,7 @@
 #include "support/person.h"
 #include "support/terminal.h"
 #include "support/user.h"
+#include "support/workstation.h"
 
 namespace agentuser::lab {
 

@@ -1,0 +1,79 @@
+# shellcheck shell=bash source-path=tests/lab source-path=tests/lab/lib
+# The start of each program in scripts/, which defines `usage` first.
+. "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+. "$LAB_SOURCE/lib/roots.sh"
+. "$LAB_SOURCE/lib/tools.sh"
+. "$LAB_SOURCE/lib/toolbox.sh"
+. "$LAB_SOURCE/lib/container.sh"
+
+lab() { "$LAB_SOURCE/lab" "$@"; }
+
+refuse_usage() {
+  say "$1"
+  usage >&2
+  exit 2
+}
+
+# Takes --help and --release, and leaves the rest in OPERANDS.
+read_options() {
+  OPERANDS=()
+  while (($#)); do
+    case $1 in
+      -h | --help) usage && exit ;;
+      --release=*) LAB_RELEASE=${1#*=} ;;
+      --release) LAB_RELEASE=${2:-} && shift ;;
+      -*) refuse_usage "unknown option $1" ;;
+      *) OPERANDS+=("$1") ;;
+    esac
+    shift || true
+  done
+  [[ $LAB_RELEASE =~ ^(bookworm|trixie)$ ]] || refuse_usage "the release is bookworm or trixie, not '$LAB_RELEASE'"
+  export AGENTUSER_LAB_RELEASE=$LAB_RELEASE
+}
+
+read_options_alone() {
+  read_options "$@"
+  ((${#OPERANDS[@]} == 0)) || refuse_usage "unexpected argument ${OPERANDS[0]}"
+}
+
+# Starts a function as a job with a process group of its own, which clean_up can end as a whole.
+in_background() {
+  set -m
+  "$@" </dev/null &
+  set +m
+}
+
+# Labs whose names start with this are this run's.
+OWN_LAB=run$$
+
+clean_up() {
+  local job directory
+  trap '' INT TERM
+  for job in $(jobs -pr); do kill -- "-$job" 2>/dev/null || true; done
+  wait
+  for directory in "$LAB_CACHE/labs/$OWN_LAB"-*; do remove_container "${directory##*/}"; done
+  close_toolbox
+}
+
+begin() {
+  require_root "$1"
+  trap clean_up EXIT
+  trap 'exit 130' INT
+  trap 'exit 143' TERM HUP
+}
+
+fetch_lab() {
+  workstation_layers >/dev/null
+  fetch_tools
+}
+
+# Builds the package while the lab's downloads run.
+prepare_package_and_lab() {
+  local fetching
+  install_on_host mmdebstrap systemd-container e2fsprogs
+  in_background fetch_lab
+  fetching=$!
+  open_toolbox
+  build_package
+  wait "$fetching"
+}
