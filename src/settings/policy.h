@@ -39,8 +39,8 @@ struct Policy {
 
 /// Reads policy.toml and then policy.d/*.toml in order of name; a later key replaces an earlier
 /// one. Any may be missing. Throws, with file and line, if one is invalid or if anyone but root
-/// could change it.
-Policy load_policy(const std::string& directory);
+/// and `administrator` could change it.
+Policy load_policy(const std::string& directory, uid_t administrator = 0);
 /// One file, whoever owns it: for checking a policy before it is installed.
 Policy read_policy_file(const std::string& path);
 /// Lays the text of one more file over `policy`.
@@ -63,7 +63,8 @@ Settings resolve_settings(const Json& document, const Policy& policy, const Ceil
                           const Machine& machine);
 /// For an agent that exists, under a policy that may have changed. Clamps limits and lifetime, and
 /// drops local addresses and ports that are no longer permitted. Throws (kDenied) only for what has
-/// no smaller form: a network mode, `gpu`, `user_namespaces` or a `writable` tree.
+/// no smaller form: a network mode, `gpu` or `user_namespaces`. Neither function checks the
+/// owner's paths against the ceiling's roots: that takes opening them.
 Settings bind_settings(const Json& document, const Policy& policy, const Ceiling& ceiling,
                        const Machine& machine);
 

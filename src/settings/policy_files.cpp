@@ -1,0 +1,214 @@
+// Reads the policy from the administrator's files.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "settings/policy.h"
+#include "settings/quantities.h"
+#include "settings/schema.h"
+#include "settings/toml_file.h"
+#include "settings/values.h"
+
+namespace agentuser {
+namespace {
+
+constexpr std::size_t kMaxPolicyFiles = 256;
+
+/// Throws unless only root, or `administrator`, can change what `path` names or holds. Every step
+/// is checked from the root down, so none can change between this check and the read.
+void require_trusted(const std::string& path, uid_t administrator) {
+  constexpr int kMostLinks = 40;
+  const auto refuse = [&](const std::string& why, const std::string& remedy) {
+    return Error(fmt::format("the policy {} is refused: {}", path, why), remedy,
+                 ErrorKind::kInvalid);
+  };
+  std::vector<std::string> pending = split(std::filesystem::absolute(path).string(), '/');
+  std::string reached = "/";
+  for (int links = 0; !pending.empty();) {
+    const std::string name = pending.front();
+    pending.erase(pending.begin());
+    if (name.empty() || name == ".") continue;
+    const std::string step = name == ".." ? parent_path(reached) : join_path(reached, name);
+    struct stat status {};
+    check(::lstat(step.c_str(), &status), "read the policy at", step);
+    if (status.st_uid != 0 && status.st_uid != administrator) {
+      throw refuse(step + " does not belong to root", "sudo chown -h root " + shell_quote(step));
+    }
+    if (S_ISLNK(status.st_mode)) {
+      if (++links > kMostLinks) throw refuse("its symbolic links form a loop", {});
+      const std::string target = std::filesystem::read_symlink(step).string();
+      const auto parts = split(target, '/');
+      pending.insert(pending.begin(), parts.begin(), parts.end());
+      if (target.starts_with('/')) reached = "/";
+      continue;
+    }
+    // In a sticky directory others can add names, but cannot replace the one that comes next.
+    const bool is_sticky_ancestor = (status.st_mode & S_ISVTX) != 0 && S_ISDIR(status.st_mode) &&
+                                    !pending.empty() && !pending.back().empty();
+    // With an ACL the group bits are its mask, so they cover every named entry.
+    if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0 && !is_sticky_ancestor) {
+      throw refuse("others than root can write " + step, "sudo chmod go-w " + shell_quote(step));
+    }
+    reached = step;
+  }
+}
+
+std::string read_policy_text(const std::string& path) {
+  // O_NONBLOCK, so that a FIFO is refused instead of waited for.
+  const Fd file = open_file(path, O_RDONLY | O_NONBLOCK);
+  if (!S_ISREG(stat_of(file.get()).st_mode)) throw invalid_input(path + " is not a regular file");
+  return read_all(file.get(), kMaxTomlBytes, path);
+}
+
+/// Lays the sections of one file over a policy.
+class PolicyLayer {
+ public:
+  PolicyLayer(Policy& policy, const TomlFile& file) : policy_(policy), file_(file) {}
+
+  void apply() {
+    for (const auto& entry : file_.root.items()) {
+      const std::string name = normal_key(entry.key());
+      const std::string pointer = child_pointer({}, entry.key());
+      if (name == "defaults") {
+        const Json defaults = read(settings_schema(), "defaults.", entry.value(), pointer, "~");
+        policy_.defaults = merge_documents(policy_.defaults, defaults);
+      } else if (name == "ceiling") {
+        apply_ceiling(policy_.ceiling, "ceiling.", entry.value(), pointer);
+      } else if (name == "groups") {
+        apply_groups(entry.value(), pointer);
+      } else if (name == "accounts" || name == "gateway") {
+        apply_workstation(Json::object({{entry.key(), entry.value()}}));
+      } else {
+        throw unknown_section(entry.key(), pointer);
+      }
+    }
+  }
+
+ private:
+  Json read(Schema schema, const std::string& prefix, const Json& table, const std::string& pointer,
+            const std::string& home = {}) {
+    const auto locate = [&](const std::string& place) { return file_.where(place); };
+    TableReader reader(schema, {.home = home}, locate, prefix);
+    Json document = reader.read(table, pointer);
+    for (const auto& [key, where] : reader.locations()) policy_.locations[key] = where;
+    return document;
+  }
+
+  void apply_ceiling(Json& ceiling, const std::string& prefix, const Json& table,
+                     const std::string& pointer) {
+    const Json keys = read(ceiling_schema(), prefix, table, pointer);
+    const Json modes = keys.value("network_modes", Json());
+    if (modes.is_array() && (modes.empty() || modes == Json::array({"ask"}))) {
+      throw invalid_input(fmt::format("{}: {}network_modes leaves an agent no mode to use",
+                                      policy_.locations.at(prefix + "network_modes"), prefix),
+                          R"(to forbid the network, write network_modes = ["none"])");
+    }
+    ceiling.update(keys);
+  }
+
+  void apply_groups(const Json& groups, const std::string& pointer) {
+    const auto misshapen = [&](const std::string& place, const std::string& key) {
+      return invalid_input(fmt::format("{}: unknown key {}", file_.where(place), quote_input(key)),
+                           R"(a group's keys go under [groups.NAME.ceiling]; )"
+                           R"(put a NAME that has a dot or a space in "quotes")");
+    };
+    if (!groups.is_object()) throw misshapen(pointer, "groups");
+    for (const auto& group : groups.items()) {
+      const std::string group_pointer = child_pointer(pointer, group.key());
+      const std::string path = "groups." + group.key();
+      if (!group.value().is_object()) throw misshapen(group_pointer, path);
+      for (const auto& part : group.value().items()) {
+        const std::string part_pointer = child_pointer(group_pointer, part.key());
+        if (normal_key(part.key()) != "ceiling") {
+          throw misshapen(part_pointer, path + "." + part.key());
+        }
+        Json& ceiling = policy_.group_ceilings.emplace(group.key(), Json::object()).first->second;
+        apply_ceiling(ceiling, printable(path) + ".ceiling.", part.value(), part_pointer);
+      }
+    }
+  }
+
+  void apply_workstation(const Json& section) {
+    const Json keys = read(workstation_schema(), {}, section, {});
+    if (keys.contains("accounts")) {
+      std::tie(policy_.first_uid, policy_.last_uid) =
+          uid_range_of(keys.at("accounts").at("uid_range"));
+      policy_.has_own_uid_range = true;
+    }
+    if (keys.contains("gateway")) {
+      const auto proxy = keys.at("gateway").at("proxy").get<std::string>();
+      policy_.upstream_proxy = proxy == "none" ? std::nullopt : std::optional(proxy);
+    }
+  }
+
+  [[nodiscard]] Error unknown_section(const std::string& name, const std::string& pointer) const {
+    const std::string key = normal_key(name);
+    std::string meant = nearest(key, {"defaults", "ceiling", "groups", "accounts", "gateway"});
+    for (const SchemaKey& known : settings_schema()) {
+      if (known.path == key || known.section() == key) meant = "defaults." + key;
+    }
+    for (const SchemaKey& known : workstation_schema()) {
+      if (known.leaf() == key) meant = known.path;
+    }
+    if (find_key(ceiling_schema(), key) != nullptr) meant = "ceiling." + key;
+    return invalid_input(fmt::format("{}: unknown key {}", file_.where(pointer), quote_input(name)),
+                         "the nearest known key is " + meant);
+  }
+
+  Policy& policy_;
+  const TomlFile& file_;
+};
+
+}  // namespace
+
+void add_policy_text(Policy& policy, std::string_view text, const std::string& file_name) {
+  const TomlFile file = parse_toml(text, file_name);
+  PolicyLayer(policy, file).apply();
+  policy.files.push_back(file_name);
+}
+
+Policy read_policy_file(const std::string& path) {
+  Policy policy;
+  add_policy_text(policy, read_file(path, kMaxTomlBytes), path);
+  return policy;
+}
+
+Policy load_policy(const std::string& directory, uid_t administrator) {
+  // Unlike path_exists(), this tells a missing file from one that cannot be looked at.
+  const auto is_present = [](const std::string& path) {
+    struct stat status {};
+    return ::lstat(path.c_str(), &status) == 0 || errno != ENOENT;
+  };
+  Policy policy;
+  if (!is_present(directory)) return policy;
+  // Whoever can write a directory can remove the policy in it.
+  require_trusted(directory, administrator);
+
+  std::vector<std::string> paths;
+  if (const auto main = join_path(directory, "policy.toml"); is_present(main))
+    paths.push_back(main);
+  if (const auto drop_ins = join_path(directory, "policy.d"); is_present(drop_ins)) {
+    require_trusted(drop_ins, administrator);
+    for (const auto& name : list_directory(drop_ins)) {
+      if (to_lower(name).ends_with(".toml") && !name.starts_with('.')) {
+        paths.push_back(join_path(drop_ins, name));
+      }
+    }
+  }
+  if (paths.size() > kMaxPolicyFiles) {
+    throw invalid_input(
+        fmt::format("{} has more than the limit of {} policy files", directory, kMaxPolicyFiles));
+  }
+  for (const auto& path : paths) {
+    require_trusted(path, administrator);
+    add_policy_text(policy, read_policy_text(path), path);
+  }
+  return policy;
+}
+
+}  // namespace agentuser
