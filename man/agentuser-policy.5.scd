@@ -1,0 +1,136 @@
+agentuser-policy(5)
+
+# NAME
+
+agentuser-policy - the administrator's defaults and ceilings for agents
+
+# SYNOPSIS
+
+/etc/agentuser/policy.toml++
+/etc/agentuser/policy.d/\*.toml
+
+# DESCRIPTION
+
+The policy is optional. Without one, an owner may have 20 agents and choose any
+setting.
+
+policy.toml is read first, then the files in policy.d in order of name. A later
+key replaces an earlier one, lists included. Only root may be able to write
+these files and the directories that lead to them. Values are spelled as in
+*agentuser.toml*(5). There may be 256 files of 256 KiB each.
+
+A change takes effect by itself, for existing agents too. Limits and lifetimes
+are lowered, and allowed hosts and published ports that are no longer permitted
+are dropped. An agent whose owner chose something that is now forbidden, such as
+a network mode, is stopped, and cannot be entered until the owner modifies it.
+
+While the policy is invalid, new agents and logins are refused with its file and
+line. Check a file before you install it:
+
+```
+agentuser doctor --policy policy.toml
+```
+
+# [defaults]
+
+The keys of *agentuser.toml*(5), for an owner who does not choose. Here ~ is
+each owner's home. A default above the ceiling is lowered to it, and a default
+network mode that is forbidden becomes the next narrower one that is permitted.
+
+# [ceiling]
+
+What no owner can exceed. A request above it is refused with the key, file and
+line that forbid it.
+
+*agents*
+	How many agents one owner may have. The default is 20.
+
+*memory*
+	Memory for all of one owner's agents together. The default is "unlimited".
+
+*cpu*
+	Processor time for them together, such as "800%". The default is
+	"unlimited".
+
+*tasks*
+	Processes and threads for them together. The default is "unlimited".
+
+*lifetime*
+	The longest *expires*, counted from creation. Setting it destroys agents
+	that are already older; their projects are kept. The default is
+	"unlimited".
+
+*network_modes*
+	The permitted modes, from "none", "allowlist", "internet" and "host". The
+	default is all of them.
+
+*deny*
+	Host rules that beat every *allow*. A name here also forbids "host" mode,
+	which cannot enforce it.
+
+*local_allow*
+	The local addresses and ranges that an owner may allow, such as
+	\["10.1.0.0/16", "localhost"]. An empty list permits none. The default is
+	"any".
+
+*project_roots*
+	The directories under which projects and writable trees may be. The default
+	is "any".
+
+*expose_roots*
+	The directories under which an owner may expose what they can read but do
+	not own. The default is ["/srv", "/data", "/nix"].
+
+*reserved_ports*
+	Ports of the workstation on which nothing is published.
+
+*user_namespaces*
+	Whether an owner may set *sandbox.user_namespaces*. The default is true.
+
+*gpu*
+	Whether an owner may set *sandbox.gpu*. The default is true.
+
+# [groups.NAME.ceiling]
+
+For members of the Unix group _NAME_, these keys replace those of *[ceiling]*,
+upwards or downwards. Quote a name that has a dot or a space.
+
+Where several of an owner's groups set a key, the most generous wins: the
+largest amount, true over false, everything that any of the lists permits, and
+for *deny* and *reserved_ports* only what all of them forbid. A group that does
+not set a key has no say in it.
+
+# [accounts] AND [gateway]
+
+*accounts.uid_range*
+	The uids of new agents, within 1000-61183 or 65536-2147483647. The default
+	is "65536-99999". Setting it declares that no other host uses the range,
+	which permits "acl" sharing on network filesystems.
+
+*gateway.proxy*
+	An HTTP proxy for the agents' outbound connections, as
+	"http://_HOST_:_PORT_", or "none". It has to accept CONNECT without a
+	password.
+
+# EXAMPLE
+
+```
+[defaults]
+expires = "30d"
+
+[ceiling]
+agents = 10
+memory = "32G"
+network_modes = ["none", "allowlist", "internet"]
+gpu = false
+
+[groups.ml-lab.ceiling]
+memory = "128G"
+gpu = true
+```
+
+/usr/share/agentuser/examples/policy.toml has every key, with comments.
+
+# SEE ALSO
+
+*agentuser*(1), *agentuser.toml*(5)
