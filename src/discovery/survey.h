@@ -26,12 +26,14 @@ struct SurveyRequest {
   std::vector<std::string> expose_roots;
 };
 
-/// Written by the agent's uid when the sandbox starts, unless the file is there already.
+/// Written by the agent's uid when the sandbox starts.
 struct HomeFile {
   /// Relative to the agent's home, with no "." or ".." component. Parents may be missing.
   std::string path;
   std::string contents;
   bool executable = false;
+  /// Otherwise a file that is there already is kept.
+  bool replace = false;
 
   bool operator==(const HomeFile&) const = default;
 };

@@ -81,7 +81,8 @@ Json survey_to_json(const Survey& survey) {
   for (const HomeFile& file : survey.home_files) {
     files.push_back({{"path", percent_encode(file.path)},
                      {"contents", percent_encode(file.contents)},
-                     {"executable", file.executable}});
+                     {"executable", file.executable},
+                     {"replace", file.replace}});
   }
   return {
       {"presets", encode_list(survey.presets)}, {"expose", encode_list(survey.expose)},
@@ -103,7 +104,8 @@ Survey survey_from_json(const Json& json) {
                 .notes = decode_list(json.at("notes"))};
   for (const Json& file : json.at("home_files")) {
     survey.home_files.push_back({decode_text(file.at("path")), decode_text(file.at("contents")),
-                                 file.at("executable").get<bool>()});
+                                 file.at("executable").get<bool>(),
+                                 file.at("replace").get<bool>()});
     require_normal("/" + survey.home_files.back().path);
   }
   for (const std::string& path : survey.expose) require_normal(path);
