@@ -1,0 +1,1 @@
+agentuser_library(doctor SOURCES doctor.cpp sshd.cpp sshd_config.cpp LINK base_json settings)

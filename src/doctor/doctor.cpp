@@ -1,0 +1,219 @@
+#include "doctor/doctor.h"
+
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "base/credentials.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/locations.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "doctor/sshd.h"
+#include "settings/policy.h"
+
+namespace agentuser {
+namespace {
+
+constexpr std::chrono::seconds kProbePatience{30};
+
+Finding failure_from(const std::string& check, const Error& error, const std::string& remedy) {
+  return {check, Health::kFailed, error.what(),
+          error.next_step().empty() ? remedy : error.next_step()};
+}
+
+/// So that one check that cannot be made does not hide the others.
+template <typename Examine>
+Finding guarded(const std::string& check, const std::string& remedy, const Examine& examine) {
+  try {
+    return examine();
+  } catch (const Error& error) {
+    return failure_from(check, error, remedy);
+  }
+}
+
+std::string unit_property(const std::string& unit, const std::string& property) {
+  const Output output =
+      run({.arguments = {"/bin/systemctl", "show", "--value", "--property=" + property, unit}}, {},
+          kProbePatience);
+  if (output.status != 0) throw Error("cannot ask systemd: " + std::string(trim(output.err)));
+  return std::string(trim(output.out));
+}
+
+Finding examine_cgroups() {
+  struct statfs filesystem {};
+  if (::statfs("/sys/fs/cgroup", &filesystem) == 0 && filesystem.f_type == CGROUP2_SUPER_MAGIC) {
+    return {"cgroups", Health::kOk, "cgroup v2 is in use"};
+  }
+  return {"cgroups", Health::kFailed, "/sys/fs/cgroup is not cgroup v2",
+          "boot with systemd.unified_cgroup_hierarchy=1"};
+}
+
+Finding examine_controllers() {
+  const auto present =
+      words(read_file_if_present("/sys/fs/cgroup/cgroup.controllers").value_or(""));
+  std::vector<std::string> missing;
+  for (const char* controller : {"memory", "cpu", "pids"}) {
+    if (std::ranges::count(present, controller) == 0) missing.emplace_back(controller);
+  }
+  if (missing.empty()) return {"limits", Health::kOk, "memory, CPU and tasks can be limited"};
+  return {"limits", Health::kWarning,
+          "no limit is enforced for these missing cgroup controllers: " + join(missing, ", "),
+          "remove cgroup_disable= from the kernel's command line; in a container, delegate them"};
+}
+
+Finding examine_polkit() {
+  const std::string state = unit_property("polkit.service", "LoadState");
+  if (state == "masked") {
+    return {"polkit", Health::kFailed, "polkit is masked", "sudo systemctl unmask polkit.service"};
+  }
+  if (state != "loaded") {
+    return {"polkit", Health::kFailed, "polkit is not installed", "sudo apt install polkitd"};
+  }
+  if (!path_exists("/usr/share/polkit-1/actions/org.agentuser.policy")) {
+    return {"polkit", Health::kFailed, "agentuser's polkit actions are missing",
+            "reinstall agentuser"};
+  }
+  return {"polkit", Health::kOk, "polkit has agentuser's actions"};
+}
+
+Finding examine_login_socket() {
+  if (unit_property("agentuserd.socket", "ActiveState") == "active" && path_exists(kLoginSocket)) {
+    return {"socket", Health::kOk, "agentuserd.socket is listening for logins"};
+  }
+  const bool masked = unit_property("agentuserd.socket", "LoadState") == "masked";
+  return {"socket", Health::kFailed, "agentuserd.socket is not listening, so no agent can log in",
+          std::string(masked ? "sudo systemctl unmask agentuserd.socket && " : "") +
+              "sudo systemctl stop agentuserd && sudo systemctl restart agentuserd.socket"};
+}
+
+Finding examine_pam() {
+  const Output output = run({.arguments = {kKeysProgram, "--check"}}, {}, kProbePatience);
+  if (output.status != 0) {
+    std::string said = split(trim(output.out + output.err), '\n').front();
+    if (said.starts_with("agentuser-keys: ")) said.erase(0, said.find(' ') + 1);
+    return {"pam", Health::kFailed, said,
+            path_exists(kPamModule) ? "sudo pam-auth-update --enable agentuser"
+                                    : "reinstall agentuser"};
+  }
+  if (!path_exists("/usr/lib/pam.d/agentuser") && !path_exists("/etc/pam.d/agentuser")) {
+    return {"pam", Health::kFailed, "the PAM service of `agentuser run` is missing",
+            "reinstall agentuser"};
+  }
+  return {"pam", Health::kOk, "pam_agentuser.so confines logins"};
+}
+
+Finding examine_acls(const std::optional<Identity>& user) {
+  std::error_code ignored;
+  std::vector<std::string> directories{std::filesystem::current_path(ignored)};
+  if (user) directories.push_back(user->home);
+  for (const auto& directory : directories) {
+    if (::getxattr(directory.c_str(), "system.posix_acl_access", nullptr, 0) < 0 &&
+        errno == EOPNOTSUPP) {
+      return {"acl", Health::kWarning, "the filesystem of " + directory + " has no POSIX ACLs",
+              "mount it with ACLs, or create agents there with --share mapped"};
+    }
+  }
+  return {"acl", Health::kOk, "POSIX ACLs work here and in your home"};
+}
+
+Finding examine_installed_policy() {
+  const Policy policy = load_policy(kConfigDirectory);
+  return {"policy", Health::kOk,
+          policy.files.empty() ? "there is no policy, so the defaults apply"
+                               : "valid: " + join(policy.files, ", ")};
+}
+
+Finding refused_permission(const Error& error, const std::optional<Identity>& user) {
+  const std::string join_group = "sudo usermod -aG " + std::string(kOwnerGroup) + " " +
+                                 shell_quote(user ? user->name : "USER") + ", then log in again";
+  if (error.kind() == ErrorKind::kDenied) return failure_from("permission", error, join_group);
+  return {"permission", Health::kFailed, "you need an administrator's password for this",
+          join_group};
+}
+
+void add_daemon_answer(std::vector<Finding>& findings, const Json& answer) {
+  findings.push_back({"daemon", Health::kOk, "agentuserd answers"});
+  findings.push_back({"permission", Health::kOk, "you may use agentuser"});
+  if (answer.at("enforceable").value("ip_filter", false)) {
+    findings.push_back({"ip-filter", Health::kOk, "IPAddressDeny= is enforced"});
+  } else {
+    findings.push_back({"ip-filter", Health::kFailed, "systemd cannot enforce IPAddressDeny= here",
+                        "use a kernel with CONFIG_CGROUP_BPF; in a container, allow bpf()"});
+  }
+  const Json& problems = answer.at("problems");
+  if (problems.empty()) findings.push_back({"leftovers", Health::kOk, "nothing is left over"});
+  for (const Json& problem : problems) {
+    const auto text = problem.at("problem").get<std::string>();
+    if (problem.value("fixed", false)) {
+      findings.push_back({"leftovers", Health::kOk, "fixed: " + text});
+    } else {
+      findings.push_back({"leftovers", Health::kFailed, text, problem.value("remedy", "")});
+    }
+  }
+}
+
+void examine_daemon(std::vector<Finding>& findings, const std::function<Json()>& ask_daemon,
+                    const std::optional<Identity>& user) {
+  try {
+    add_daemon_answer(findings, ask_daemon());
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kDenied || error.kind() == ErrorKind::kNeedsPassword) {
+      findings.push_back({"daemon", Health::kOk, "agentuserd answers"});
+      findings.push_back(refused_permission(error, user));
+      return;
+    }
+    findings.push_back(guarded("daemon", "sudo systemctl start dbus", [&error] {
+      const bool masked = unit_property("agentuserd.service", "LoadState") == "masked";
+      return Finding{"daemon", Health::kFailed, error.what(),
+                     masked ? "sudo systemctl unmask agentuserd.service"
+                            : "sudo journalctl -u agentuserd.service"};
+    }));
+  }
+}
+
+}  // namespace
+
+Finding examine_systemd() {
+  // The test that sd_booted() makes.
+  if (path_exists("/run/systemd/system")) return {"systemd", Health::kOk, "systemd is running"};
+  if (path_exists(kEnvironmentFile)) {
+    return {"systemd", Health::kFailed, "this is an agent's sandbox, where agentuser does not work",
+            "run the command outside, as the owner"};
+  }
+  return {"systemd", Health::kFailed, "this machine is not running systemd, which agentuser needs",
+          "use a workstation or virtual machine that boots with systemd"};
+}
+
+Finding examine_policy_file(const std::string& path) {
+  return guarded("policy", "man agentuser-policy", [&path] {
+    read_policy_file(path);
+    return Finding{"policy", Health::kOk, "valid: " + path};
+  });
+}
+
+std::vector<Finding> examine_workstation(const std::function<Json()>& ask_daemon) {
+  std::vector<Finding> findings{examine_systemd()};
+  if (findings[0].health == Health::kFailed) return findings;
+  const auto user = find_user(::getuid());
+  findings.push_back(examine_cgroups());
+  findings.push_back(examine_controllers());
+  findings.push_back(guarded("polkit", "sudo systemctl start dbus", examine_polkit));
+  examine_daemon(findings, ask_daemon, user);
+  findings.push_back(guarded("socket", "sudo systemctl start dbus", examine_login_socket));
+  findings.push_back(guarded("pam", "reinstall agentuser", examine_pam));
+  const auto sshd = examine_sshd();
+  findings.insert(findings.end(), sshd.begin(), sshd.end());
+  findings.push_back(guarded("ssh", "correct ssh's configuration", examine_ssh_client));
+  findings.push_back(examine_acls(user));
+  findings.push_back(guarded("policy", "man agentuser-policy", examine_installed_policy));
+  return findings;
+}
+
+}  // namespace agentuser
