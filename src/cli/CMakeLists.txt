@@ -1,0 +1,14 @@
+find_package(CLI11 REQUIRED CONFIG)
+
+# By itself, since CLI11 takes long to compile.
+agentuser_library(cli_parser SOURCES command_line.cpp LINK base)
+target_link_libraries(cli_parser PRIVATE CLI11::CLI11)
+
+agentuser_library(cli_relay SOURCES pump.cpp relay.cpp terminal.cpp LINK session_protocol)
+
+agentuser_library(cli
+  SOURCES caller.cpp daemon_link.cpp format.cpp inspect_commands.cpp lifecycle_commands.cpp
+          run_command.cpp secret_commands.cpp views.cpp
+  LINK bus_client cli_parser cli_relay doctor settings)
+
+agentuser_program(agentuser SOURCES main.cpp LINK cli DESTINATION "${AGENTUSER_BINDIR}")

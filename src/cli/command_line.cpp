@@ -1,0 +1,321 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+
+#include "base/locations.h"
+#include "base/text.h"
+#include "cli/invocation.h"
+
+namespace agentuser {
+namespace {
+
+struct SettingFlag {
+  const char* flag;
+  const char* key;
+  bool is_list;
+  const char* value;
+  const char* help;
+};
+
+constexpr std::array<SettingFlag, 12> kSettingFlags{{
+    {"--share", "share", false, "MODE", "How the project is shared: acl or mapped"},
+    {"--network", "network.mode", false, "MODE", "none, allowlist, internet or host"},
+    {"--allow", "network.allow", true, "HOST", "Also reach HOST or HOST:PORT"},
+    {"--preset", "presets", true, "NAME", "Set up this tool, such as claude or npm"},
+    {"--expose", "files.expose", true, "PATH", "Show PATH, read-only"},
+    {"--writable", "files.writable", true, "DIR", "Share DIR as the project is shared"},
+    {"--hide", "files.hide", true, "PATTERN", "Make matching project files unreadable"},
+    {"--memory", "limits.memory", false, "SIZE", "Memory limit, such as 8G"},
+    {"--cpu", "limits.cpu", false, "PERCENT", "CPU limit; 400% is four cores"},
+    {"--tasks", "limits.tasks", false, "COUNT", "Limit on processes and threads"},
+    {"--expires", "expires", false, "TIME", "Destroy the agent at this age, such as 30d"},
+    {"--set", nullptr, false, "KEY=VALUE", "Set any key of agentuser.toml(5)"},
+}};
+
+constexpr char kOverview[] = R"(Throwaway Unix accounts for AI coding agents, one for each project.
+
+  agentuser create myproj            in the project's directory
+  agentuser run myproj -- claude     or: ssh agent-myproj@localhost claude
+  agentuser destroy myproj
+)";
+
+/// Shows each command's synopsis as the manual writes it, in place of a generated one.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(std::string synopsis) : synopsis_(std::move(synopsis)) {
+    column_width(24);
+  }
+
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "\nUsage: agentuser " + synopsis_ + "\n";
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const bool takes_value = option->nonpositional() && option->get_type_size() != 0;
+    return takes_value && !option->get_type_name().empty() ? " " + option->get_type_name() : "";
+  }
+
+ private:
+  std::string synopsis_;
+};
+
+class Parser {
+ public:
+  Parser() : app_(kOverview, "agentuser") {
+    app_.formatter(std::make_shared<HelpFormatter>("COMMAND [ARGUMENT...]"));
+    app_.set_help_flag("-h,--help", "Show this help");
+    app_.set_version_flag("--version", std::string("agentuser ") + kVersion, "Show the version");
+    // Leftovers are reported here, with the nearest word that would have been right.
+    app_.allow_extras()->require_subcommand(0, 1)->group("Commands");
+    add_lifecycle_commands();
+    add_inspecting_commands();
+    add_controlling_commands();
+    add_secret_commands();
+    app_.footer("See `agentuser COMMAND --help`, or `man agentuser`.");
+  }
+
+  Invocation parse(std::vector<std::string> arguments) {
+    if (!arguments.empty() && arguments[0] == "help") {
+      arguments.erase(arguments.begin());
+      arguments.emplace_back("--help");
+    }
+    if (!arguments.empty() && arguments[0] == "run") {
+      const auto mark = std::find(arguments.begin(), arguments.end(), "--");
+      if (mark != arguments.end()) result_.command.assign(mark + 1, arguments.end());
+      arguments.erase(mark, arguments.end());
+    }
+    std::reverse(arguments.begin(), arguments.end());
+    try {
+      app_.parse(arguments);
+    } catch (const CLI::CallForHelp&) {
+      return {.text = chosen().help()};
+    } catch (const CLI::CallForVersion& version) {
+      return {.text = std::string(version.what()) + "\n"};
+    } catch (const CLI::ParseError& error) {
+      refuse_leftovers();
+      throw UsageError(error.what(), help_command());
+    }
+    refuse_leftovers();
+    check_combinations();
+    return result_;
+  }
+
+ private:
+  CLI::App* add_command(CLI::App& parent, const std::string& name, Verb verb,
+                        const std::string& operands, const std::string& help) {
+    CLI::App* command = parent.add_subcommand(name, help);
+    const std::string prefix = &parent == &app_ ? "" : parent.get_name() + " ";
+    command->formatter(std::make_shared<HelpFormatter>(prefix + name + " " + operands));
+    command->preparse_callback([this, verb](std::size_t) { result_.verb = verb; });
+    return command;
+  }
+
+  static CLI::Option* add_value(CLI::App* command, const std::string& name,
+                                std::optional<std::string>& target, const std::string& help) {
+    return command->add_option_function<std::string>(
+        name, [&target](const std::string& value) { target = value; }, help);
+  }
+
+  CLI::Option* add_name(CLI::App* command) {
+    return add_value(command, "NAME", result_.name, "The agent");
+  }
+
+  void add_json(CLI::App* command) { command->add_flag("--json", result_.json, "Print JSON"); }
+
+  void add_settings(CLI::App* command) {
+    add_value(command, "--config", result_.settings.config, "Read settings from a TOML file")
+        ->type_name("FILE")
+        ->group("Settings");
+    for (const SettingFlag& flag : kSettingFlags) {
+      const auto note = [this, &flag](const std::string& value) { note_setting(flag, value); };
+      command->add_option_function<std::string>(flag.flag, note, flag.help)
+          ->trigger_on_parse()
+          ->type_name(flag.value)
+          ->group("Settings");
+    }
+    command->add_flag("--dry-run", result_.dry_run, "Print the plan and change nothing");
+  }
+
+  void note_setting(const SettingFlag& flag, const std::string& value) {
+    SettingsFlags& settings = result_.settings;
+    if (flag.key != nullptr) {
+      (flag.is_list ? settings.add : settings.set).emplace_back(flag.key, value);
+      return;
+    }
+    const auto equals = value.find('=');
+    if (equals == std::string::npos) {
+      throw UsageError("--set takes KEY=VALUE, not '" + value + "'", "--set files.git=read-only");
+    }
+    settings.set.emplace_back(value.substr(0, equals), value.substr(equals + 1));
+  }
+
+  void add_lifecycle_commands() {
+    auto* create = add_command(app_, "create", Verb::kCreate, "NAME [DIR] [SETTINGS]",
+                               "Make an agent for a project");
+    add_name(create)->required();
+    add_value(create, "DIR", result_.operand,
+              "The project (default: the current directory; from home, ./NAME)");
+    add_settings(create);
+    add_json(create);
+
+    auto* run = add_command(app_, "run", Verb::kRun,
+                            "[NAME] [-- COMMAND...]\n       agentuser run --rm [SETTINGS] "
+                            "[-- COMMAND...]",
+                            "Run a command, or a shell, as an agent");
+    add_name(run)->description("The agent (default: the one whose project you are in)");
+    run->add_flag("--rm", result_.ephemeral, "Make an agent here that lasts for this one command");
+    add_settings(run);
+
+    auto* modify =
+        add_command(app_, "modify", Verb::kModify, "NAME [SETTINGS]", "Change an agent's settings");
+    add_name(modify)->required();
+    add_settings(modify);
+    add_json(modify);
+
+    add_name(add_command(app_, "destroy", Verb::kDestroy, "NAME",
+                         "Remove an agent, and return its files to you"))
+        ->required();
+  }
+
+  void add_inspecting_commands() {
+    auto* list = add_command(app_, "list", Verb::kList, "[--all] [--json]", "List your agents");
+    list->add_flag("--all", result_.all, "Everyone's, with usage (for administrators)");
+    add_json(list);
+
+    auto* status = add_command(app_, "status", Verb::kStatus, "NAME [--json]",
+                               "Show an agent's settings, logins, usage and ports");
+    add_name(status)->required();
+    add_json(status);
+
+    auto* log = add_command(app_, "log", Verb::kLog, "NAME [--follow] [--lines COUNT] [--json]",
+                            "Show an agent's logins, connections and other events");
+    add_name(log)->required();
+    log->add_flag("-f,--follow", result_.follow, "Keep printing new events");
+    const auto set_lines = [this](const std::string& text) {
+      result_.lines = parse_integer<unsigned>(text).value_or(0);
+      if (result_.lines == 0) throw UsageError("--lines takes a number from 1 up", help_command());
+    };
+    log->add_option_function<std::string>("-n,--lines", set_lines, "The last COUNT (default: 1000)")
+        ->type_name("COUNT");
+    add_json(log);
+
+    auto* doctor = add_command(app_, "doctor", Verb::kDoctor, "[--fix | --policy FILE] [--json]",
+                               "Check this workstation, and say how to mend it");
+    auto* fix = doctor->add_flag("--fix", result_.fix, "Clear up after interrupted commands");
+    add_value(doctor, "--policy", result_.operand, "Check only this policy file")
+        ->type_name("FILE")
+        ->excludes(fix);
+    add_json(doctor);
+  }
+
+  void add_controlling_commands() {
+    for (auto* command :
+         {add_command(app_, "stop", Verb::kStop, "NAME | --all", "End an agent's processes"),
+          add_command(app_, "freeze", Verb::kFreeze, "NAME | --all", "Pause an agent's processes"),
+          add_command(app_, "thaw", Verb::kThaw, "NAME | --all", "Let a frozen agent go on")}) {
+      add_name(command);
+      command->add_flag("--all", result_.all, "All of your agents; as root, everyone's");
+    }
+    add_name(add_command(app_, "sync", Verb::kSync, "NAME",
+                         "Make the agent's files yours, and repair access"))
+        ->required();
+    for (auto* command :
+         {add_command(app_, "allow", Verb::kAllow, "NAME HOST[:PORT]", "Let an agent reach a host"),
+          add_command(app_, "deny", Verb::kDeny, "NAME HOST[:PORT]",
+                      "Keep an agent from a host")}) {
+      add_name(command)->required();
+      add_value(command, "HOST", result_.operand, "A name, *.name, address, range or URL")
+          ->required();
+    }
+  }
+
+  void add_secret_commands() {
+    auto* secret = add_command(app_, "secret", Verb::kPrint, "set|list|remove NAME [VARIABLE]",
+                               "Give an agent API keys and other secrets");
+    auto* set = add_command(*secret, "set", Verb::kSecretSet, "NAME VARIABLE",
+                            "Store a secret, read from stdin or a prompt");
+    auto* list = add_command(*secret, "list", Verb::kSecretList, "NAME [--json]",
+                             "List the secrets, and which of them the agent can read");
+    auto* remove =
+        add_command(*secret, "remove", Verb::kSecretRemove, "NAME VARIABLE", "Forget a secret");
+    for (auto* command : {set, list, remove}) add_name(command)->required();
+    for (auto* command : {set, remove}) {
+      add_value(command, "VARIABLE", result_.operand, "Such as ANTHROPIC_API_KEY")->required();
+    }
+    add_json(list);
+  }
+
+  [[nodiscard]] const CLI::App& chosen() const {
+    const CLI::App* command = &app_;
+    while (!command->get_subcommands().empty()) command = command->get_subcommands().front();
+    return *command;
+  }
+
+  static std::string words_of(const CLI::App& command) {
+    std::string text = command.get_name();
+    for (const auto* up = command.get_parent(); up != nullptr; up = up->get_parent()) {
+      text.insert(0, up->get_name() + " ");
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string help_command() const { return words_of(chosen()) + " --help"; }
+
+  void refuse_leftovers() const {
+    std::vector<std::string> extra = app_.remaining(true);
+    std::erase(extra, "--");
+    // Neither form repeats the text, which may be the secret.
+    if (result_.verb == Verb::kSecretSet &&
+        (result_.operand.value_or("").find('=') != std::string::npos ||
+         (!extra.empty() && !extra[0].starts_with("--")))) {
+      throw UsageError("a secret is read from stdin or a prompt, since anyone can see arguments",
+                       "agentuser secret set NAME VARIABLE");
+    }
+    if (extra.empty()) return;
+    if (result_.verb == Verb::kRun && !extra[0].starts_with('-')) {
+      throw UsageError("the command to run comes after --",
+                       "agentuser run " + shell_quote(result_.name.value_or("NAME")) + " -- " +
+                           shell_quote(extra[0]) + (extra.size() > 1 ? " ..." : ""));
+    }
+    const bool is_flag = extra[0].starts_with('-');
+    const std::string word = is_flag ? extra[0].substr(0, extra[0].find('=')) : extra[0];
+    std::vector<std::string> known;
+    if (is_flag) {
+      for (const auto* option : chosen().get_options()) {
+        for (const auto& name : option->get_lnames()) known.push_back("--" + name);
+      }
+    } else {
+      for (const auto* command : chosen().get_subcommands({})) known.push_back(command->get_name());
+    }
+    if (known.empty()) throw UsageError("unexpected argument '" + word + "'", help_command());
+    throw UsageError(std::string(is_flag ? "unknown flag '" : "unknown command '") + word + "'",
+                     words_of(chosen()) + " " + nearest(word, known));
+  }
+
+  void check_combinations() const {
+    const auto require = [this](bool holds, const std::string& cause) {
+      if (!holds) throw UsageError(cause, help_command());
+    };
+    require(result_.verb != Verb::kPrint, "no command was given");
+    if (result_.verb == Verb::kRun) {
+      require(!result_.ephemeral || !result_.name,
+              "--rm names the agent itself; the command to run comes after --");
+      require(result_.ephemeral || (result_.settings.empty() && !result_.dry_run),
+              "run takes settings only with --rm; `agentuser modify` changes an agent's own");
+    }
+    if (result_.verb == Verb::kStop || result_.verb == Verb::kFreeze ||
+        result_.verb == Verb::kThaw) {
+      require(result_.name.has_value() != result_.all, "give either NAME or --all");
+    }
+  }
+
+  CLI::App app_;
+  Invocation result_;
+};
+
+}  // namespace
+
+Invocation parse_command_line(std::vector<std::string> arguments) {
+  return Parser().parse(std::move(arguments));
+}
+
+}  // namespace agentuser

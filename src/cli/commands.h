@@ -1,0 +1,32 @@
+// The commands. Each returns the exit status, or throws.
+#pragma once
+
+#include "cli/invocation.h"
+
+namespace agentuser {
+
+// lifecycle_commands.cpp
+int create_command(const Invocation& invocation);
+int modify_command(const Invocation& invocation);
+int destroy_command(const Invocation& invocation);
+int sync_command(const Invocation& invocation);
+/// stop, freeze and thaw.
+int state_command(const Invocation& invocation);
+/// allow and deny.
+int host_command(const Invocation& invocation);
+
+// inspect_commands.cpp
+int list_command(const Invocation& invocation);
+int status_command(const Invocation& invocation);
+int log_command(const Invocation& invocation);
+int doctor_command(const Invocation& invocation);
+
+// secret_commands.cpp
+int secret_set_command(const Invocation& invocation);
+int secret_list_command(const Invocation& invocation);
+int secret_remove_command(const Invocation& invocation);
+
+// run_command.cpp
+int run_command(const Invocation& invocation);
+
+}  // namespace agentuser

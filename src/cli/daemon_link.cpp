@@ -1,0 +1,142 @@
+#include "cli/daemon_link.h"
+
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "cli/format.h"
+
+namespace agentuser {
+namespace {
+
+constexpr char kTtyAgent[] = "/usr/bin/pkttyagent";
+
+/// While it lives, polkit asks for passwords on the controlling terminal.
+class PasswordPrompt {
+ public:
+  static bool is_possible() {
+    return (::isatty(STDIN_FILENO) != 0 || ::isatty(STDERR_FILENO) != 0) && path_exists(kTtyAgent);
+  }
+
+  PasswordPrompt() {
+    Pipe registered = make_pipe();
+    // Not --fallback, which polkit ignores for a caller that has no logind session.
+    const std::vector<std::string> arguments{kTtyAgent, "--process", std::to_string(::getpid()),
+                                             "--notify-fd", "3"};
+    pid_ = check(::fork(), "start", kTtyAgent);
+    if (pid_ == 0) {
+      ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+      // A copy first, since dup2() onto the same number would leave it close-on-exec.
+      ::dup2(::dup(registered.write.get()), 3);
+      ::dup2(STDERR_FILENO, STDOUT_FILENO);
+      ::closefrom(4);
+      ::execv(kTtyAgent, c_strings(arguments).data());
+      ::_exit(127);
+    }
+    registered.write.reset();
+    wait_readable(registered.read.get(), std::chrono::seconds(30));
+  }
+  PasswordPrompt(const PasswordPrompt&) = delete;
+  PasswordPrompt& operator=(const PasswordPrompt&) = delete;
+  ~PasswordPrompt() {
+    // SIGTERM lets it put the terminal's modes back.
+    ::kill(pid_, SIGTERM);
+    TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
+  }
+
+ private:
+  pid_t pid_ = -1;
+};
+
+template <typename Call>
+auto with_password_if_needed(const Call& call) {
+  try {
+    return call();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kNeedsPassword || !PasswordPrompt::is_possible()) throw;
+  }
+  const PasswordPrompt prompt;
+  return call();
+}
+
+/// One line on stderr that redraws itself, and is gone at the end.
+class ProgressLine {
+ public:
+  static bool is_possible() {
+    const char* type = std::getenv("TERM");
+    return ::isatty(STDERR_FILENO) != 0 && (type == nullptr || std::string_view(type) != "dumb");
+  }
+
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() {
+    if (drawn_) print_remark("\r\033[K");
+  }
+
+  void show(const Progress& progress) {
+    constexpr std::uint64_t kBarWidth = 24;
+    std::string line = printable(progress.stage);
+    if (progress.total != 0) {
+      const auto filled = std::min(progress.done, progress.total) * kBarWidth / progress.total;
+      line += fmt::format(" [{:<{}}] {}/{}", std::string(filled, '#'), kBarWidth, progress.done,
+                          progress.total);
+    } else if (progress.done != 0) {
+      line += fmt::format(" {}", progress.done);
+    }
+    // Wrapping is off meanwhile, so that a narrow terminal does not scroll.
+    print_remark("\r\033[?7l" + line + "\033[K\033[?7h");
+    drawn_ = true;
+  }
+
+ private:
+  bool drawn_ = false;
+};
+
+/// JSON would replace the stray bytes, and so name another file or store another secret.
+void require_utf8(const Json& options) {
+  try {
+    (void)options.dump();
+  } catch (const Json::type_error&) {
+    throw Error("a path, variable or other value is not valid UTF-8", "rename it or encode it",
+                ErrorKind::kInvalid);
+  }
+}
+
+}  // namespace
+
+Json DaemonLink::call(const std::string& method, const std::string& name, const Json& options) {
+  return with_password_if_needed([&] { return call_quietly(method, name, options); });
+}
+
+Json DaemonLink::call_with_progress(const std::string& method, const std::string& name,
+                                    const Json& options) {
+  if (!ProgressLine::is_possible()) return call(method, name, options);
+  require_utf8(options);
+  ProgressLine line;
+  return with_password_if_needed([&] {
+    return client_.call(method, name, options, [&line](const Progress& now) { line.show(now); });
+  });
+}
+
+Json DaemonLink::call_quietly(const std::string& method, const std::string& name,
+                              const Json& options) {
+  require_utf8(options);
+  return client_.call(method, name, options);
+}
+
+Fd DaemonLink::run(const std::string& name) {
+  return with_password_if_needed([&] { return client_.run(name); });
+}
+
+}  // namespace agentuser

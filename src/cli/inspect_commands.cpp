@@ -1,0 +1,91 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/caller.h"
+#include "cli/commands.h"
+#include "cli/daemon_link.h"
+#include "cli/format.h"
+#include "cli/views.h"
+#include "doctor/doctor.h"
+
+namespace agentuser {
+namespace {
+
+std::string format_findings(const std::vector<Finding>& findings) {
+  std::vector<TableRow> rows;
+  for (const Finding& finding : findings) {
+    rows.push_back({std::string(name_of(finding.health)), finding.check, finding.message});
+    if (!finding.remedy.empty()) rows.push_back({"", "", "try: " + finding.remedy});
+  }
+  return format_table(rows);
+}
+
+Json findings_to_json(const std::vector<Finding>& findings) {
+  Json checks = Json::array();
+  for (const Finding& finding : findings) {
+    checks.push_back({{"name", finding.check},
+                      {"status", name_of(finding.health)},
+                      {"message", finding.message},
+                      {"remedy", finding.remedy.empty() ? Json() : Json(finding.remedy)}});
+  }
+  return checks;
+}
+
+}  // namespace
+
+int list_command(const Invocation& invocation) {
+  const Json agents = DaemonLink().call("List", "", {{"all", invocation.all}});
+  if (invocation.json) {
+    print_result(dump_json(agents, 2) + "\n");
+  } else if (!agents.empty()) {
+    print_result(format_agent_list(agents, invocation.all, caller_view()));
+  } else if (::isatty(STDOUT_FILENO) != 0) {
+    print_result("No agents. In a project's directory, run: agentuser create NAME\n");
+  }
+  return 0;
+}
+
+int status_command(const Invocation& invocation) {
+  const Json status = DaemonLink().call("Status", invocation.name.value(), {});
+  print_result(invocation.json ? dump_json(status, 2) + "\n"
+                               : format_status(status, caller_view()));
+  return 0;
+}
+
+int log_command(const Invocation& invocation) {
+  constexpr int kLongestWaitSeconds = 20;
+  DaemonLink daemon;
+  Json options{{"limit", invocation.lines}};
+  for (;;) {
+    const Json answer = daemon.call("Log", invocation.name.value(), options);
+    std::string text;
+    for (const Json& event : answer.at("events")) {
+      text += invocation.json ? dump_json(event) + "\n" : format_event(event);
+    }
+    print_result(text);
+    if (!invocation.follow) return 0;
+    options.erase("limit");
+    options["wait"] = kLongestWaitSeconds;
+    const Json cursor = answer.value("cursor", Json());
+    if (cursor.is_string() && cursor != "") options["after"] = cursor;
+  }
+}
+
+int doctor_command(const Invocation& invocation) {
+  const auto ask_daemon = [&invocation] {
+    DaemonLink daemon;
+    return invocation.fix ? daemon.call_with_progress("Check", "", {{"fix", true}})
+                          : daemon.call_quietly("Check", "", {});
+  };
+  const auto findings = invocation.operand ? std::vector{examine_policy_file(*invocation.operand)}
+                                           : examine_workstation(ask_daemon);
+  const bool ok = std::ranges::count(findings, Health::kFailed, &Finding::health) == 0;
+  print_result(invocation.json
+                   ? dump_json({{"ok", ok}, {"checks", findings_to_json(findings)}}, 2) + "\n"
+                   : format_findings(findings));
+  return ok ? 0 : 1;
+}
+
+}  // namespace agentuser

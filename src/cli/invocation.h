@@ -1,0 +1,74 @@
+// A command line, parsed.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+
+namespace agentuser {
+
+enum class Verb {
+  kCreate,
+  kModify,
+  kDestroy,
+  kRun,
+  kList,
+  kStatus,
+  kLog,
+  kStop,
+  kFreeze,
+  kThaw,
+  kSync,
+  kAllow,
+  kDeny,
+  kSecretSet,
+  kSecretList,
+  kSecretRemove,
+  kDoctor,
+  /// --help and --version: print `text`.
+  kPrint,
+};
+
+struct SettingsFlags {
+  using Values = std::vector<std::pair<std::string, std::string>>;
+
+  std::optional<std::string> config;
+  /// Dotted keys and their text, in the order typed.
+  Values set;
+  Values add;
+
+  [[nodiscard]] bool empty() const { return !config && set.empty() && add.empty(); }
+};
+
+struct Invocation {
+  Verb verb = Verb::kPrint;
+  std::optional<std::string> name;
+  /// What follows NAME: a directory, a host or a variable. For `doctor`, the policy file.
+  std::optional<std::string> operand;
+  /// What follows "--".
+  std::vector<std::string> command;
+  SettingsFlags settings;
+  bool dry_run = false;
+  bool json = false;
+  bool all = false;
+  bool follow = false;
+  bool fix = false;
+  bool ephemeral = false;
+  unsigned lines = 1000;
+  std::string text;
+};
+
+/// The command line has the wrong shape: exit status 2.
+class UsageError : public Error {
+ public:
+  UsageError(const std::string& cause, std::string next_step)
+      : Error(cause, std::move(next_step), ErrorKind::kInvalid) {}
+};
+
+/// `arguments` does not include the program's name. Throws UsageError.
+Invocation parse_command_line(std::vector<std::string> arguments);
+
+}  // namespace agentuser

@@ -1,0 +1,173 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/caller.h"
+#include "cli/commands.h"
+#include "cli/daemon_link.h"
+#include "cli/format.h"
+#include "cli/views.h"
+#include "doctor/sshd.h"
+
+namespace agentuser {
+namespace {
+
+/// The presets that are named after an agent's program, for the example that `create` ends with.
+constexpr std::array kAgentPrograms{"claude", "codex", "gemini", "aider", "opencode", "copilot"};
+
+/// Adds the caller's tools and ssh key. An agent is usable without a key, through `run`.
+void describe_caller(Json& options, bool dry_run) {
+  options["environment"] = recorded_environment();
+  if (dry_run) return;
+  try {
+    if (const auto key = ensure_ssh_key()) options["ssh_key"] = *key;
+  } catch (const Error& error) {
+    print_remark(format_remarks("warning", {std::string("ssh will not work: ") + error.what()}));
+  }
+}
+
+std::string next_steps(const Json& summary, bool has_key) {
+  const auto presets = strings_at(summary, "presets");
+  const auto* program = std::ranges::find_first_of(kAgentPrograms, presets);
+  const std::string command = program == kAgentPrograms.end() ? "" : std::string(" ") + *program;
+  const auto name = summary.at("name").get<std::string>();
+  std::string text = "\nNext:\n";
+  if (const auto port = has_key ? agents_ssh_port() : std::nullopt) {
+    text += "  ssh " + (*port == 22 ? "" : "-p " + std::to_string(*port) + " ") + "agent-" + name +
+            "@localhost" + command + "\n";
+  }
+  return text + "  agentuser run " + name + (command.empty() ? "" : " --" + command) + "\n";
+}
+
+void print_summary(const std::string& headline, const Json& summary) {
+  const std::string notes = format_remarks("note", strings_at(summary, "notes"));
+  const std::string warnings = format_warnings(summary);
+  print_result(headline + "\n" + format_access(summary, caller_view()) +
+               (notes.empty() ? "" : "\n" + notes));
+  if (!warnings.empty()) print_remark((notes.empty() ? "\n" : "") + warnings);
+  if (summary.contains("plan")) print_result(format_plan(summary));
+}
+
+bool is_callers_agent(DaemonLink& daemon, const std::string& name) {
+  const Json agents = daemon.call("List", "", {});
+  return std::any_of(agents.begin(), agents.end(),
+                     [&name](const Json& agent) { return agent.at("name") == name; });
+}
+
+}  // namespace
+
+int create_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  const PathContext paths = caller_paths();
+  Json options{{"dry_run", invocation.dry_run}};
+  options["project"] = choose_project(name, invocation.operand, paths);
+  options["edit"] = edit_from_flags(invocation.settings, paths);
+  DaemonLink daemon;
+  describe_caller(options, invocation.dry_run);
+  const Json summary = daemon.call_with_progress("Create", name, options);
+  if (invocation.json) {
+    print_result(dump_json(summary, 2) + "\n");
+  } else if (invocation.dry_run) {
+    print_summary("Would create agent-" + name + ". Nothing was changed.", summary);
+  } else {
+    print_summary(summary.value("created", true) ? "Created agent-" + name + "."
+                                                 : "agent-" + name + " exists already, as asked.",
+                  summary);
+    print_result(next_steps(summary, options.contains("ssh_key")));
+  }
+  return 0;
+}
+
+int modify_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  Json options{{"dry_run", invocation.dry_run}};
+  options["edit"] = edit_from_flags(invocation.settings, caller_paths());
+  DaemonLink daemon;
+  // An administrator's PATH and key are not the owner's.
+  if (is_callers_agent(daemon, name)) describe_caller(options, invocation.dry_run);
+  const Json summary = daemon.call_with_progress("Modify", name, options);
+  if (invocation.json) {
+    print_result(dump_json(summary, 2) + "\n");
+    return 0;
+  }
+  print_summary(invocation.dry_run ? "Would modify agent-" + name + ". Nothing was changed."
+                                   : "Modified agent-" + name + ".",
+                summary);
+  if (invocation.dry_run) return 0;
+  if (summary.value("stopped", false)) {
+    print_result("\nIt was stopped to make the change, and starts again at the next login.\n");
+  } else if (summary.value("restart_needed", false)) {
+    print_result("\nSome of this applies at the next start. To end its processes now:\n" +
+                 ("  agentuser stop " + name + "\n"));
+  }
+  return 0;
+}
+
+int destroy_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  print_remark(format_warnings(DaemonLink().call_with_progress("Destroy", name, {})));
+  print_result("Destroyed agent-" + name + ".\n");
+  return 0;
+}
+
+int sync_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  print_remark(format_warnings(DaemonLink().call_with_progress("Sync", name, {})));
+  print_result("Synced the files of agent-" + name + ".\n");
+  return 0;
+}
+
+int state_command(const Invocation& invocation) {
+  struct Transition {
+    Verb verb;
+    const char* method;
+    const char* done;
+    /// With --all, the one state that the command applies to; null for any but "stopped".
+    const char* from;
+  };
+  static constexpr std::array<Transition, 3> kTransitions{{
+      {Verb::kStop, "Stop", "Stopped", nullptr},
+      {Verb::kFreeze, "Freeze", "Froze", "running"},
+      {Verb::kThaw, "Thaw", "Thawed", "frozen"},
+  }};
+  const Transition& change = *std::ranges::find(kTransitions, invocation.verb, &Transition::verb);
+  DaemonLink daemon;
+  const auto apply = [&](const std::string& name) {
+    daemon.call(change.method, name, {});
+    print_result(std::string(change.done) + " agent-" + printable(name) + ".\n");
+  };
+  if (invocation.name) {
+    apply(*invocation.name);
+    return 0;
+  }
+  int status = 0;
+  for (const Json& agent : daemon.call("List", "", {{"all", ::geteuid() == 0}})) {
+    const Json& state = agent.at("state");
+    if (change.from == nullptr ? state == "stopped" : state != change.from) continue;
+    try {
+      apply(agent.at("name").get<std::string>());
+    } catch (const Error& error) {
+      // One that was destroyed meanwhile needs nothing, and one that fails must not spare the rest.
+      if (error.kind() == ErrorKind::kNotFound) continue;
+      print_remark("agentuser: " + describe(error) + "\n");
+      status = 1;
+    }
+  }
+  return status;
+}
+
+int host_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  const bool allow = invocation.verb == Verb::kAllow;
+  const Json answer =
+      DaemonLink().call(allow ? "Allow" : "Deny", name, {{"host", invocation.operand.value()}});
+  print_result((allow ? "Allowed " : "Denied ") + printable(answer.at("rule").get<std::string>()) +
+               " for agent-" + name + ".\n");
+  print_remark(format_warnings(answer));
+  return 0;
+}
+
+}  // namespace agentuser

@@ -1,0 +1,90 @@
+// agentuser: the command line. It has no privilege; the daemon decides what the caller may do.
+#include <fcntl.h>
+
+#include "base/agent_name.h"
+#include "base/files.h"
+#include "base/locations.h"
+#include "cli/commands.h"
+#include "cli/format.h"
+#include "doctor/doctor.h"
+
+namespace agentuser {
+namespace {
+
+constexpr int kFailureStatus = 1;
+constexpr int kUsageStatus = 2;
+/// `run` keeps the low statuses for its command.
+constexpr int kRunFailureStatus = 125;
+
+/// Otherwise the first socket opened would become stdin or stdout, and be relayed to the agent.
+void fill_closed_streams() {
+  for (int fd = 0; fd <= 2; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0) check(::open("/dev/null", O_RDWR), "open /dev/null");
+  }
+}
+
+void check_preconditions(const Invocation& invocation) {
+  if (invocation.verb == Verb::kPrint || invocation.verb == Verb::kDoctor) return;
+  if (const Finding systemd = examine_systemd(); systemd.health == Health::kFailed) {
+    throw Error(systemd.message, systemd.remedy);
+  }
+  if (invocation.name) (void)AgentName(*invocation.name);
+}
+
+int dispatch(const Invocation& invocation) {
+  check_preconditions(invocation);
+  switch (invocation.verb) {
+    case Verb::kCreate:
+      return create_command(invocation);
+    case Verb::kModify:
+      return modify_command(invocation);
+    case Verb::kDestroy:
+      return destroy_command(invocation);
+    case Verb::kRun:
+      return run_command(invocation);
+    case Verb::kList:
+      return list_command(invocation);
+    case Verb::kStatus:
+      return status_command(invocation);
+    case Verb::kLog:
+      return log_command(invocation);
+    case Verb::kStop:
+    case Verb::kFreeze:
+    case Verb::kThaw:
+      return state_command(invocation);
+    case Verb::kSync:
+      return sync_command(invocation);
+    case Verb::kAllow:
+    case Verb::kDeny:
+      return host_command(invocation);
+    case Verb::kSecretSet:
+      return secret_set_command(invocation);
+    case Verb::kSecretList:
+      return secret_list_command(invocation);
+    case Verb::kSecretRemove:
+      return secret_remove_command(invocation);
+    case Verb::kDoctor:
+      return doctor_command(invocation);
+    case Verb::kPrint:
+      print_result(invocation.text);
+      break;
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace agentuser
+
+int main(int count, char** arguments) {
+  using namespace agentuser;
+  int failure = kUsageStatus;
+  try {
+    fill_closed_streams();
+    const Invocation invocation = parse_command_line({arguments + 1, arguments + count});
+    failure = invocation.verb == Verb::kRun ? kRunFailureStatus : kFailureStatus;
+    return dispatch(invocation);
+  } catch (const std::exception& error) {
+    print_remark("agentuser: " + describe(error) + "\n");
+    return failure;
+  }
+}

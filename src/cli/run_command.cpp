@@ -1,0 +1,117 @@
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "base/agent_name.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "cli/caller.h"
+#include "cli/commands.h"
+#include "cli/daemon_link.h"
+#include "cli/format.h"
+#include "cli/relay.h"
+#include "cli/views.h"
+
+namespace agentuser {
+namespace {
+
+std::string agent_working_in(DaemonLink& daemon, const std::string& directory) {
+  // No two agents' projects overlap, so there is at most one.
+  for (const Json& agent : daemon.call("List", "", {})) {
+    if (is_within(directory, agent.at("project").get<std::string>())) return agent.at("name");
+  }
+  throw Error("none of your agents has this directory in its project",
+              "agentuser create " + AgentName::derived_from(base_name(directory)).str() +
+                  ", or name one from `agentuser list`",
+              ErrorKind::kNotFound);
+}
+
+/// The caller's directory if the agent shares it. Some others exist inside too, but are empty.
+std::string starting_directory(const Json& agent, const std::string& current) {
+  auto trees = strings_at(agent.value("/settings/files"_json_pointer, Json()), "writable");
+  trees.push_back(agent.value("project", ""));
+  const bool shared = std::ranges::any_of(
+      trees, [&current](const auto& tree) { return !tree.empty() && is_within(current, tree); });
+  return shared ? current : trees.back();
+}
+
+/// For what is only said in passing: a failure must not replace the command's own status.
+Json ask_in_passing(DaemonLink& daemon, const std::string& method, const std::string& name,
+                    const Json& options = {}) {
+  try {
+    return daemon.call_quietly(method, name, options);
+  } catch (const Error&) {
+    return Json::object();
+  }
+}
+
+std::int64_t microseconds_now() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+}
+
+void report_denials(DaemonLink& daemon, const std::string& name, std::int64_t since,
+                    const std::string& allow_command) {
+  const Json log = ask_in_passing(daemon, "Log", name, {{"since", since}});
+  print_remark(format_denials(log.value("events", Json::array()), allow_command));
+}
+
+int run_existing(const Invocation& invocation, const PathContext& paths) {
+  DaemonLink daemon;
+  const std::string name = invocation.name ? *invocation.name : agent_working_in(daemon, paths.cwd);
+  const auto started = microseconds_now();
+  const Fd session = daemon.run(name);
+  // This costs no time: the session is busy opening its login.
+  const Json before = daemon.call("Status", name, {});
+  const int status =
+      relay_login(session.get(), starting_directory(before, paths.cwd), invocation.command);
+
+  report_denials(daemon, name, started, "agentuser allow " + name);
+  auto flagged = strings_at(ask_in_passing(daemon, "Status", name), "flagged");
+  const auto known = strings_at(before, "flagged");
+  std::erase_if(flagged, [&known](const auto& one) { return std::ranges::count(known, one) != 0; });
+  print_remark(format_remarks("check", flagged));
+  return status;
+}
+
+/// The daemon destroys the agent when this process ends, however it ends. Asking it to here only
+/// means that the files are the caller's again by the time `run` returns.
+int run_ephemeral(const Invocation& invocation, const PathContext& paths) {
+  Json options{{"ephemeral", true}, {"dry_run", invocation.dry_run}};
+  options["project"] = choose_project("", ".", paths);
+  options["edit"] = edit_from_flags(invocation.settings, paths);
+  options["environment"] = recorded_environment();
+  DaemonLink daemon;
+  const Json summary = daemon.call_with_progress(
+      "Create", AgentName::derived_from(base_name(paths.cwd)).str(), options);
+  print_remark(format_warnings(summary));
+  if (invocation.dry_run) {
+    print_result("Would run in a new agent. Nothing was changed.\n" +
+                 format_access(summary, caller_view()) + format_plan(summary));
+    return 0;
+  }
+
+  const auto name = summary.at("name").get<std::string>();
+  const auto started = microseconds_now();
+  const int status = relay_login(daemon.run(name).get(), paths.cwd, invocation.command);
+  report_denials(daemon, name, started, "agentuser run --rm --allow");
+  print_remark(format_warnings(daemon.call_with_progress("Destroy", name, {})));
+  return status;
+}
+
+}  // namespace
+
+int run_command(const Invocation& invocation) {
+  const PathContext paths = caller_paths();
+  const int status =
+      invocation.ephemeral ? run_ephemeral(invocation, paths) : run_existing(invocation, paths);
+  // A shell leaves a loop on Ctrl-C only if its child died of the signal.
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) (void)std::raise(SIGINT);
+  return shell_status(status);
+}
+
+}  // namespace agentuser

@@ -1,0 +1,116 @@
+#include <termios.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/daemon_link.h"
+#include "cli/format.h"
+#include "cli/views.h"
+#include "settings/document.h"
+
+namespace agentuser {
+namespace {
+
+constexpr std::size_t kSecretInputLimit = 64U << 10U;
+
+/// While it lives, the terminal does not echo. A signal that ends the process ends that too.
+class HiddenTyping {
+ public:
+  HiddenTyping() {
+    check(::tcgetattr(STDIN_FILENO, &saved_modes_), "read the terminal's modes");
+    for (const int signal : kEndingSignals) (void)std::signal(signal, restore_and_end);
+    termios quiet = saved_modes_;
+    quiet.c_lflag = (quiet.c_lflag & ~static_cast<tcflag_t>(ECHO)) | ICANON | ECHONL;
+    // After Ctrl-Z and `fg` the shell would have turned echo back on.
+    quiet.c_cc[VSUSP] = _POSIX_VDISABLE;
+    check(::tcsetattr(STDIN_FILENO, TCSANOW, &quiet), "turn off the terminal's echo");
+  }
+  HiddenTyping(const HiddenTyping&) = delete;
+  HiddenTyping& operator=(const HiddenTyping&) = delete;
+  ~HiddenTyping() {
+    restore();
+    for (const int signal : kEndingSignals) (void)std::signal(signal, SIG_DFL);
+  }
+
+ private:
+  static constexpr std::array kEndingSignals{SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+
+  /// Also drops the rest of a paste, which the shell would otherwise run and record.
+  static void restore() { ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &saved_modes_); }
+
+  static void restore_and_end(int signal) {
+    restore();
+    (void)std::signal(signal, SIG_DFL);
+    (void)std::raise(signal);
+  }
+
+  static inline termios saved_modes_{};
+};
+
+std::string prompt_for_secret(const std::string& variable) {
+  // A terminal cuts a longer line short without saying so.
+  constexpr std::size_t kTerminalLineLimit = 4096;
+  const HiddenTyping hidden;
+  print_remark(variable + " (not shown): ");
+  std::string line(kTerminalLineLimit, '\0');
+  const ssize_t size = TEMP_FAILURE_RETRY(::read(STDIN_FILENO, line.data(), line.size()));
+  line.resize(static_cast<std::size_t>(check(size, "read the secret")));
+  if (line.size() == kTerminalLineLimit || wait_readable(STDIN_FILENO, std::chrono::seconds(0))) {
+    throw Error("the prompt takes one line of under 4 KiB", "redirect a file to stdin");
+  }
+  return line;
+}
+
+/// Without what `echo` or an editor puts around it.
+std::string bare_secret(std::string text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  if (text.ends_with('\n')) text.pop_back();
+  if (text.ends_with('\r')) text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+int secret_set_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  const std::string& variable = invocation.operand.value();
+  check_variable_name(variable);
+  DaemonLink daemon;
+  const bool typed = ::isatty(STDIN_FILENO) != 0;
+  // A mistyped name is reported before the secret is asked for.
+  if (typed) daemon.call("ListSecrets", name, {});
+  const std::string value =
+      bare_secret(typed ? prompt_for_secret(variable)
+                        : read_all(STDIN_FILENO, kSecretInputLimit, "the secret"));
+  if (value.empty()) {
+    throw Error("the secret is empty, so nothing was stored",
+                "to forget one: agentuser secret remove " + name + " " + variable);
+  }
+  const Json secret = daemon.call("SetSecret", name, {{"variable", variable}, {"value", value}});
+  print_result("Stored " + variable + ". " +
+               (secret.at("kind") == "gateway"
+                    ? "It stays outside the sandbox, and is sent only to " +
+                          printable(secret.at("host").get<std::string>()) + ".\n"
+                    : "The agent can read it, in the environment of each new login.\n"));
+  print_remark(format_warnings(secret));
+  return 0;
+}
+
+int secret_list_command(const Invocation& invocation) {
+  const Json secrets = DaemonLink().call("ListSecrets", invocation.name.value(), {});
+  print_result(invocation.json ? dump_json(secrets, 2) + "\n" : format_secrets(secrets));
+  return 0;
+}
+
+int secret_remove_command(const Invocation& invocation) {
+  const std::string& variable = invocation.operand.value();
+  DaemonLink().call("RemoveSecret", invocation.name.value(), {{"variable", variable}});
+  print_result("Removed " + printable(variable) + ".\n");
+  return 0;
+}
+
+}  // namespace agentuser

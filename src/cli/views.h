@@ -1,0 +1,35 @@
+// The daemon's answers as text for people. Pure: everything in them is escaped.
+#pragma once
+
+#include <ctime>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+
+namespace agentuser {
+
+struct Viewer {
+  /// Paths under it are shown with "~".
+  std::string home;
+  std::time_t now = 0;
+};
+
+/// What an agent can see and reach, from the answer to Create or Modify.
+std::string format_access(const Json& summary, const Viewer& viewer);
+/// The settings, mounts and unit properties of a dry run.
+std::string format_plan(const Json& summary);
+std::string format_agent_list(const Json& agents, bool with_owners, const Viewer& viewer);
+std::string format_status(const Json& status, const Viewer& viewer);
+std::string format_event(const Json& event);
+std::string format_secrets(const Json& secrets);
+/// The "warnings" and "flagged" of any answer.
+std::string format_warnings(const Json& answer);
+/// The hosts that `events` show as denied, and `allow_command RULE` for each that a rule would let
+/// through. Empty if there are none.
+std::string format_denials(const Json& events, const std::string& allow_command);
+
+/// The list of strings at `key`; empty if there is none.
+std::vector<std::string> strings_at(const Json& object, const std::string& key);
+
+}  // namespace agentuser
