@@ -1,1 +1,3 @@
-agentuser_library(discovery SOURCES survey.cpp survey_json.cpp LINK base_json)
+agentuser_library(discovery
+  SOURCES catalogue.cpp expansion.cpp preset.cpp survey.cpp survey_json.cpp
+  LINK base_json network settings)

@@ -1,0 +1,44 @@
+// Copies of the owner's files for the agent's home.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "discovery/survey.h"
+#include "survey/owner_files.h"
+
+namespace agentuser {
+
+/// Over all copies. They are read again at each start, and pass through the daemon's memory.
+inline constexpr std::size_t kMaxCopiedBytes = 8U << 20U;
+inline constexpr std::size_t kMaxCopiedEntries = 2000;
+inline constexpr int kMaxCopyDepth = 16;
+
+class Copier {
+ public:
+  Copier(const OwnerFiles& files, Survey& survey) : files_(files), survey_(survey) {}
+
+  /// Copies a file or directory to `target` in the agent's home: all of it, or else nothing and a
+  /// note. That is no error, since a file that has grown or gone must not keep an agent from
+  /// starting.
+  void copy(const std::string& source, const std::string& target);
+  /// To the same place in the agent's home, or from outside the home to its top.
+  void copy(const std::string& source);
+
+ private:
+  struct Batch {
+    std::vector<HomeFile> files;
+    std::size_t bytes = 0;
+    std::size_t entries = 0;
+  };
+
+  void gather(const std::string& source, const std::string& target, int depth, Batch& batch) const;
+
+  const OwnerFiles& files_;
+  Survey& survey_;
+  std::size_t bytes_ = 0;
+  std::size_t entries_ = 0;
+};
+
+}  // namespace agentuser

@@ -1,0 +1,136 @@
+// A home directory in a temporary place, and the survey of it with the presets that we ship.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "discovery/survey_json.h"
+#include "survey/surveyor.h"
+
+namespace agentuser {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::Pair;
+
+inline const std::vector<Preset>& shipped_presets() {
+  static const auto kPresets =
+      load_presets(AGENTUSER_SOURCE_DIR "/packaging/presets", "/nonexistent");
+  return kPresets;
+}
+
+template <typename Action>
+std::string refusal_of(Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return describe(error);
+  }
+  return "no refusal";
+}
+
+class MadeUpHome : public testing::Test {
+ protected:
+  MadeUpHome() {
+    ::umask(022);
+    std::string pattern = fs::canonical(fs::temp_directory_path()) / "surveyXXXXXX";
+    top = ::mkdtemp(pattern.data());
+    home = top + "/ada";
+    fs::create_directories(at("src/site"));
+    request.owner = {.name = "ada", .uid = ::getuid(), .gid = ::getgid(), .home = home};
+    request.trees = {at("src/site")};
+    set_path({"nothing"});
+  }
+  ~MadeUpHome() override { fs::remove_all(top); }
+
+  /// A relative path starts at the home.
+  [[nodiscard]] std::string at(const std::string& path) const { return fs::path(home) / path; }
+
+  void write(const std::string& path, const std::string& contents = "") const {
+    fs::create_directories(parent_path(at(path)));
+    std::ofstream(at(path)) << contents;
+  }
+  void program(const std::string& path, const std::string& contents = "\177ELF") const {
+    write(path, contents);
+    fs::permissions(at(path), fs::perms(0755));
+  }
+  void link(const std::string& path, const std::string& target) const {
+    fs::create_directories(parent_path(at(path)));
+    fs::create_symlink(target, at(path));
+  }
+  void set_path(const std::vector<std::string>& entries) {
+    std::vector<std::string> absolute;
+    for (const std::string& entry : entries) absolute.push_back(at(entry));
+    request.environment["PATH"] = join(absolute, ":");
+  }
+
+  /// Through JSON both ways, as the daemon has it.
+  const Survey& take() {
+    const auto carried = [](const Json& json) {
+      return parse_json(dump_json(json), "", 1U << 26U);
+    };
+    const SurveyRequest received =
+        survey_request_from_json(carried(survey_request_to_json(request)));
+    survey = survey_from_json(carried(survey_to_json(take_survey(received, shipped_presets()))));
+    return survey;
+  }
+
+  /// Whether the path leads, inside, to the file that it leads to outside. This follows it through
+  /// the survey's mounts and links alone, and shares no code with the survey.
+  [[nodiscard]] bool sees(const std::string& path) const {
+    EXPECT_TRUE(fs::exists(at(path))) << path;
+    const auto in_any = [](const std::string& place, const std::vector<std::string>& trees) {
+      return std::ranges::any_of(trees, [&](const auto& tree) { return is_within(place, tree); });
+    };
+    std::string place = "/";
+    std::vector<std::string> rest = split(at(path), '/');
+    while (!rest.empty()) {
+      const std::string name = rest.front();
+      rest.erase(rest.begin());
+      if (name.empty() || name == ".") continue;
+      const std::string next = name == ".." ? parent_path(place) : join_path(place, name);
+      std::string target;
+      if (in_any(next, survey.expose) && fs::is_symlink(next)) target = fs::read_symlink(next);
+      for (const auto& made : survey.links) {
+        if (made.first == next) target = made.second;
+      }
+      if (target.empty()) {
+        place = next;
+        continue;
+      }
+      if (target.starts_with('/')) place = "/";
+      const std::vector<std::string> parts = split(target, '/');
+      rest.insert(rest.begin(), parts.begin(), parts.end());
+    }
+    return place == fs::canonical(at(path)) && in_any(place, survey.expose) &&
+           !in_any(place, survey.hide);
+  }
+
+  [[nodiscard]] std::string home_file(const std::string& path) const {
+    for (const HomeFile& file : survey.home_files) {
+      if (file.path == path) return file.contents;
+    }
+    return "no such file";
+  }
+  /// All that the survey says.
+  [[nodiscard]] std::string everything() const { return dump_json(survey_to_json(survey)); }
+
+  std::string top;
+  std::string home;
+  SurveyRequest request{.name = AgentName("site")};
+  Survey survey;
+};
+
+}  // namespace agentuser

@@ -1,0 +1,119 @@
+#include "made_up_home.h"
+#include "settings/toml_file.h"
+#include "survey/copies.h"
+
+namespace agentuser {
+namespace {
+
+using Presets = MadeUpHome;
+using Copies = MadeUpHome;
+
+TEST_F(Presets, NameTheLineAndCauseOfAMistake) {
+  for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
+           {"\nprogram = []", "x.toml:2: unknown key \"program\"\n  try: programs"},
+           {"[toolchain]\nexpoze = []", "x.toml:2: unknown key \"expoze\"\n  try: expose"},
+           {"hosts = 'example.org'", "hosts must be a list"},
+           {"hosts = [1]", "hosts takes text"},
+           {"hosts = ['a b']", "x.toml:1: "},
+           {"registry = 'nmp'", "try: npm"},
+           {"toolchain = 1", "expected a table"},
+           {"toolchain.expose = ['tools']", "is a relative path"},
+           {"env.A = '${CARGO_HOMES}'", "try: ${CARGO_HOME}"},
+           {"env.A = '${CARGO_HOME'", "never closed"},
+           {"copy.'../x' = '~/x'", "not a path in the agent's home"},
+           {"wrappers.'a;b' = ''", "not a program's name"},
+           {"[[seed]]\nvalues.a = 1", "\"path\" is missing"},
+           {"[[seed]]\npath = 'a.json'\nvalues.a = ['${nope}']", "x.toml:3: unknown variable"},
+           {"key = {variable = 'K', base_url_variable = 'U', upstream = 'http://a.example'}",
+            "is not an origin"}}) {
+    const std::string& source = text;
+    EXPECT_THAT(refusal_of([&] { parse_preset("x", source, "x.toml"); }), HasSubstr(message));
+  }
+}
+
+TEST_F(Presets, SuggestTheNearestName) {
+  request.settings.presets = {"Claude"};
+  EXPECT_THAT(take().presets, ElementsAre("claude"));
+  EXPECT_THAT(survey.notes, ElementsAre(HasSubstr("claude is not on your PATH")));
+  request.settings.presets = {"cluade"};
+  EXPECT_THAT(refusal_of([&] { take(); }), HasSubstr("try: --preset claude"));
+}
+
+TEST_F(Presets, OfTheAdministratorMustBeRootsAlone) {
+  write("presets/claude.toml", "programs = []");
+  fs::permissions(at("presets/claude.toml"), fs::perms(0666));
+  EXPECT_EQ(load_presets(at("presets"), "/nonexistent").size(), 1U);
+  EXPECT_THAT(refusal_of([&] { load_presets("/nonexistent", at("presets")); }),
+              HasSubstr("someone other than root can change"));
+}
+
+TEST_F(Presets, SendEachKeyOneWay) {
+  std::vector<Preset> presets = shipped_presets();
+  presets.push_back(find_preset(presets, "claude"));
+  EXPECT_THAT(key_routes_of(presets),
+              ElementsAre(testing::Field(&KeyRoute::variable, "ANTHROPIC_API_KEY"),
+                          testing::Field(&KeyRoute::variable, "GEMINI_API_KEY"),
+                          testing::Field(&KeyRoute::variable, "OPENAI_API_KEY")));
+  presets.back().key->upstream = "https://example.org";
+  EXPECT_THAT(refusal_of([&] { key_routes_of(presets); }), HasSubstr("in different ways"));
+}
+
+TEST_F(Presets, SeedClaudeWithTheThemeAndNothingPrivate) {
+  request.settings.presets = {"claude"};
+  write(".claude.json", R"({"theme": "light", "primaryApiKey": "hunter2",
+                            "projects": {"/hunter2": {}}})");
+  write(".claude/settings.json", "{ broken hunter2");
+  write(".claude/.credentials.json", "hunter2");
+  take();
+  const Json seed = Json::parse(home_file(".claude.json"));
+  const std::string placeholder = kKeyPlaceholder;
+  EXPECT_EQ(seed["theme"], "light");
+  EXPECT_EQ(seed["projects"][at("src/site")]["hasTrustDialogAccepted"], true);
+  EXPECT_EQ(seed["customApiKeyResponses"]["approved"][0],
+            placeholder.substr(placeholder.size() - 20));
+  EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
+}
+
+TEST_F(Presets, KeepAProjectsNameAsTextInASeed) {
+  request.settings.presets = {"codex"};
+  request.trees = {at("a\"]\nb = '${project}' \\ \xF0\x9F\x99\x82.c")};
+  write(".codex/config.toml", "model = 'small'\n[mcp_servers.x]\ntoken = 'hunter2'\n");
+  take();
+  const Json seed = parse_toml(home_file(".codex/config.toml"), "seed").root;
+  EXPECT_EQ(seed["projects"], Json({{request.trees[0], {{"trust_level", "trusted"}}}}));
+  EXPECT_EQ(seed["model"], "small");
+  EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
+}
+
+TEST_F(Copies, KeepTheirPlaceBytesAndMode) {
+  const std::string bytes("a\0\xff%41", 6);
+  write("dotfiles/vimrc", bytes);
+  link(".vimrc", "dotfiles/vimrc");
+  program(".vim/tools/run", "#!");
+  write(".vim/.git/config");
+  write(top + "/outside", "x");
+  request.settings.files.copy = {at(".vimrc"), at(".vim"), top + "/outside"};
+  EXPECT_THAT(take().home_files,
+              ElementsAre(HomeFile{".vimrc", bytes}, HomeFile{".vim/tools/run", "#!", true},
+                          HomeFile{"outside", "x"}));
+}
+
+TEST_F(Copies, AreWholeOrExplained) {
+  write("big/small");
+  write("big/large", std::string(kMaxCopiedBytes + 1, 'x'));
+  link("loop/again", ".");
+  write(".ssh/key", "hunter2");
+  link("src/site/vimrc", at(".ssh/key"));
+  link(".vimrc", "src/site/vimrc");
+  ASSERT_EQ(::mkfifo(at("pipe").c_str(), 0600), 0);
+  request.settings.files.copy = {at("big"), at("loop"), at("gone"), at(".vimrc"), at("pipe"), home};
+  EXPECT_THAT(take().home_files, IsEmpty());
+  EXPECT_THAT(survey.notes,
+              ElementsAre(HasSubstr("~/big was not copied: copies are limited to 8"),
+                          HasSubstr("16 directories deep"), HasSubstr("does not exist"),
+                          HasSubstr("an agent can change it"), HasSubstr("not a file"),
+                          HasSubstr("whole home")));
+}
+
+}  // namespace
+}  // namespace agentuser

@@ -1,0 +1,268 @@
+#include <random>
+
+#include "made_up_home.h"
+
+namespace agentuser {
+namespace {
+
+class Discovery : public MadeUpHome {
+ protected:
+  std::string install_node(const std::string& version) const {
+    const std::string prefix = ".nvm/versions/node/" + version;
+    program(prefix + "/bin/node");
+    program(prefix + "/lib/node_modules/claude/cli.js", "#!/usr/bin/env node\n");
+    link(prefix + "/bin/claude", "../lib/node_modules/claude/cli.js");
+    return prefix;
+  }
+};
+
+TEST_F(Discovery, ShowsNodeUnderNvmWithoutItsToken) {
+  const std::string node = install_node("v22.1.0");
+  const std::string other = install_node("v20.0.0");
+  write(node + "/etc/npmrc", "_authToken=1");
+  write(".nvm/.git/HEAD");
+  set_path({node + "/bin"});
+  take();
+  EXPECT_TRUE(sees(node + "/bin/claude"));
+  EXPECT_TRUE(sees(node + "/bin/node"));
+  EXPECT_FALSE(sees(node + "/etc/npmrc"));
+  EXPECT_FALSE(sees(other + "/bin/node"));
+  EXPECT_THAT(survey.presets, ElementsAre("claude"));
+  EXPECT_THAT(survey.path, ElementsAre("/home/agent-site/.local/bin", at(node + "/bin"),
+                                       "/usr/local/bin", "/usr/bin", "/bin"));
+}
+
+TEST_F(Discovery, MovesToTheNewestVersionWhenTheRecordedOneIsGone) {
+  install_node("v9.0.0");
+  const std::string newest = install_node("v24.10.0");
+  install_node("v24.9.0");
+  set_path({".nvm/versions/node/v22.1.0/bin"});
+  EXPECT_THAT(take().path, Contains(at(newest + "/bin")));
+  EXPECT_TRUE(sees(newest + "/bin/claude"));
+}
+
+TEST_F(Discovery, ShowsEveryVersionOfANativeInstallerButNotItsNeighbours) {
+  program(".local/share/claude/versions/2.1.0");
+  write(".local/share/fish/fish_history");
+  link(".local/bin/claude", at(".local/share/claude/versions/2.1.0"));
+  write(".local/lib/anything");
+  set_path({".local/bin"});
+  EXPECT_THAT(take().expose, ElementsAre(at(".local/bin"), at(".local/share/claude/versions")));
+}
+
+TEST_F(Discovery, FollowsAChainOfSymlinks) {
+  program("apps/tool-1.2/tool");
+  write("apps/tool-1.2/data");
+  write("apps/notes");
+  link("apps/current", "tool-1.2");
+  link("apps/tool", "current/tool");
+  link(".local/bin/tool", "../../apps/tool");
+  set_path({".local/bin"});
+  take();
+  EXPECT_TRUE(sees(".local/bin/tool"));
+  EXPECT_TRUE(sees("apps/current/data"));
+  EXPECT_FALSE(sees("apps/notes"));
+}
+
+TEST_F(Discovery, ShowsAToolsEnvironmentAndItsInterpreter) {
+  const std::string python = ".pythons/cpython-3.12.1";
+  program(python + "/bin/python3");
+  write(python + "/lib/python3.12/os.py");
+  link(".pythons/cpython-3.12", at(python));
+  for (const std::string tool : {"plain", "with space"}) {
+    const std::string venv = ".local/share/pipx/venvs/" + tool;
+    write(venv + "/pyvenv.cfg");
+    write(venv + "/pipx_metadata.json");
+    write(venv + "/lib/site.py");
+    link(venv + "/bin/python", at(".pythons/cpython-3.12/bin/python3"));
+    program(venv + "/bin/tool", "#!" + at(venv + "/bin/python") + "\n");
+    link(".local/bin/" + tool, at(venv + "/bin/tool"));
+    set_path({".local/bin"});
+    take();
+    EXPECT_TRUE(sees(venv + "/lib/site.py"));
+    EXPECT_TRUE(sees(venv + "/bin/python"));
+    EXPECT_TRUE(sees(python + "/lib/python3.12/os.py"));
+    EXPECT_FALSE(sees(venv + "/pipx_metadata.json"));
+  }
+}
+
+TEST_F(Discovery, FindsTheInterpreterInEachFormOfShebang) {
+  program("one/ruby");
+  program("my two/python");
+  program("three/perl");
+  program("bin/a", "#! " + at("one/ruby") + " -w\r\n");
+  program("bin/b", "#!/bin/sh\n'''exec' \"" + at("my two/python") + "\" \"$0\" \"$@\"\n");
+  program("bin/c", "#!/usr/bin/env -S A=1 " + at("three/perl") + "\n");
+  program("bin/d", "#!" + at("bin/d") + "\n");
+  program("bin/e", "#!");
+  set_path({"bin"});
+  EXPECT_THAT(take().expose,
+              ElementsAre(at("bin"), at("my two/python"), at("one/ruby"), at("three/perl")));
+}
+
+TEST_F(Discovery, LetsProgramsFromPipFindTheOwnersPackages) {
+  program(".local/bin/aider");
+  write(".local/lib/python3.11/site-packages/aider.py");
+  set_path({".local/bin"});
+  take();
+  EXPECT_TRUE(sees(".local/lib/python3.11/site-packages/aider.py"));
+  EXPECT_EQ(home_file(".local/lib/python3.11/site-packages/agentuser-owner.pth"),
+            at(".local/lib/python3.11/site-packages\n"));
+}
+
+TEST_F(Discovery, WorksInASymlinkedHome) {
+  const std::string node = install_node("v22.1.0");
+  fs::create_directory_symlink(top, top + "/homes");
+  request.owner.home = top + "/homes/ada";
+  const std::string bin = request.owner.home + "/" + node + "/bin";
+  set_path({bin});
+  EXPECT_THAT(take().links, ElementsAre(Pair(request.owner.home, home)));
+  EXPECT_THAT(survey.path, Contains(bin));
+  EXPECT_TRUE(sees(bin + "/claude"));
+}
+
+TEST_F(Discovery, IgnoresWhatAnAgentCanWrite) {
+  const std::string node = install_node("v22.1.0");
+  link("src/site/bin", at(node + "/bin"));
+  link("src/other/claude", at(node + "/bin/claude"));
+  link("bin/claude", at("src/other/claude"));
+  link("via", "src/site/bin");
+  request.untrusted = {at("src/other")};
+  set_path({"src/site/bin", "via", "bin"});
+  request.environment["PATH"] += ":.:" + node + "/bin::";
+  EXPECT_THAT(take().expose, ElementsAre(at("bin")));
+  EXPECT_THAT(survey.presets, IsEmpty());
+
+  request.untrusted.clear();
+  EXPECT_THAT(take().presets, ElementsAre("claude"));
+}
+
+TEST_F(Discovery, ShowsOnlyTheProgramsOfAMixedDirectory) {
+  for (const std::string directory : {".", "Downloads", ".claude"}) {
+    program(directory + "/tool");
+    program(directory + "/taxes.pdf", "%PDF");
+    set_path({directory});
+    take();
+    EXPECT_TRUE(sees(directory + "/tool"));
+    EXPECT_FALSE(sees(directory + "/taxes.pdf"));
+  }
+}
+
+TEST_F(Discovery, HidesCredentialsBesidePrograms) {
+  program("bin/git-credentials-helper");
+  write("bin/.env");
+  write("bin/deploy.pem");
+  write("bin/.git/config");
+  write("lib/anything");
+  program(".ssh/bin/tool");
+  set_path({"bin", ".ssh/bin"});
+  EXPECT_THAT(take().expose, ElementsAre(at("bin")));
+  EXPECT_THAT(survey.hide, ElementsAre(at("bin/.env"), at("bin/.git"), at("bin/deploy.pem")));
+  EXPECT_THAT(survey.notes, ElementsAre(HasSubstr("~/.ssh/bin: it may hold credentials")));
+}
+
+TEST_F(Discovery, NeverShowsTheHomeWhateverAVariableSays) {
+  program("bin/uv");
+  write(".config/gh/hosts.yml");
+  set_path({"bin"});
+  for (const std::string& place : {home, top, at(".config"), at("src"), std::string("/")}) {
+    request.environment["UV_PYTHON_INSTALL_DIR"] = place;
+    EXPECT_THAT(take().expose, ElementsAre(at("bin"))) << place;
+  }
+}
+
+TEST_F(Discovery, LeavesOutAnotherProjectUnlessItIsExposed) {
+  write("src/other/.git/HEAD");
+  program("src/other/bin/tool");
+  set_path({"src/other/bin"});
+  EXPECT_THAT(take().expose, IsEmpty());
+  EXPECT_THAT(survey.notes, ElementsAre(HasSubstr("~/src/other: it is part of another project")));
+
+  request.settings.files.expose = {at("src/other")};
+  EXPECT_THAT(take().path, Contains(at("src/other/bin")));
+  EXPECT_THAT(survey.notes, IsEmpty());
+}
+
+TEST_F(Discovery, GoesOutsideTheHomeOnlyWhereThePolicyAllows) {
+  program(top + "/shared/bin/tool");
+  set_path({top + "/shared/bin"});
+  request.owner.uid += 1;
+  EXPECT_THAT(take().expose, IsEmpty());
+  request.expose_roots = {top + "/shared"};
+  EXPECT_THAT(take().expose, ElementsAre(top + "/shared/bin"));
+}
+
+TEST_F(Discovery, SaysWhenTheAgentCannotReadAToolchain) {
+  program("bin/tool");
+  fs::permissions(at("bin"), fs::perms(0700));
+  set_path({"bin"});
+  EXPECT_THAT(take().notes, ElementsAre(HasSubstr("Only you can read ~/bin")));
+}
+
+TEST_F(Discovery, ShowsRustupsToolchainsWhicheverPresetsAreNamed) {
+  program(".cargo/bin/rustup");
+  link(".cargo/bin/cargo", "rustup");
+  write(".cargo/credentials.toml");
+  program(".rustup/toolchains/stable/bin/rustc");
+  set_path({".cargo/bin"});
+  request.settings.presets = {"github"};
+  EXPECT_THAT(take().expose, ElementsAre(at(".cargo/bin"), at(".rustup/toolchains")));
+  EXPECT_THAT(survey.environment, Contains(Pair("RUSTUP_HOME", at(".rustup"))));
+  EXPECT_THAT(survey.path, Contains("/home/agent-site/.cargo/bin"));
+  EXPECT_THAT(survey.hosts, AllOf(Contains("github.com"), Not(Contains("crates.io"))));
+}
+
+TEST_F(Discovery, LeavesOutCondasConfigurationAndCache) {
+  program("miniforge/condabin/conda");
+  for (const char* file : {"bin/python", "conda-meta/history", "conda-meta/state", ".condarc",
+                           "pkgs/urls.txt", "envs/ml/bin/python", "envs/ml/conda-meta/state"}) {
+    write(std::string("miniforge/") + file);
+  }
+  set_path({"miniforge/condabin"});
+  take();
+  EXPECT_TRUE(sees("miniforge/bin/python"));
+  EXPECT_TRUE(sees("miniforge/envs/ml/bin/python"));
+  for (const char* file :
+       {"conda-meta/state", ".condarc", "pkgs/urls.txt", "envs/ml/conda-meta/state"}) {
+    EXPECT_FALSE(sees(std::string("miniforge/") + file)) << file;
+  }
+}
+
+TEST_F(Discovery, SetsNoVariableThatPointsAtNothing) {
+  program("bin/uv");
+  set_path({"bin"});
+  EXPECT_FALSE(take().environment.contains("UV_PYTHON_INSTALL_DIR"));
+  program(".local/share/uv/python/cpython-3.12/bin/python3");
+  EXPECT_TRUE(take().environment.contains("UV_PYTHON_INSTALL_DIR"));
+}
+
+TEST_F(Discovery, AnyTangleOfSymlinksShowsTheProgramAndNoSecret) {
+  std::mt19937 random(7);
+  const std::vector<std::string> places = {".", ".local/share", ".config", "apps", "a b/\xff"};
+  for (const std::string& place : places) write(place + "/private");
+  set_path({"bin"});
+  for (int round = 0; round < 40; ++round) {
+    fs::remove_all(at("bin"));
+    const auto fresh = [&](int step) {
+      return places[random() % places.size()] + "/t" + std::to_string(round * 10 + step);
+    };
+    std::string path = fresh(0);
+    program(path);
+    for (int step = 1, steps = 1 + static_cast<int>(random() % 5); step < steps; ++step) {
+      const std::string next = fresh(step);
+      const bool by_directory = random() % 2 == 0;
+      const fs::path target = fs::canonical(parent_path(at(path))) /
+                              (by_directory ? std::string(".") : base_name(path));
+      const fs::path from = fs::canonical(parent_path(at(next)));
+      link(next, random() % 2 == 0 ? target : target.lexically_relative(from));
+      path = by_directory ? next + "/" + base_name(path) : next;
+    }
+    link("bin/tool", at(path));
+    take();
+    ASSERT_TRUE(sees("bin/tool")) << path;
+    for (const std::string& place : places) ASSERT_FALSE(sees(place + "/private")) << path;
+  }
+}
+
+}  // namespace
+}  // namespace agentuser
