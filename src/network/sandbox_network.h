@@ -17,7 +17,7 @@ void set_up_sandbox_network();
 
 /// /etc/resolv.conf inside such a sandbox.
 inline std::string sandbox_resolv_conf() {
-  return std::string("nameserver ") + kSandboxResolver + "\noptions edns0 timeout:10 attempts:1\n";
+  return std::string("nameserver ") + kSandboxResolver + "\noptions attempts:3\n";
 }
 
 }  // namespace agentuser
