@@ -123,9 +123,10 @@ HostRule HostRule::parse(std::string_view text) {
 
   HostRule rule;
   std::string_view host = authority->host;
-  if (host == "localhost" || host == "localhost." || host == "::1" || host == "::1/128") {
+  const auto range = IpRange::parse(host);
+  if (canonical_host_name(host) == "localhost" || range == IpRange::parse("::1")) {
     rule.range_ = localhost_range();
-  } else if (const auto range = IpRange::parse(host)) {
+  } else if (range) {
     rule.range_ = range;
   } else {
     const bool wildcard = host.starts_with("*.") || host.starts_with('.');

@@ -1,0 +1,27 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(OpenSSL 3 REQUIRED)
+pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
+
+# Parsers and verdicts, with no socket in them.
+agentuser_library(gateway_logic
+  SOURCES access.cpp address_book.cpp dns_message.cpp flood_filter.cpp http_request.cpp
+          inspector.cpp key_request.cpp tls_hello.cpp
+  LINK network_host Boost::headers)
+# Beast asserts, wrongly, that the five bytes of an empty chunked body arrive together.
+target_compile_definitions(gateway_logic PRIVATE BOOST_DISABLE_ASSERTS)
+
+agentuser_library(gateway_io
+  SOURCES checkpoint.cpp dialer.cpp dns_server.cpp event_log.cpp key_server.cpp link.cpp
+          listener.cpp loop.cpp outbound.cpp publisher.cpp relay.cpp resolver.cpp socket_table.cpp
+          tls_relay.cpp
+  LINK gateway_logic events sandbox_sockets OpenSSL::SSL PkgConfig::cares)
+target_compile_definitions(gateway_io PUBLIC
+  # Boost 1.74 does not know that Clang, and so clang-tidy, has standard coroutines.
+  BOOST_ASIO_HAS_CO_AWAIT BOOST_ASIO_HAS_STD_COROUTINE
+  BOOST_ASIO_DISABLE_THREADS
+  # The calls that replace ares_query() are newer than Debian 12.
+  CARES_NO_DEPRECATED)
+# In a unity build GCC takes a coroutine's frame for a type in a header.
+target_compile_options(gateway_io PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+
+agentuser_program(agentuser-gateway SOURCES main.cpp LINK gateway_io)

@@ -1,0 +1,99 @@
+#include "gateway/access.h"
+
+#include <algorithm>
+
+namespace agentuser {
+namespace {
+
+constexpr char kNotListed[] = "it is not on the allow list";
+constexpr char kPublicHost[] = "internet mode";
+
+bool covers(const HostRule& rule, const Destination& to) {
+  if (rule.matches(to.name)) return true;
+  if (!to.address) return false;
+  const auto embedded = to.address->embedded_v4();
+  return rule.matches(*to.address) || (embedded && rule.matches(*embedded));
+}
+
+Verdict allowed_by(const HostRule& rule) { return {true, "rule " + rule.str()}; }
+Verdict denied_by(const HostRule& rule) {
+  return {false, "it is denied by the rule " + rule.str()};
+}
+
+}  // namespace
+
+std::string Destination::host() const { return name.empty() && address ? address->str() : name; }
+
+Access::Access(const GatewayConfig& config)
+    : allowlist_(config.allowlist),
+      allow_(parse_rules(config.allow)),
+      preset_hosts_(parse_rules(config.preset_hosts)),
+      deny_(parse_rules(config.deny)) {
+  if (config.local_allow) local_allow_ = parse_ranges(*config.local_allow);
+}
+
+Verdict Access::judge(const Destination& to, const IpRanges& attached) const {
+  for (const HostRule& rule : deny_) {
+    if (covers(rule, to) && rule.denies_port(to.port)) return denied_by(rule);
+  }
+  if (to.address && is_local(*to.address, attached)) return judge_local(*to.address, to);
+  if (to.is_provider) return {true, "the provider of a stored key"};
+  if (!allowlist_) return {true, kPublicHost};
+  for (const auto* rules : {&allow_, &preset_hosts_}) {
+    for (const HostRule& rule : *rules) {
+      if (covers(rule, to) && rule.allows_port(to.port)) return allowed_by(rule);
+    }
+  }
+  if (to.host().empty()) return {false, "it names no host"};
+  const bool bare = !to.name.empty() && (to.port == 80 || to.port == 443);
+  return {false, kNotListed, bare ? to.name : host_and_port(to.host(), to.port)};
+}
+
+/// Only the owner's rule for the address itself opens a local address, whatever name leads to it.
+Verdict Access::judge_local(const IpAddress& address, const Destination& to) const {
+  const std::string what = to.name.empty() || to.name == "localhost"
+                               ? "it is a local address"
+                               : "it resolves to the local address " + address.str();
+  const HostRule needed = HostRule::parse(host_and_port(address.str(), to.port));
+  if (local_allow_ && !any_contains(*local_allow_, needed.range().value().first())) {
+    return {false, what + ", which the policy does not let an owner allow"};
+  }
+  for (const HostRule& rule : allow_) {
+    if (rule.matches(address) && rule.allows_port(to.port) && !rule.is_broad()) {
+      return allowed_by(rule);
+    }
+  }
+  return {false, what, needed.str()};
+}
+
+Verdict Access::judge_lookup(const std::string& name) const {
+  for (const HostRule& rule : deny_) {
+    if (rule.matches(name) && !rule.port()) return denied_by(rule);
+  }
+  if (!allowlist_) return {true, kPublicHost};
+  for (const auto* rules : {&allow_, &preset_hosts_}) {
+    for (const HostRule& rule : *rules) {
+      if (rule.matches(name)) return allowed_by(rule);
+    }
+  }
+  return {false, kNotListed, name};
+}
+
+bool Access::names_matter(const Destination& to, const IpRanges& attached) const {
+  const auto denies_name = [&](const HostRule& rule) {
+    return rule.is_name() && rule.denies_port(to.port);
+  };
+  return std::ranges::any_of(deny_, denies_name) ||
+         !judge({.address = to.address, .port = to.port}, attached).allowed;
+}
+
+std::set<std::uint16_t> Access::localhost_ports() const {
+  std::set<std::uint16_t> ports;
+  for (const HostRule& rule : allow_) {
+    if (!rule.is_localhost()) continue;
+    ports.insert({rule.port().value_or(80), rule.port().value_or(443)});
+  }
+  return ports;
+}
+
+}  // namespace agentuser

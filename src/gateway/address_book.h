@@ -1,0 +1,49 @@
+// The answers that the sandbox was given, which tell what name a connection to an address is for.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "network/address.h"
+
+namespace agentuser {
+
+class AddressBook {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  /// Starts from the file and adds to it, because clients keep their answers over a restart.
+  AddressBook(std::string path, Time now);
+
+  /// Call it again at each use: an entry lapses, and the least recent makes room for a new one.
+  void remember(const std::string& name, const IpAddress& address, Time now);
+  /// These two give the most recent first.
+  [[nodiscard]] std::vector<std::string> names_of(const IpAddress& address, Time now) const;
+  [[nodiscard]] std::vector<IpAddress> addresses_of(const std::string& name, Time now) const;
+
+ private:
+  struct Entry {
+    IpAddress address;
+    std::string name;
+    Time used;
+  };
+
+  /// False if the pair was known.
+  bool insert(const std::string& name, const IpAddress& address, Time now);
+  void rewrite_file();
+
+  std::string path_;
+  Fd file_;
+  std::size_t lines_ = 0;
+  /// The least recent first.
+  std::vector<Entry> entries_;
+};
+
+/// The answer for a name that only the upstream proxy can look up. It is reserved, and so local:
+/// nothing ever dials it.
+IpAddress stand_in_address(const std::string& name);
+
+}  // namespace agentuser

@@ -1,0 +1,67 @@
+// The rules in force, and the outward connections that they bind.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "base/fd.h"
+#include "gateway/access.h"
+#include "gateway/event_log.h"
+#include "gateway/link.h"
+
+namespace agentuser {
+
+class Connection;
+
+class Checkpoint {
+ public:
+  Checkpoint(Access access, EventLog& log);
+
+  [[nodiscard]] const Access& access() const { return access_; }
+  /// As it is at this moment.
+  const IpRanges& attached();
+  Verdict judge(const Destination& to) { return access_.judge(to, attached()); }
+
+  /// Resets the open connections that the new rules deny.
+  void enforce(Access access);
+  /// Logs and resets every open connection.
+  void close_all();
+
+ private:
+  friend class Connection;
+
+  Access access_;
+  EventLog& log_;
+  Fd address_changes_;
+  std::optional<IpRanges> attached_;
+  std::set<Connection*> open_;
+};
+
+/// A connection from the sandbox. It is logged once: when it is denied, or else when it ends.
+class Connection : public Link {
+ public:
+  Connection(Checkpoint& checkpoint, Socket client, Quota::Place place);
+  ~Connection() override;
+
+  /// Makes `to` its destination, if the rules allow that. Otherwise it is denied.
+  bool admit(const Destination& to);
+  void deny(const Destination& to, Verdict verdict);
+  /// Adds to the log entry of an allowed connection why it came to nothing.
+  void note_failure(const std::string& cause) { verdict_.reason += ", but " + cause; }
+
+  [[nodiscard]] const Destination& destination() const { return destination_; }
+  [[nodiscard]] const Verdict& verdict() const { return verdict_; }
+
+ private:
+  friend class Checkpoint;
+
+  void log_once();
+
+  Checkpoint& checkpoint_;
+  Quota::Place place_;
+  Destination destination_;
+  Verdict verdict_;
+  bool logged_ = false;
+};
+
+}  // namespace agentuser

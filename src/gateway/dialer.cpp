@@ -1,0 +1,163 @@
+#include "gateway/dialer.h"
+
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <boost/asio/read.hpp>
+#include <boost/asio/write.hpp>
+#include <list>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace agentuser {
+namespace {
+
+/// The head start of each address over the next, as RFC 8305 advises.
+constexpr std::chrono::milliseconds kHeadStart{250};
+constexpr std::size_t kMaxAttempts = 8;
+
+struct Race {
+  explicit Race(const Executor& executor) : news(executor) {}
+
+  /// Cancelled whenever an attempt ends.
+  asio::steady_timer news;
+  std::list<Socket> attempts;
+  std::size_t failures = 0;
+  ErrorCode last_error;
+  Socket* winner = nullptr;
+};
+
+void start_attempt(const std::shared_ptr<Race>& race, const IpAddress& address,
+                   std::uint16_t port) {
+  Socket& socket = race->attempts.emplace_back(race->news.get_executor());
+  socket.async_connect({to_asio(address), port}, [race, &socket](const ErrorCode& error) {
+    if (error) {
+      ++race->failures;
+      race->last_error = error;
+    } else if (race->winner == nullptr) {
+      race->winner = &socket;
+    }
+    race->news.cancel();
+  });
+}
+
+/// The first stays first and the families take turns, since a whole family tends to fail together.
+void order_attempts(std::vector<IpAddress>& addresses) {
+  for (auto next = addresses.begin(); next != addresses.end(); ++next) {
+    if (next == addresses.begin()) continue;
+    const bool last_was_v4 = std::prev(next)->is_v4();
+    const auto other = std::find_if(next, addresses.end(), [&](const IpAddress& address) {
+      return address.is_v4() != last_was_v4;
+    });
+    if (other != addresses.end()) std::rotate(next, other, std::next(other));
+  }
+  addresses.resize(std::min(addresses.size(), kMaxAttempts));
+}
+
+Task<> attach_first_to_answer(Link& link, std::vector<IpAddress> addresses, std::uint16_t port,
+                              std::string peer) {
+  if (addresses.empty()) throw Error(peer + " has no address");
+  order_attempts(addresses);
+  const auto race = std::make_shared<Race>(link.executor());
+  const Clock::time_point give_up = Clock::now() + kDialTimeout;
+  while (race->winner == nullptr && race->failures < addresses.size() && Clock::now() < give_up &&
+         link.client().is_open()) {
+    if (race->attempts.size() < addresses.size()) {
+      start_attempt(race, addresses[race->attempts.size()], port);
+    }
+    const bool more = race->attempts.size() < addresses.size();
+    race->news.expires_at(more ? Clock::now() + kHeadStart : give_up);
+    ErrorCode woken;
+    co_await race->news.async_wait(keeping(woken));
+  }
+
+  Socket winner = race->winner != nullptr ? std::move(*race->winner) : Socket(link.executor());
+  for (Socket& socket : race->attempts) socket.close();
+  if (!winner.is_open()) {
+    const bool all_failed = race->failures == addresses.size();
+    throw Error(peer + " did not answer" +
+                (all_failed ? " (" + to_lower(race->last_error.message()) + ")" : ""));
+  }
+  link.attach(std::move(winner));
+}
+
+std::string base64(const std::string& bytes) {
+  std::vector<unsigned char> text(bytes.size() / 3 * 4 + 5);
+  const int size =
+      EVP_EncodeBlock(text.data(), reinterpret_cast<const unsigned char*>(bytes.data()),
+                      static_cast<int>(bytes.size()));
+  return {text.begin(), text.begin() + size};
+}
+
+}  // namespace
+
+void Dialer::set_proxy(const std::optional<std::string>& url) {
+  proxy_ = url ? std::optional(parse_server_url(*url, "http")) : std::nullopt;
+}
+
+bool Dialer::goes_through_proxy(const Destination& to) {
+  return proxy_ && !(to.address && is_local(*to.address, checkpoint_.attached()));
+}
+
+Task<> Dialer::connect(Connection& connection, std::vector<IpAddress> addresses) {
+  Destination to = connection.destination();
+  std::erase_if(addresses, [&](const IpAddress& address) {
+    to.address = address;
+    return !checkpoint_.judge(to).allowed;
+  });
+  const std::string peer = "the server";
+  co_await attach_first_to_answer(connection, addresses, to.port, peer);
+  // The rules may have changed meanwhile, and later changes must see the address that won.
+  to.address = from_asio(connection.server().remote_endpoint().address());
+  if (!connection.admit(to)) connection.reset();
+}
+
+Task<> Dialer::connect_proxy(Connection& connection) {
+  if (!proxy_) throw Error("the upstream proxy is no longer set");
+  const ServerUrl proxy = *proxy_;
+  const Lookup lookup = co_await resolver_.addresses(proxy.host);
+  const std::string peer = "the upstream proxy";
+  co_await attach_first_to_answer(connection, lookup.addresses, proxy.port, peer);
+}
+
+Task<> Dialer::connect_tunnel(Connection& connection, std::string host) {
+  co_await connect_proxy(connection);
+  RequestHead request;
+  request.method = "CONNECT";
+  request.target = host_and_port(host, connection.destination().port);
+  request.set("Host", request.target);
+  add_proxy_credentials(request);
+
+  Socket& proxy = connection.server();
+  const Deadline deadline(connection.executor(), kHeadTimeout, [&proxy] { proxy.close(); });
+  const std::string text = request.str();
+  ErrorCode error;
+  co_await asio::async_write(proxy, asio::buffer(text), keeping(error));
+  // A byte at a time, since what follows the reply is the server's and must stay in the socket.
+  std::string reply;
+  while (!error && !reply.ends_with("\n\r\n") && !reply.ends_with("\n\n")) {
+    char byte = 0;
+    co_await asio::async_read(proxy, asio::buffer(&byte, 1), keeping(error));
+    reply += byte;
+    if (reply.size() > kMaxHeadBytes) error = asio::error::message_size;
+  }
+  const std::vector<std::string> status = words(reply.substr(0, reply.find('\n')));
+  if (error || status.size() < 2) throw Error("the upstream proxy gave no reply");
+  if (!status[1].starts_with('2')) {
+    throw Error("the upstream proxy refused with status " + status[1].substr(0, 3));
+  }
+}
+
+void Dialer::address_to_proxy(RequestHead& head, const std::string& host) const {
+  const bool is_v6 = host.find(':') != std::string::npos;
+  head.target = "http://" + (is_v6 ? "[" + host + "]" : host) + head.path();
+  add_proxy_credentials(head);
+}
+
+void Dialer::add_proxy_credentials(RequestHead& head) const {
+  if (!proxy_ || proxy_->credentials.empty()) return;
+  head.set("Proxy-Authorization", "Basic " + base64(percent_decode(proxy_->credentials)));
+}
+
+}  // namespace agentuser

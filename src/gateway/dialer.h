@@ -1,0 +1,44 @@
+// The gateway's own connections: straight to a checked address, or through the upstream proxy.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gateway/checkpoint.h"
+#include "gateway/http_request.h"
+#include "gateway/resolver.h"
+
+namespace agentuser {
+
+/// A failure to connect is thrown as an Error whose cause suits the log.
+class Dialer {
+ public:
+  Dialer(Checkpoint& checkpoint, Resolver& resolver)
+      : checkpoint_(checkpoint), resolver_(resolver) {}
+
+  void set_proxy(const std::optional<std::string>& url);
+  [[nodiscard]] bool has_proxy() const { return proxy_.has_value(); }
+  /// Local addresses that are allowed are dialled directly.
+  bool goes_through_proxy(const Destination& to);
+
+  /// Tries those of the addresses that the rules allow for the connection's name and port, in
+  /// order and overlapping, and attaches the first that answers.
+  Task<> connect(Connection& connection, std::vector<IpAddress> addresses);
+  /// Attaches the proxy itself, for requests that `address_to_proxy` has rewritten.
+  Task<> connect_proxy(Connection& connection);
+  /// Attaches a tunnel through the proxy to `host`, on the connection's port.
+  Task<> connect_tunnel(Connection& connection, std::string host);
+
+  /// Turns a plain HTTP request into one that asks the proxy to fetch it from `host`.
+  void address_to_proxy(RequestHead& head, const std::string& host) const;
+
+ private:
+  void add_proxy_credentials(RequestHead& head) const;
+
+  Checkpoint& checkpoint_;
+  Resolver& resolver_;
+  std::optional<ServerUrl> proxy_;
+};
+
+}  // namespace agentuser

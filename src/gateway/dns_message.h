@@ -1,0 +1,45 @@
+// The questions that a sandbox asks, and the replies to them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "network/address.h"
+
+namespace agentuser {
+
+inline constexpr std::size_t kDnsDatagramLimit = 512;
+inline constexpr std::size_t kDnsStreamLimit = 65535;
+
+enum class DnsType : std::uint16_t { kA = 1, kAaaa = 28, kSvcb = 64, kHttps = 65, kAny = 255 };
+enum class DnsCode : std::uint8_t { kNoError = 0, kServerFailure = 2, kNoSuchName = 3 };
+
+struct DnsQuery {
+  std::uint16_t id = 0;
+  DnsType type = DnsType::kA;
+  /// Canonical. Empty if the name asked for is no host name.
+  std::string name;
+  /// The question as it was sent, since clients check that its letter case comes back.
+  std::string question;
+};
+
+/// Empty unless this is a standard query with one question, of the Internet class.
+std::optional<DnsQuery> parse_dns_query(std::string_view message);
+
+/// Holds as many of the addresses of the query's family as fit in `limit` bytes.
+std::string dns_reply(const DnsQuery& query, DnsCode code,
+                      const std::vector<IpAddress>& addresses = {}, std::uint32_t ttl = 0,
+                      std::size_t limit = kDnsDatagramLimit);
+
+/// Turns a server's reply to the same question into the reply to `query`. One that is longer than
+/// `limit` tells the client to ask again over TCP.
+std::string relayed_dns_reply(const DnsQuery& query, std::string reply, std::size_t limit);
+
+/// With the length that precedes a message on TCP.
+std::string framed_dns_message(std::string_view message);
+
+}  // namespace agentuser

@@ -1,0 +1,145 @@
+#include "gateway/dns_server.h"
+
+#include <algorithm>
+#include <boost/asio/read.hpp>
+#include <boost/asio/write.hpp>
+
+#include "gateway/byte_reader.h"
+#include "network/sandbox_network.h"
+
+namespace agentuser {
+namespace {
+
+constexpr std::uint16_t kDnsPort = 53;
+constexpr std::size_t kMaxQueryBytes = 1024;
+constexpr int kDnsReceiveBuffer = 4 << 20;
+
+IpAddress sandbox_resolver() { return parse_ranges({kSandboxResolver}).front().first(); }
+
+/// Connecting a UDP socket consults the routes and sends nothing.
+bool has_route_to(const Executor& executor, const IpAddress& address) {
+  asio::ip::udp::socket probe(executor);
+  ErrorCode error;
+  probe.connect({to_asio(address), kDnsPort}, error);
+  return !error;
+}
+
+/// Inside, every connect() succeeds at first, so a client would never fall back to IPv4 by itself.
+void drop_unreachable_v6(const Executor& executor, std::vector<IpAddress>& addresses) {
+  if (std::ranges::none_of(addresses, &IpAddress::is_v4)) return;
+  std::erase_if(addresses, [&](const IpAddress& address) {
+    return !address.is_v4() && !has_route_to(executor, address);
+  });
+}
+
+/// The replies that need neither the rules nor another server.
+std::optional<std::string> fixed_reply(const DnsQuery& query) {
+  if (query.name == "localhost" || query.name.ends_with(".localhost")) {
+    return dns_reply(query, DnsCode::kNoError, {loopback_v4(), loopback_v6()});
+  }
+  if (query.name.empty() || query.name.ends_with(".in-addr.arpa") ||
+      query.name.ends_with(".ip6.arpa")) {
+    return dns_reply(query, DnsCode::kNoSuchName);
+  }
+  // These would give addresses that are not in the book, and keys that hide the server name.
+  if (query.type == DnsType::kHttps || query.type == DnsType::kSvcb ||
+      query.type == DnsType::kAny) {
+    return dns_reply(query, DnsCode::kNoError);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+DnsServer::DnsServer(const Executor& executor, const SocketMaker& inside,
+                     const Checkpoint& checkpoint, Resolver& resolver, AddressBook& book,
+                     EventLog& log)
+    : checkpoint_(checkpoint),
+      resolver_(resolver),
+      book_(book),
+      log_(log),
+      datagrams_(executor, asio::ip::udp::v4(),
+                 bound_socket(inside, SOCK_DGRAM, sandbox_resolver(), kDnsPort).release()),
+      listener_(executor, inside, sandbox_resolver(), kDnsPort, [this](Socket client) {
+        if (Quota::Place place = streams_.take()) {
+          spawn(datagrams_.get_executor(), serve_stream(std::move(client), std::move(place)));
+        }
+      }) {
+  datagrams_.non_blocking(true);
+  datagrams_.set_option(asio::socket_base::receive_buffer_size(kDnsReceiveBuffer));
+  spawn(executor, receive_datagrams());
+}
+
+Task<> DnsServer::receive_datagrams() {
+  std::array<char, kMaxQueryBytes> message{};
+  while (datagrams_.is_open()) {
+    asio::ip::udp::endpoint client;
+    ErrorCode error;
+    const std::size_t size =
+        co_await datagrams_.async_receive_from(asio::buffer(message), client, keeping(error));
+    auto query = parse_dns_query({message.data(), size});
+    Quota::Place place = queries_.take();
+    if (error || !query || !place) continue;
+    spawn(datagrams_.get_executor(), serve_datagram(std::move(*query), client, std::move(place)));
+  }
+}
+
+Task<> DnsServer::serve_datagram(DnsQuery query, asio::ip::udp::endpoint client,
+                                 [[maybe_unused]] Quota::Place place) {
+  const std::string reply = co_await answer(query, kDnsDatagramLimit);
+  datagrams_.send_to(asio::buffer(reply), client);
+}
+
+Task<> DnsServer::serve_stream(Socket client, [[maybe_unused]] Quota::Place place) {
+  while (true) {
+    const Deadline idle(client.get_executor(), kDnsIdleTimeout, [&client] { client.close(); });
+    std::string message(2, '\0');
+    co_await asio::async_read(client, asio::buffer(message), asio::use_awaitable);
+    const std::size_t size = ByteReader(message).number(2);
+    if (size > kMaxQueryBytes) break;
+    message.resize(size);
+    co_await asio::async_read(client, asio::buffer(message), asio::use_awaitable);
+    const auto query = parse_dns_query(message);
+    if (!query) break;
+    const std::string reply = co_await answer(*query, kDnsStreamLimit);
+    message = framed_dns_message(reply);
+    co_await asio::async_write(client, asio::buffer(message), asio::use_awaitable);
+  }
+}
+
+Task<std::string> DnsServer::answer(DnsQuery query, std::size_t limit) {
+  if (auto reply = fixed_reply(query)) co_return *reply;
+  if (const Verdict verdict = checkpoint_.access().judge_lookup(query.name); !verdict.allowed) {
+    log_denial(query, verdict);
+    // Clients retry any other refusal.
+    co_return dns_reply(query, DnsCode::kNoSuchName);
+  }
+  if (query.type != DnsType::kA && query.type != DnsType::kAaaa) {
+    std::string reply = co_await resolver_.records(query.name, query.type);
+    co_return relayed_dns_reply(query, std::move(reply), limit);
+  }
+
+  Lookup lookup = co_await resolver_.addresses(query.name);
+  if (!proxied_) {
+    drop_unreachable_v6(datagrams_.get_executor(), lookup.addresses);
+  } else if (lookup.addresses.empty() && query.name.find('.') != std::string::npos) {
+    lookup.code = DnsCode::kNoError;
+    lookup.addresses.push_back(stand_in_address(query.name));
+  }
+  for (const IpAddress& address : lookup.addresses) {
+    book_.remember(query.name, address, Clock::now());
+  }
+  co_return dns_reply(query, lookup.code, lookup.addresses, lookup.ttl, limit);
+}
+
+void DnsServer::log_denial(const DnsQuery& query, const Verdict& verdict) {
+  // One lookup asks for both families, and is logged once.
+  if (query.name == last_denied_.name && query.type != last_denied_.type) {
+    last_denied_ = {};
+    return;
+  }
+  last_denied_ = query;
+  log_.record(connection_occurrence({.name = query.name}, verdict, {}));
+}
+
+}  // namespace agentuser

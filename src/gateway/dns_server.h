@@ -1,0 +1,41 @@
+// The sandbox's name server.
+#pragma once
+
+#include <boost/asio/ip/udp.hpp>
+#include <string>
+
+#include "gateway/address_book.h"
+#include "gateway/checkpoint.h"
+#include "gateway/listener.h"
+#include "gateway/resolver.h"
+
+namespace agentuser {
+
+class DnsServer {
+ public:
+  DnsServer(const Executor& executor, const SocketMaker& inside, const Checkpoint& checkpoint,
+            Resolver& resolver, AddressBook& book, EventLog& log);
+
+  /// Behind a proxy, a name that the workstation cannot look up gets a stand-in address.
+  void set_proxied(bool proxied) { proxied_ = proxied; }
+
+ private:
+  Task<> receive_datagrams();
+  Task<> serve_datagram(DnsQuery query, asio::ip::udp::endpoint client, Quota::Place place);
+  Task<> serve_stream(Socket client, Quota::Place place);
+  Task<std::string> answer(DnsQuery query, std::size_t limit);
+  void log_denial(const DnsQuery& query, const Verdict& verdict);
+
+  const Checkpoint& checkpoint_;
+  Resolver& resolver_;
+  AddressBook& book_;
+  EventLog& log_;
+  bool proxied_ = false;
+  Quota queries_{kMaxWaitingQueries};
+  Quota streams_{kMaxDnsConnections};
+  DnsQuery last_denied_;
+  asio::ip::udp::socket datagrams_;
+  Listener listener_;
+};
+
+}  // namespace agentuser

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+#include "gateway/flood_filter.h"
+#include "gateway/loop.h"
+
+namespace agentuser {
+
+/// Writes an agent's events to the journal, summarising a flood every few seconds.
+class EventLog {
+ public:
+  EventLog(Executor executor, uid_t agent) : executor_(std::move(executor)), agent_(agent) {}
+
+  void record(const Occurrence& occurrence);
+  void flush();
+
+ private:
+  Executor executor_;
+  uid_t agent_;
+  FloodFilter filter_;
+  std::optional<Deadline> period_;
+};
+
+}  // namespace agentuser

@@ -1,0 +1,168 @@
+#include "gateway/inspector.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "gateway/bounds.h"
+#include "gateway/tls_hello.h"
+#include "network/host_rule.h"
+
+namespace agentuser {
+namespace {
+
+enum class Protocol { kUndecided, kTls, kHttp, kOther };
+
+constexpr char kTlsAlert = 21;
+constexpr char kTlsHandshake = 22;
+constexpr char kTlsMajorVersion = 3;
+constexpr char kMalformedRequest[] = "its HTTP request is malformed";
+
+/// Servers pass over empty lines before a request.
+std::size_t empty_lines(std::string_view bytes) {
+  return std::min(bytes.find_first_not_of("\r\n"), bytes.size());
+}
+
+/// Anything that a lenient server could take for a request counts as HTTP, and then has to be well
+/// formed.
+Protocol protocol_of(std::string_view bytes) {
+  if (bytes.starts_with(kTlsHandshake) || bytes.starts_with(kTlsAlert)) {
+    if (bytes.size() < 2) return Protocol::kUndecided;
+    return bytes[1] == kTlsMajorVersion ? Protocol::kTls : Protocol::kOther;
+  }
+  bytes.remove_prefix(empty_lines(bytes));
+  const std::size_t method_end = bytes.find_first_not_of(
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~");
+  if (method_end == std::string_view::npos) return Protocol::kUndecided;
+  if (bytes[method_end] != ' ' && bytes[method_end] != '\t') return Protocol::kOther;
+  const std::size_t line_end = bytes.find('\n');
+  if (line_end == std::string_view::npos) return Protocol::kUndecided;
+
+  const std::vector<std::string> parts = words(to_lower(bytes.substr(0, line_end)));
+  if (parts.size() < 2) return Protocol::kOther;
+  // gRPC without TLS starts so, and is not HTTP/1.
+  if (parts == std::vector<std::string>{"pri", "*", "http/2.0"}) return Protocol::kOther;
+  const bool without_version = parts[0] == "get" && parts[1].starts_with("http://");
+  return parts.back().starts_with("http/") || without_version ? Protocol::kHttp : Protocol::kOther;
+}
+
+/// False if the text is neither a name nor an address.
+bool add_host(const std::string& text, std::vector<std::string>& hosts) {
+  const auto name = text.empty() || IpAddress::parse(text) ? "" : canonical_host_name(text);
+  if (name) hosts.push_back(*name);
+  return name.has_value();
+}
+
+}  // namespace
+
+std::optional<Finding> Inspector::next() {
+  if (buffer_.size() == out_) return std::nullopt;
+  switch (state_) {
+    case State::kUnknown:
+      return recognise();
+    case State::kHello:
+      return read_hello();
+    case State::kHead:
+      return read_head();
+    case State::kBody:
+      return read_body();
+    case State::kDone:
+      break;
+  }
+  return take(buffer_.size());
+}
+
+std::optional<Finding> Inspector::recognise() {
+  switch (protocol_of(buffer_)) {
+    case Protocol::kTls:
+      state_ = State::kHello;
+      return read_hello();
+    case Protocol::kHttp:
+      state_ = State::kHead;
+      return read_head();
+    case Protocol::kOther:
+      if (expect_ == Expect::kAnything || may_switch_ || buffer_.starts_with("SSH-")) {
+        return finish({});
+      }
+      return finish("it is not TLS, HTTP/1 or ssh, as it must be on this port");
+    case Protocol::kUndecided:
+      break;
+  }
+  if (whole_heads_ || buffer_.size() > kMaxHeadBytes) return wait_for_more();
+  Finding finding{buffer_.substr(out_)};
+  out_ = buffer_.size();
+  return finding;
+}
+
+std::optional<Finding> Inspector::read_hello() {
+  const TlsHello hello = parse_tls_hello(std::string_view(buffer_).substr(0, kMaxHeadBytes));
+  if (hello.status == TlsHello::Status::kIncomplete) return wait_for_more();
+  std::vector<std::string> hosts;
+  // Database clients often send no name, and their servers have only one.
+  const bool names_host = !hello.server_name.empty() || expect_ == Expect::kWeb;
+  if (hello.status == TlsHello::Status::kMalformed ||
+      (names_host && !add_host(hello.server_name, hosts))) {
+    return finish("its TLS hello is malformed");
+  }
+  Finding finding = finish({});
+  finding.hosts = std::move(hosts);
+  return finding;
+}
+
+std::optional<Finding> Inspector::read_head() {
+  const std::string_view window = std::string_view(buffer_).substr(0, kMaxHeadBytes);
+  const std::size_t start = empty_lines(window);
+  const auto length = head_length(window.substr(start));
+  if (!length) return wait_for_more();
+
+  auto head = request_.emplace().read_head(window.substr(start, *length));
+  const auto named = head ? head->hosts() : std::nullopt;
+  if (!head || !named) return finish(kMalformedRequest);
+  std::vector<std::string> hosts;
+  for (const std::string& text : *named) {
+    if (!add_host(text, hosts)) return finish(kMalformedRequest);
+  }
+  // Whether the server agreed to switch does not matter: what still looks like a request is read
+  // as one, and a server that did not switch refuses anything else.
+  may_switch_ = head->switches_protocol();
+  state_ = State::kBody;
+
+  Finding finding = take(start + *length);
+  finding.hosts = std::move(hosts);
+  finding.head = std::move(head);
+  return finding;
+}
+
+std::optional<Finding> Inspector::read_body() {
+  if (!request_ || request_->done()) {
+    state_ = may_switch_ ? State::kUnknown : State::kHead;
+    return next();
+  }
+  const auto used = request_->skip_body(buffer_);
+  if (!used) return finish(kMalformedRequest);
+  if (*used == 0) return wait_for_more();
+  return take(*used);
+}
+
+std::optional<Finding> Inspector::wait_for_more() {
+  if (buffer_.size() <= kMaxHeadBytes) return std::nullopt;
+  return finish("its head is longer than " + format_bytes(kMaxHeadBytes));
+}
+
+Finding Inspector::take(std::size_t count) {
+  Finding finding{buffer_.substr(out_, count - out_)};
+  buffer_.erase(0, count);
+  // An idle connection keeps no buffer.
+  if (buffer_.empty()) buffer_.shrink_to_fit();
+  out_ = 0;
+  return finding;
+}
+
+Finding Inspector::finish(std::string problem) {
+  state_ = State::kDone;
+  request_.reset();
+  Finding finding = take(buffer_.size());
+  finding.problem = std::move(problem);
+  return finding;
+}
+
+}  // namespace agentuser

@@ -1,0 +1,70 @@
+// Finds the hosts that a client names in what it sends: a TLS server name, or the host of each HTTP
+// request. Bytes that name a host come out together with that host, so they can be judged first.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gateway/http_request.h"
+
+namespace agentuser {
+
+struct Finding {
+  /// The next bytes of the stream, unchanged.
+  std::string bytes;
+  /// Canonical names. An empty one stands for the bare address.
+  std::vector<std::string> hosts;
+  /// Present when the bytes are a request's head.
+  std::optional<RequestHead> head;
+  /// Why a server might find a host in these bytes that is not in `hosts`.
+  std::string problem;
+};
+
+class Inspector {
+ public:
+  enum class Expect {
+    /// Another protocol passes unread.
+    kAnything,
+    /// A web server would answer, so only TLS with a name, HTTP and ssh pass without a problem.
+    kWeb,
+  };
+
+  /// With `whole_heads`, no part of a request's head comes out before the rest of it. Otherwise a
+  /// first line is let through as it comes, since another protocol may be waiting for its answer.
+  explicit Inspector(Expect expect, bool whole_heads = false)
+      : expect_(expect), whole_heads_(whole_heads) {}
+
+  void feed(std::string_view bytes) { buffer_ += bytes; }
+  /// No value until more is fed.
+  std::optional<Finding> next();
+
+  /// Whether it waits for the rest of a head or a hello.
+  [[nodiscard]] bool is_holding() const { return state_ != State::kBody && buffer_.size() > out_; }
+  /// Everything that was fed has come out, and the rest of the stream needs no reading.
+  [[nodiscard]] bool done() const { return state_ == State::kDone; }
+
+ private:
+  enum class State { kUnknown, kHello, kHead, kBody, kDone };
+
+  std::optional<Finding> recognise();
+  std::optional<Finding> read_hello();
+  std::optional<Finding> read_head();
+  std::optional<Finding> read_body();
+  std::optional<Finding> wait_for_more();
+  Finding take(std::size_t count);
+  Finding finish(std::string problem);
+
+  Expect expect_;
+  bool whole_heads_;
+  State state_ = State::kUnknown;
+  std::string buffer_;
+  /// How much of the buffer has come out already.
+  std::size_t out_ = 0;
+  std::optional<RequestParser> request_;
+  bool may_switch_ = false;
+};
+
+}  // namespace agentuser

@@ -1,0 +1,128 @@
+#include "gateway/key_server.h"
+
+#include <algorithm>
+#include <boost/asio/write.hpp>
+
+#include "base/error.h"
+#include "gateway/key_request.h"
+#include "gateway/tls_relay.h"
+
+namespace agentuser {
+namespace {
+
+Destination provider_of(const GatewayKey& key) {
+  const ServerUrl url = parse_server_url(key.upstream, "https");
+  const auto address = IpAddress::parse(url.host);
+  return {address ? "" : url.host, address, url.port, true};
+}
+
+/// Everything up to the end of the first head, and perhaps more. Empty if the client ends first.
+Task<std::string> read_first_head(Link& link) {
+  const Deadline deadline(link.executor(), kHeadTimeout, [&link] { link.reset(); });
+  std::string received;
+  while (!head_length(received) && received.size() <= kMaxHeadBytes) {
+    const std::string more = co_await link.read_client();
+    if (more.empty()) co_return more;
+    received += more;
+  }
+  co_return received;
+}
+
+/// Reads the rest of the request, since closing on unread bytes would lose the response.
+Task<> respond_and_close(Link& link, std::string response) {
+  const Deadline deadline(link.executor(), kHeadTimeout, [&link] { link.reset(); });
+  co_await asio::async_write(link.client(), asio::buffer(response), asio::use_awaitable);
+  link.end(Link::Direction::kToClient);
+  while (!response.empty()) response = co_await link.read_client();
+  link.end(Link::Direction::kToServer);
+}
+
+}  // namespace
+
+KeyServer::KeyServer(Executor executor, SocketMaker inside, Checkpoint& checkpoint, Dialer& dialer,
+                     Resolver& resolver, EventLog& log)
+    : executor_(std::move(executor)),
+      inside_(std::move(inside)),
+      checkpoint_(checkpoint),
+      dialer_(dialer),
+      resolver_(resolver),
+      log_(log) {}
+
+void KeyServer::configure(const std::vector<GatewayKey>& keys) {
+  keys_.clear();
+  for (const GatewayKey& key : keys) keys_[key.port] = key;
+  std::erase_if(listeners_, [&](const auto& entry) { return !keys_.contains(entry.first); });
+  for (const GatewayKey& key : keys) {
+    const std::uint16_t port = key.port;
+    try {
+      listeners_.try_emplace(port, executor_, inside_, loopback_v4(), port,
+                             [this, port](Socket client) { accept(std::move(client), port); });
+    } catch (const SystemError& error) {
+      log_.record(
+          port_occurrence({"port",
+                           "the key for " + key.upstream + " is not served: " + error.what(),
+                           {{"port", std::to_string(port)}}}));
+    }
+  }
+}
+
+void KeyServer::accept(Socket client, std::uint16_t port) {
+  const Quota::Place place = connections_.take();
+  const auto connection = std::make_shared<Connection>(checkpoint_, std::move(client), place);
+  if (place) {
+    spawn(executor_, serve(connection, port));
+  } else {
+    connection->deny(provider_of(keys_.at(port)),
+                     {false, std::to_string(kMaxKeyConnections) + " requests with a key are open"});
+  }
+}
+
+Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t port) {
+  std::string request = co_await read_first_head(*connection);
+  if (request.empty() || !keys_.contains(port)) co_return;
+  const Destination provider = provider_of(keys_.at(port));
+
+  const std::size_t length = head_length(request).value_or(0);
+  auto head = RequestParser().read_head(std::string_view(request).substr(0, length));
+  if (head) head = with_key(std::move(*head), keys_.at(port));
+  std::string status = "400 Bad Request";
+  if (head) {
+    request.replace(0, length, head->str());
+    try {
+      co_await connect(*connection, provider);
+      if (connection->verdict().allowed) {
+        const std::string host = provider.host();
+        co_await relay_over_tls(connection, host, request);
+        co_return;
+      }
+      status = "403 Forbidden";
+    } catch (const Error& error) {
+      connection->note_failure(error.what());
+      status = "502 Bad Gateway";
+    }
+  } else {
+    connection->deny(provider, {false, "a key is added only to a well-formed request for a path"});
+  }
+  const std::string response =
+      error_response(status, provider.host() + ": " + connection->verdict().reason);
+  co_await respond_and_close(*connection, response);
+}
+
+/// Leaves the connection attached, or denied.
+Task<> KeyServer::connect(Connection& connection, Destination provider) {
+  if (!connection.admit(provider)) co_return;
+  const std::string host = provider.host();
+  const Lookup lookup = co_await resolver_.addresses(host);
+  for (const IpAddress& address : lookup.addresses) {
+    provider.address = address;
+    if (checkpoint_.judge(provider).allowed) break;
+  }
+  if (!connection.admit(provider)) co_return;
+  if (dialer_.goes_through_proxy(provider)) {
+    co_await dialer_.connect_tunnel(connection, host);
+  } else {
+    co_await dialer_.connect(connection, lookup.addresses);
+  }
+}
+
+}  // namespace agentuser

@@ -1,0 +1,38 @@
+// Takes plain HTTP on the sandbox's loopback, and sends it on to one provider over verified TLS
+// with that provider's key. Responses pass unread, so a redirect is never followed with the key.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "gateway/checkpoint.h"
+#include "gateway/dialer.h"
+#include "gateway/listener.h"
+
+namespace agentuser {
+
+class KeyServer {
+ public:
+  KeyServer(Executor executor, SocketMaker inside, Checkpoint& checkpoint, Dialer& dialer,
+            Resolver& resolver, EventLog& log);
+
+  void configure(const std::vector<GatewayKey>& keys);
+
+ private:
+  void accept(Socket client, std::uint16_t port);
+  Task<> serve(std::shared_ptr<Connection> connection, std::uint16_t port);
+  Task<> connect(Connection& connection, Destination provider);
+
+  Executor executor_;
+  SocketMaker inside_;
+  Checkpoint& checkpoint_;
+  Dialer& dialer_;
+  Resolver& resolver_;
+  EventLog& log_;
+  Quota connections_{kMaxKeyConnections};
+  std::map<std::uint16_t, GatewayKey> keys_;
+  std::map<std::uint16_t, Listener> listeners_;
+};
+
+}  // namespace agentuser

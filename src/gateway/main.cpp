@@ -1,0 +1,164 @@
+// agentuser-gateway GATEWAY_DIRECTORY RUNTIME_DIRECTORY
+//
+// One agent's only way out, and its owner's only way in. It runs outside the sandbox with a uid of
+// its own and no privilege, and holds listening sockets that the sandbox's init made inside.
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <systemd/sd-daemon.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/unix_socket.h"
+#include "gateway/dns_server.h"
+#include "gateway/key_server.h"
+#include "gateway/outbound.h"
+#include "gateway/publisher.h"
+
+namespace agentuser {
+namespace {
+
+constexpr std::size_t kMaxControlRequest = 256;
+
+class Gateway {
+ public:
+  Gateway(const Executor& executor, const std::string& directory, const std::string& runtime)
+      : Gateway(executor, directory, runtime, read_gateway_config(directory),
+                sandbox_socket_maker(directory)) {}
+
+  void reload() { configure(read_gateway_config(directory_)); }
+
+  std::string answer(const std::string& request) {
+    std::string reply = kControlSuccess;
+    if (request == kReloadRequest) {
+      reload();
+    } else if (request == kPortsRequest) {
+      for (const PublishedPort& port : publisher_.ports()) {
+        reply += fmt::format(" {} {}", port.inside, port.outside);
+      }
+    } else {
+      reply = "it does not know that request";
+    }
+    return reply;
+  }
+
+  void stop() {
+    checkpoint_.close_all();
+    log_.flush();
+  }
+
+ private:
+  Gateway(const Executor& executor, std::string directory, const std::string& runtime,
+          const GatewayConfig& config, const SocketMaker& inside)
+      : directory_(std::move(directory)),
+        log_(executor, config.agent),
+        checkpoint_(Access(config), log_),
+        book_(join_path(runtime, "addresses"), Clock::now()),
+        resolver_(executor),
+        dialer_(checkpoint_, resolver_),
+        dns_(executor, inside, checkpoint_, resolver_, book_, log_),
+        outbound_(executor, inside, checkpoint_, dialer_, book_, log_),
+        keys_(executor, inside, checkpoint_, dialer_, resolver_, log_),
+        publisher_(executor, inside, log_) {
+    configure(config);
+  }
+
+  void configure(const GatewayConfig& config) {
+    checkpoint_.enforce(Access(config));
+    dialer_.set_proxy(config.upstream_proxy);
+    resolver_.set_impatient(dialer_.has_proxy());
+    dns_.set_proxied(dialer_.has_proxy());
+    outbound_.update_localhost_ports();
+    keys_.configure(config.keys);
+    publisher_.configure(config, checkpoint_.access().localhost_ports());
+  }
+
+  std::string directory_;
+  EventLog log_;
+  Checkpoint checkpoint_;
+  AddressBook book_;
+  Resolver resolver_;
+  Dialer dialer_;
+  DnsServer dns_;
+  Outbound outbound_;
+  KeyServer keys_;
+  Publisher publisher_;
+};
+
+using Descriptor = asio::posix::stream_descriptor;
+
+/// Only root can reach the socket. A failure ends the process, since rules that could not be
+/// replaced must not stay in force.
+void serve_control(Descriptor& listener, Gateway& gateway) {
+  listener.async_wait(Descriptor::wait_read, [&listener, &gateway](const ErrorCode&) {
+    serve_control(listener, gateway);
+    Fd accepted(accept4(listener.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (!accepted) return;
+    const auto peer = std::make_shared<Descriptor>(listener.get_executor(), accepted.release());
+    peer->async_wait(Descriptor::wait_read, [peer, &gateway](const ErrorCode&) {
+      const auto request = receive_packet(peer->native_handle(), kMaxControlRequest);
+      if (!request) return;
+      const std::string reply = gateway.answer(request->data);
+      // The daemon may have stopped waiting.
+      send(peer->native_handle(), reply.data(), reply.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    });
+  });
+}
+
+void serve_signals(asio::signal_set& signals, Gateway& gateway, asio::io_context& loop) {
+  signals.async_wait([&](const ErrorCode&, int signal) {
+    if (signal != SIGHUP) {
+      loop.stop();
+      return;
+    }
+    gateway.reload();
+    serve_signals(signals, gateway, loop);
+  });
+}
+
+/// Exits without unwinding: suspended tasks refer to the gateway, and it to the loop that holds
+/// them.
+[[noreturn]] void run_gateway(const std::string& directory, const std::string& runtime) {
+  check(prctl(PR_SET_DUMPABLE, 0), "protect the gateway's memory");
+  std::signal(SIGPIPE, SIG_IGN);
+  asio::io_context loop(1);
+  // These two come before the configuration is read, so that no change to it can be missed.
+  asio::signal_set signals(loop, SIGHUP, SIGINT, SIGTERM);
+  Descriptor control(loop, listen_on(join_path(runtime, kGatewayControlName), 0600).release());
+  control.native_non_blocking(true);
+
+  Gateway gateway(loop.get_executor(), directory, runtime);
+  serve_signals(signals, gateway, loop);
+  serve_control(control, gateway);
+  sd_notify(0, "READY=1");
+  int status = EXIT_SUCCESS;
+  try {
+    loop.run();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "agentuser-gateway: {}\n", describe(error));
+    status = EXIT_FAILURE;
+  }
+  gateway.stop();
+  std::_Exit(status);
+}
+
+}  // namespace
+}  // namespace agentuser
+
+int main(int argc, char** argv) {
+  if (argc != 3) {
+    std::fputs("agentuser-gateway is started by agentuserd, not by hand\n", stderr);
+    return 2;
+  }
+  try {
+    agentuser::run_gateway(argv[1], argv[2]);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "agentuser-gateway: %s\n", agentuser::describe(error).c_str());
+    return 1;
+  }
+}

@@ -1,0 +1,99 @@
+#include "gateway/outbound.h"
+
+#include <netinet/in.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "gateway/relay.h"
+#include "network/sandbox_network.h"
+
+namespace agentuser {
+namespace {
+
+/// SO_ORIGINAL_DST and IP6T_SO_ORIGINAL_DST, whose kernel headers do not compile as C++.
+constexpr int kOriginalDestination = 80;
+
+/// Where the client meant to connect before netfilter redirected it.
+asio::ip::tcp::endpoint original_destination(Socket& client) {
+  const asio::ip::tcp::endpoint local = client.local_endpoint();
+  asio::ip::tcp::endpoint original = local;
+  auto size = static_cast<socklen_t>(original.size());
+  const int level = local.address().is_v4() ? SOL_IP : SOL_IPV6;
+  const int result =
+      getsockopt(client.native_handle(), level, kOriginalDestination, original.data(), &size);
+  return result == 0 ? original : local;
+}
+
+}  // namespace
+
+Outbound::Outbound(Executor executor, SocketMaker inside, Checkpoint& checkpoint, Dialer& dialer,
+                   AddressBook& book, EventLog& log)
+    : executor_(std::move(executor)),
+      inside_(std::move(inside)),
+      checkpoint_(checkpoint),
+      dialer_(dialer),
+      book_(book),
+      log_(log),
+      redirected_(executor_, inside_, kRedirectPort, handler()) {}
+
+void Outbound::update_localhost_ports() {
+  const std::set<std::uint16_t> ports = checkpoint_.access().localhost_ports();
+  std::erase_if(localhost_, [&](const auto& entry) { return !ports.contains(entry.first); });
+  for (const std::uint16_t port : ports) {
+    try {
+      localhost_.try_emplace(port, executor_, inside_, port, handler());
+    } catch (const SystemError&) {
+      const std::string number = std::to_string(port);
+      log_.record(port_occurrence(
+          {"port",
+           "the workstation's localhost:" + number + " is out of reach: that port is in use inside",
+           {{"port", number}}}));
+    }
+  }
+}
+
+Listener::Handler Outbound::handler() {
+  return [this](Socket client) { accept(std::move(client)); };
+}
+
+void Outbound::accept(Socket client) {
+  const asio::ip::tcp::endpoint original = original_destination(client);
+  const IpAddress address = from_asio(original.address());
+  const Destination to = destination_at(address, original.port());
+  const Quota::Place place = connections_.take();
+  const auto connection = std::make_shared<Connection>(checkpoint_, std::move(client), place);
+  if (!place) {
+    connection->deny(to, {false, std::to_string(kMaxConnections) + " connections are open"});
+    return;
+  }
+  if (!connection->admit(to)) return;
+
+  Route route{.addresses = {address}};
+  std::vector<IpAddress> others;
+  if (address.is_loopback()) {
+    others = {loopback_v4(), loopback_v6()};
+  } else if (!to.name.empty()) {
+    route.names = book_.names_of(address, Clock::now());
+    others = book_.addresses_of(to.name, Clock::now());
+    book_.remember(to.name, address, Clock::now());
+  }
+  std::remove_copy(others.begin(), others.end(), std::back_inserter(route.addresses), address);
+  spawn(executor_, relay(connection, std::move(route), checkpoint_, dialer_));
+}
+
+/// Of the names that were looked up to this address, the latest that is allowed, or else the
+/// latest.
+Destination Outbound::destination_at(const IpAddress& address, std::uint16_t port) {
+  if (address.is_loopback()) return {"localhost", address, port};
+  std::optional<Destination> latest;
+  for (const std::string& name : book_.names_of(address, Clock::now())) {
+    Destination to{name, address, port};
+    if (dialer_.has_proxy() && address == stand_in_address(name)) to.address.reset();
+    if (checkpoint_.judge(to).allowed) return to;
+    if (!latest) latest = to;
+  }
+  return latest.value_or(Destination{"", address, port});
+}
+
+}  // namespace agentuser

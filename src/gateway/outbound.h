@@ -1,0 +1,38 @@
+// The sandbox's outward TCP connections: judged, dialled, read for the hosts they name, relayed.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "gateway/address_book.h"
+#include "gateway/checkpoint.h"
+#include "gateway/dialer.h"
+#include "gateway/listener.h"
+
+namespace agentuser {
+
+class Outbound {
+ public:
+  Outbound(Executor executor, SocketMaker inside, Checkpoint& checkpoint, Dialer& dialer,
+           AddressBook& book, EventLog& log);
+
+  /// Listens inside for each of the workstation's loopback ports that the rules now allow.
+  void update_localhost_ports();
+
+ private:
+  Listener::Handler handler();
+  void accept(Socket client);
+  Destination destination_at(const IpAddress& address, std::uint16_t port);
+
+  Executor executor_;
+  SocketMaker inside_;
+  Checkpoint& checkpoint_;
+  Dialer& dialer_;
+  AddressBook& book_;
+  EventLog& log_;
+  Quota connections_{kMaxConnections};
+  Listener redirected_;
+  std::map<std::uint16_t, Listener> localhost_;
+};
+
+}  // namespace agentuser

@@ -1,0 +1,189 @@
+#include "gateway/publisher.h"
+
+#include <fmt/core.h>
+#include <linux/netlink.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "base/error.h"
+#include "network/sandbox_network.h"
+
+namespace agentuser {
+namespace {
+
+constexpr std::uint16_t kFirstPublishablePort = 1024;
+constexpr unsigned kNearbyPorts = 20;
+
+// The kernel tells no unprivileged process of a new listener, so the gateway looks: often for a
+// while after a change, when a restarting server may come back, and seldom otherwise.
+constexpr std::chrono::milliseconds kBusyScanInterval{50};
+constexpr std::chrono::milliseconds kIdleScanInterval{400};
+constexpr std::chrono::seconds kBusyScanPeriod{5};
+
+bool is_gateway_port(std::uint16_t port) {
+  return port == 53 || (port >= kFirstKeyPort && port <= kRedirectPort);
+}
+
+class PublishedLink final : public Link {
+ public:
+  PublishedLink(Socket client, Quota::Place place)
+      : Link(std::move(client)), place_(std::move(place)) {}
+
+ private:
+  Quota::Place place_;
+};
+
+}  // namespace
+
+Publisher::Publisher(Executor executor, SocketMaker inside, EventLog& log)
+    : executor_(std::move(executor)),
+      inside_(std::move(inside)),
+      log_(log),
+      sandbox_sockets_(inside_(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG)),
+      workstation_sockets_(make_workstation_socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG)) {}
+
+void Publisher::configure(const GatewayConfig& config, std::set<std::uint16_t> forwarded) {
+  owner_ = config.owner;
+  listed_ = config.publish;
+  reserved_ = {config.reserved_ports.begin(), config.reserved_ports.end()};
+  forwarded_ = std::move(forwarded);
+  scan();
+  schedule_scan();
+}
+
+std::vector<PublishedPort> Publisher::ports() {
+  scan();
+  std::vector<PublishedPort> ports;
+  for (const auto& entry : published_) ports.push_back({entry.first.second, entry.second.port()});
+  return ports;
+}
+
+void Publisher::schedule_scan() {
+  next_scan_.reset();
+  if (listed_) return;
+  const bool busy = Clock::now() - last_change_ < kBusyScanPeriod;
+  next_scan_.emplace(executor_, busy ? kBusyScanInterval : kIdleScanInterval, [this] {
+    scan();
+    schedule_scan();
+  });
+}
+
+void Publisher::scan() {
+  if (auto found = sandbox_sockets_.listeners(); found != listening_) {
+    listening_ = std::move(found);
+    last_change_ = Clock::now();
+  }
+  const std::set<Request> wanted = requests();
+  std::erase_if(declined_, [&](const Request& request) { return !wanted.contains(request); });
+  std::erase_if(published_, [&](const auto& entry) {
+    const std::uint16_t outside = entry.second.port();
+    if (wanted.contains(entry.first) && !reserved_.contains(outside)) return false;
+    record(fmt::format("is no longer published on localhost:{}", outside), entry.first.second);
+    return true;
+  });
+  for (const Request& request : wanted) {
+    if (!published_.contains(request)) publish(request);
+  }
+}
+
+std::set<Publisher::Request> Publisher::requests() const {
+  if (listed_) return {listed_->begin(), listed_->end()};
+  std::set<Request> wanted;
+  for (const auto& entry : listening_) {
+    const std::uint16_t port = entry.first;
+    if (!is_gateway_port(port) && !forwarded_.contains(port)) wanted.emplace(port, port);
+  }
+  return wanted;
+}
+
+std::string Publisher::obstacle(const Request& request) const {
+  if (request.first < kFirstPublishablePort) return "it is below 1024";
+  if (reserved_.contains(request.first)) return "the policy reserves it";
+  if (published_.size() >= kMaxPublishedPorts) {
+    return fmt::format("{} ports are published already", kMaxPublishedPorts);
+  }
+  return {};
+}
+
+void Publisher::publish(const Request& request) {
+  std::string why_not = obstacle(request);
+  if (why_not.empty()) {
+    const unsigned last =
+        std::min<unsigned>(request.first + kNearbyPorts, std::numeric_limits<std::uint16_t>::max());
+    for (unsigned number = request.first; number <= last; ++number) {
+      const auto port = static_cast<std::uint16_t>(number);
+      // A neighbour that listens inside has the better claim to its own number.
+      if (port != request.first && listening_.contains(port)) continue;
+      if (listen(request, port)) return;
+    }
+    if (listen(request, 0)) return;
+    why_not = "no port is free";
+  }
+  if (declined_.insert(request).second) record("is not published: " + why_not, request.second);
+}
+
+bool Publisher::listen(const Request& request, std::uint16_t outside) {
+  if (reserved_.contains(outside) || forwarded_.contains(outside)) return false;
+  const std::uint16_t inside = request.second;
+  try {
+    const auto handler = [this, inside](Socket client) { accept(std::move(client), inside); };
+    outside = published_.try_emplace(request, executor_, make_workstation_socket, outside, handler)
+                  .first->second.port();
+  } catch (const SystemError&) {
+    return false;
+  }
+  if (reserved_.contains(outside)) {
+    published_.erase(request);
+    return false;
+  }
+  std::string message = fmt::format("is published on localhost:{}", outside);
+  if (outside != request.first) message += fmt::format(", since {} is in use", request.first);
+  record(message, inside, outside);
+  return true;
+}
+
+void Publisher::accept(Socket client, std::uint16_t inside) {
+  const asio::ip::tcp::endpoint from = client.remote_endpoint();
+  const asio::ip::tcp::endpoint to = client.local_endpoint();
+  const auto user = workstation_sockets_.connecting_user(from_asio(from.address()), from.port(),
+                                                         from_asio(to.address()), to.port());
+  const Quota::Place place = connections_.take();
+  const auto link = std::make_shared<PublishedLink>(std::move(client), place);
+  // A client that has closed its socket already has no uid, and is dropped without a word.
+  if (!user) return;
+  if (*user != owner_) {
+    record(fmt::format("refused uid {}, which is not the owner", *user), inside, to.port());
+  } else if (!place) {
+    record(fmt::format("refused a connection: {} are open", kMaxPublishedConnections), inside,
+           to.port());
+  } else {
+    spawn(executor_, join(link, inside));
+  }
+}
+
+Task<> Publisher::join(std::shared_ptr<Link> link, std::uint16_t inside) {
+  if (listed_ || !listening_.contains(inside)) listening_ = sandbox_sockets_.listeners();
+  const auto listener = listening_.find(inside);
+  if (listener == listening_.end()) co_return;
+  const asio::ip::tcp::endpoint endpoint(to_asio(listener->second), inside);
+
+  Socket server(executor_, endpoint.protocol(),
+                inside_(endpoint.protocol().family(), SOCK_STREAM, 0).release());
+  {
+    const Deadline deadline(executor_, kDialTimeout, [&server] { server.close(); });
+    co_await server.async_connect(endpoint, asio::use_awaitable);
+  }
+  link->attach(std::move(server));
+  spawn_pump(link, Link::Direction::kToServer);
+  spawn_pump(link, Link::Direction::kToClient);
+}
+
+void Publisher::record(const std::string& message, std::uint16_t inside, std::uint16_t outside) {
+  Event event{"port", fmt::format("port {} {}", inside, message)};
+  event.fields.emplace_back("port", std::to_string(inside));
+  if (outside != 0) event.fields.emplace_back("published", std::to_string(outside));
+  log_.record(port_occurrence(std::move(event)));
+}
+
+}  // namespace agentuser

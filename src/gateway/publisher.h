@@ -1,0 +1,63 @@
+// Shows the sandbox's listening ports on the workstation's loopback, to the owner alone.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gateway/bounds.h"
+#include "gateway/event_log.h"
+#include "gateway/link.h"
+#include "gateway/listener.h"
+#include "gateway/socket_table.h"
+#include "network/gateway_unit.h"
+
+namespace agentuser {
+
+class Publisher {
+ public:
+  Publisher(Executor executor, SocketMaker inside, EventLog& log);
+
+  /// `forwarded` are the ports on which the gateway itself listens inside, for `localhost` rules.
+  void configure(const GatewayConfig& config, std::set<std::uint16_t> forwarded);
+  /// Looks at the sandbox first, so the answer is current.
+  std::vector<PublishedPort> ports();
+
+ private:
+  /// The outside port that is asked for, and the inside port.
+  using Request = std::pair<std::uint16_t, std::uint16_t>;
+
+  void scan();
+  void schedule_scan();
+  [[nodiscard]] std::set<Request> requests() const;
+  [[nodiscard]] std::string obstacle(const Request& request) const;
+  void publish(const Request& request);
+  bool listen(const Request& request, std::uint16_t outside);
+  void accept(Socket client, std::uint16_t inside);
+  Task<> join(std::shared_ptr<Link> link, std::uint16_t inside);
+  void record(const std::string& message, std::uint16_t inside, std::uint16_t outside = 0);
+
+  Executor executor_;
+  SocketMaker inside_;
+  EventLog& log_;
+  SocketTable sandbox_sockets_;
+  SocketTable workstation_sockets_;
+
+  uid_t owner_ = static_cast<uid_t>(-1);
+  std::optional<std::vector<Request>> listed_;
+  std::set<std::uint16_t> reserved_;
+  std::set<std::uint16_t> forwarded_;
+
+  std::map<std::uint16_t, IpAddress> listening_;
+  std::map<Request, Listener> published_;
+  /// Logged already as not published.
+  std::set<Request> declined_;
+  Quota connections_{kMaxPublishedConnections};
+  Clock::time_point last_change_ = Clock::now();
+  std::optional<Deadline> next_scan_;
+};
+
+}  // namespace agentuser

@@ -1,0 +1,24 @@
+// The life of one outward connection after its address has been allowed.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gateway/checkpoint.h"
+#include "gateway/dialer.h"
+
+namespace agentuser {
+
+struct Route {
+  /// The one that the client asked for, then the others of the same name to fall back on.
+  std::vector<IpAddress> addresses;
+  /// The names that the sandbox looked up to that first address.
+  std::vector<std::string> names;
+};
+
+/// No byte that names a host reaches the server before that host has been judged.
+Task<> relay(std::shared_ptr<Connection> connection, Route route, Checkpoint& checkpoint,
+             Dialer& dialer);
+
+}  // namespace agentuser

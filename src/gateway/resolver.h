@@ -1,0 +1,53 @@
+// Lookups as the workstation would make them, from its /etc/hosts and its name servers.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gateway/bounds.h"
+#include "gateway/dns_message.h"
+#include "gateway/loop.h"
+
+namespace agentuser {
+
+struct Lookup {
+  DnsCode code = DnsCode::kServerFailure;
+  std::vector<IpAddress> addresses;
+  std::uint32_t ttl = 0;
+};
+
+/// Each lookup reads the workstation's files afresh and nothing is cached, so a change to either,
+/// or a name that moves, shows at once.
+class Resolver {
+ public:
+  explicit Resolver(Executor executor) : executor_(std::move(executor)) {}
+
+  /// Both families. Lookups of one name that overlap share their queries.
+  Task<Lookup> addresses(std::string name);
+  /// A server's reply for any other type of record; empty if there is none.
+  Task<std::string> records(std::string name, DnsType type);
+
+  /// Behind a proxy the name servers may never answer for outside names.
+  void set_impatient(bool impatient) { impatient_ = impatient; }
+
+ private:
+  struct Shared {
+    explicit Shared(const Executor& executor) : ready(executor, Clock::time_point::max()) {}
+
+    /// Expires when the result is there.
+    asio::steady_timer ready;
+    Lookup result;
+  };
+
+  Task<> look_up(std::string name, std::shared_ptr<Shared> shared, Quota::Place place);
+
+  Executor executor_;
+  bool impatient_ = false;
+  Quota lookups_{kMaxUpstreamLookups};
+  std::map<std::string, std::shared_ptr<Shared>> in_progress_;
+};
+
+}  // namespace agentuser

@@ -1,0 +1,97 @@
+#include "gateway/tls_relay.h"
+
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/write.hpp>
+
+#include "base/error.h"
+#include "gateway/bounds.h"
+
+namespace agentuser {
+namespace {
+
+/// Made at the first request, and given the directory of authorities in place of the bundle, which
+/// OpenSSL would parse whole: a gateway that adds no key pays for none of this.
+asio::ssl::context& client_context() {
+  static asio::ssl::context context = [] {
+    asio::ssl::context made(asio::ssl::context::tls_client);
+    made.set_options(asio::ssl::context::no_tlsv1 | asio::ssl::context::no_tlsv1_1);
+    made.set_verify_mode(asio::ssl::verify_peer);
+    made.add_verify_path(X509_get_default_cert_dir());
+    return made;
+  }();
+  return context;
+}
+
+struct TlsLink {
+  explicit TlsLink(std::shared_ptr<Link> plain)
+      : link(std::move(plain)), server(link->server(), client_context()) {}
+
+  std::shared_ptr<Link> link;
+  asio::ssl::stream<Socket&> server;
+};
+
+void expect_host(SSL* ssl, std::string& host) {
+  const bool set = IpAddress::parse(host)
+                       ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host.c_str()) == 1
+                       : SSL_set1_host(ssl, host.c_str()) == 1 &&
+                             SSL_set_tlsext_host_name(ssl, host.data()) == 1;
+  if (!set) throw Error("its name cannot be checked");
+}
+
+Task<> shake_hands(TlsLink& tls) {
+  Socket& socket = tls.link->server();
+  const Deadline deadline(socket.get_executor(), kHeadTimeout, [&socket] { socket.close(); });
+  ErrorCode error;
+  co_await tls.server.async_handshake(asio::ssl::stream_base::client, keeping(error));
+  if (const long result = SSL_get_verify_result(tls.server.native_handle()); result != X509_V_OK) {
+    throw Error(std::string("its certificate is not trusted (") +
+                X509_verify_cert_error_string(result) + ")");
+  }
+  if (error) throw Error("the TLS handshake failed (" + error.message() + ")");
+}
+
+Task<> send_over_tls(std::shared_ptr<TlsLink> tls, std::string bytes) {
+  Link& link = *tls->link;
+  ErrorCode error;
+  while (!bytes.empty()) {
+    // After a failure the rest is discarded, so the client gets as far as reading the response.
+    if (!error) {
+      link.traffic().sent +=
+          co_await asio::async_write(tls->server, asio::buffer(bytes), keeping(error));
+    }
+    bytes = co_await link.read_client();
+  }
+  // A client that hangs up has cancelled its request, and the provider should stop working on it.
+  link.end(Link::Direction::kToServer);
+}
+
+Task<> receive_over_tls(TlsLink& tls) {
+  Link& link = *tls.link;
+  std::string buffer(16U << 10U, '\0');
+  ErrorCode error;
+  while (!error) {
+    const std::size_t size =
+        co_await tls.server.async_read_some(asio::buffer(buffer), keeping(error));
+    if (error) break;
+    link.traffic().received +=
+        co_await asio::async_write(link.client(), asio::buffer(buffer, size), keeping(error));
+  }
+  // Many servers close without TLS's own farewell. HTTP's framing still shows a cut response.
+  if (error == asio::error::eof || error == asio::ssl::error::stream_truncated) {
+    link.end(Link::Direction::kToClient);
+  } else {
+    link.reset();
+  }
+}
+
+}  // namespace
+
+Task<> relay_over_tls(std::shared_ptr<Link> link, std::string host, std::string opening) {
+  const auto tls = std::make_shared<TlsLink>(link);
+  expect_host(tls->server.native_handle(), host);
+  co_await shake_hands(*tls);
+  spawn(link->executor(), send_over_tls(tls, std::move(opening)));
+  co_await receive_over_tls(*tls);
+}
+
+}  // namespace agentuser

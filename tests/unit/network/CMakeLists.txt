@@ -1,0 +1,3 @@
+find_package(OpenSSL 3 REQUIRED)
+
+agentuser_unit_test(network gateway_logic OpenSSL::SSL)

@@ -1,0 +1,52 @@
+#include "gateway/flood_filter.h"
+
+#include <gmock/gmock.h>
+
+#include "samples.h"
+
+namespace agentuser {
+namespace {
+
+std::size_t number_in(const Event& event, const std::string& name, std::size_t otherwise) {
+  for (const auto& field : event.fields) {
+    if (field.first == name) return std::stoul(field.second);
+  }
+  return otherwise;
+}
+
+Occurrence visit(std::size_t host, bool allowed) {
+  return connection_occurrence({.name = "h" + std::to_string(host), .port = 443},
+                               {allowed, "a reason"}, {3, 5});
+}
+
+TEST(FloodFilter, WritesLittleAndLosesNoCount) {
+  Dice dice;
+  for (const std::size_t hosts : {1U, 20U, 5000U}) {
+    FloodFilter filter;
+    std::vector<Event> written;
+    for (int n = 0; n < 5000; ++n) {
+      if (auto event = filter.add(visit(dice.below(hosts), true))) written.push_back(*event);
+    }
+    for (const Event& event : filter.end_period()) written.push_back(event);
+
+    std::size_t count = 0;
+    std::size_t received = 0;
+    for (const Event& event : written) {
+      count += number_in(event, "count", 1);
+      received += number_in(event, "bytes_received", 0);
+    }
+    EXPECT_LE(written.size(), FloodFilter::kMaxEntries + FloodFilter::kMaxSummaries + 1);
+    EXPECT_EQ(count, 5000U);
+    EXPECT_EQ(received, 25000U);
+  }
+}
+
+TEST(FloodFilter, AllowedConnectionsDoNotDelayADenial) {
+  FloodFilter filter;
+  for (std::size_t host = 0; host < 1000; ++host) filter.add(visit(host, true));
+  EXPECT_FALSE(filter.add(visit(1000, true)));
+  EXPECT_TRUE(filter.add(visit(1000, false)));
+}
+
+}  // namespace
+}  // namespace agentuser
