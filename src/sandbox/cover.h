@@ -24,6 +24,8 @@ struct Cover {
   /// Absolute, and the same inside and outside. Any bytes.
   std::string path;
   CoverKind kind = CoverKind::kReadOnly;
+  /// What a substitute shows.
+  std::string contents = {};
 
   auto operator<=>(const Cover&) const = default;
 };
