@@ -198,6 +198,8 @@ void survey_git(const Owner& owner, Survey& survey) {
                     owner.files.abbreviated(exposed->origin)));
   }
 
+  // Gemini CLI, for one, runs git with the system's file turned off.
+  survey.home_files.push_back({".config/git/config", git_stanza("include.path", "/etc/gitconfig")});
   survey.gitconfig = kSandboxSettings;
   std::string ignore_file = owner.expanded("${XDG_CONFIG_HOME}/git/ignore");
   for (const GitSetting& setting : settings) {

@@ -3,6 +3,15 @@ import { nextStep } from './script.js';
 
 /** @typedef {{tools?: unknown[], contents: {parts?: {functionResponse?: unknown}[]}[]}} Request */
 
+// Gemini CLI asks a second model which one to use and who speaks next, and retries until it is told.
+const sideAnswer = {
+  reasoning: 'scripted',
+  model_choice: 'flash',
+  next_speaker: 'user',
+  complexity_reasoning: 'scripted',
+  complexity_score: 1,
+};
+
 /** @param {import('./script.js').Step} step */
 function part(step) {
   if (step.kind === 'say') return { text: step.text };
@@ -17,9 +26,10 @@ function part(step) {
  */
 export function generateContent(request, stream) {
   const done = request.contents.flatMap(({ parts }) => parts ?? []).filter((item) => item.functionResponse).length;
-  const step = nextStep((request.tools ?? []).length > 0, done);
+  const hasTools = (request.tools ?? []).length > 0;
+  const reply = hasTools ? part(nextStep(hasTools, done)) : { text: JSON.stringify(sideAnswer) };
   const data = {
-    candidates: [{ index: 0, finishReason: 'STOP', content: { role: 'model', parts: [part(step)] } }],
+    candidates: [{ index: 0, finishReason: 'STOP', content: { role: 'model', parts: [reply] } }],
     usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },
   };
   return stream ? { events: [{ data }] } : { json: data };

@@ -8,6 +8,8 @@ namespace {
 using Presets = MadeUpHome;
 using Copies = MadeUpHome;
 
+const auto kIsGitsOwn = testing::Field(&HomeFile::path, ".config/git/config");
+
 TEST_F(Presets, NameTheLineAndCauseOfAMistake) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {"\nprogram = []", "x.toml:2: unknown key \"program\"\n  try: programs"},
@@ -95,7 +97,7 @@ TEST_F(Copies, KeepTheirPlaceBytesAndMode) {
   request.settings.files.copy = {at(".vimrc"), at(".vim"), top + "/outside"};
   EXPECT_THAT(take().home_files,
               ElementsAre(HomeFile{".vimrc", bytes}, HomeFile{".vim/tools/run", "#!", true},
-                          HomeFile{"outside", "x"}));
+                          HomeFile{"outside", "x"}, kIsGitsOwn));
 }
 
 TEST_F(Copies, AreWholeOrExplained) {
@@ -107,7 +109,7 @@ TEST_F(Copies, AreWholeOrExplained) {
   link(".vimrc", "src/site/vimrc");
   ASSERT_EQ(::mkfifo(at("pipe").c_str(), 0600), 0);
   request.settings.files.copy = {at("big"), at("loop"), at("gone"), at(".vimrc"), at("pipe"), home};
-  EXPECT_THAT(take().home_files, IsEmpty());
+  EXPECT_THAT(take().home_files, ElementsAre(kIsGitsOwn));
   EXPECT_THAT(survey.notes,
               ElementsAre(HasSubstr("~/big was not copied: copies are limited to 8"),
                           HasSubstr("16 directories deep"), HasSubstr("does not exist"),
