@@ -1,0 +1,172 @@
+// The real Claude Code, Codex and Gemini CLI, against the scripted model server.
+#include "support/lab.h"
+
+namespace agentuser::lab {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr auto kKey = "real-key-5d1c0e7b9a";
+constexpr auto kProviderAddress = "198.51.100.80";
+constexpr auto kDone = "The greeting is committed.";
+
+struct Product {
+  std::string program;
+  std::string host;
+  std::string variable;
+  /// The flags for one task, with no questions asked.
+  Arguments task;
+  /// What its screen shows once it waits for a task.
+  std::string prompt;
+};
+
+void PrintTo(const Product& product, std::ostream* stream) { *stream << product.program; }
+
+const Product kClaude = {"claude",
+                         "api.anthropic.com",
+                         "ANTHROPIC_API_KEY",
+                         {"-p", "greet", "--dangerously-skip-permissions"},
+                         "shift+tab to cycle"};
+const Product kCodex = {
+    "codex", "api.openai.com", "OPENAI_API_KEY", {"exec", "greet"}, "Ask Codex to do anything"};
+const Product kGemini = {"gemini",
+                         "generativelanguage.googleapis.com",
+                         "GEMINI_API_KEY",
+                         {"-p", "greet", "--yolo"},
+                         "Type your message"};
+
+Arguments model_server(const std::string& address, const std::string& port) {
+  return {tool("node") / "bin/node",
+          fs::path(kSource) / "tests/model-server/server.js",
+          "--host",
+          address,
+          "--port",
+          port};
+}
+
+/// The model server on the lab's internet, under a provider's name.
+class Provider {
+ public:
+  /// Without `certified_as`, the certificate is for `host`.
+  Provider(const std::string& host, const Arguments& flags = {},
+           const std::string& certified_as = {})
+      : name_(host, {kProviderAddress}),
+        server_(start(certificate_for({certified_as.empty() ? host : certified_as}), flags)) {}
+
+  [[nodiscard]] std::string requests() const { return server_.so_far().out; }
+
+ private:
+  static Process start(const Certificate& tls, const Arguments& flags) {
+    const Arguments all = concat({"--certificate", tls.certificate, "--key", tls.key}, flags);
+    return serve(internet(), 8443, concat(model_server(kProviderAddress, "8443"), all));
+  }
+
+  DnsName name_;
+  Process server_;
+  // nginx listens on port 443 of every address there.
+  Change redirection_{
+      std::string(
+          "nsenter --net=/run/netns/internet nft 'add table ip model; add chain ip model in "
+          "{ type nat hook prerouting priority -100; }; add rule ip model in ip daddr ") +
+          kProviderAddress + " tcp dport 443 dnat to " + kProviderAddress + ":8443'",
+      "nsenter --net=/run/netns/internet nft delete table ip model"};
+};
+
+fs::path make_repository(const Person& owner) {
+  const fs::path project = owner.mkdir("src/myproj");
+  owner.sh("git init -q && git commit -q --allow-empty -m Start", {.cwd = project}).check();
+  return project;
+}
+
+void store_key(const Person& owner, const Product& product) {
+  owner.agentuser({"secret", "set", "myproj", product.variable}, {.input = kKey}).check();
+}
+
+void expect_greeting(const Person& owner, const fs::path& project) {
+  const std::string name = owner.run({"git", "config", "user.name"}).text();
+  EXPECT_THAT(owner.run({"git", "show", "--format=%an: %s"}, {.cwd = project}),
+              PrintsThat(AllOf(HasSubstr(name + ": Add a greeting"),
+                               HasSubstr("+Hello from the agent."), HasSubstr("+agent-myproj"))));
+}
+
+TEST(MainJob, TakesThreeCommandsWithNoKeyAndNoSudo) {
+  Person ada("ada");
+  ada.install_node({"claude"});
+  const fs::path project = make_repository(ada);
+  const Provider provider(kClaude.host);
+  ASSERT_THAT(ada.run({"stat", "-c", "%a", ada.home()}), PrintsExactly("700\n"));
+  ASSERT_THAT(ada.run({"ls", ".ssh"}), FailsWith("No such file"));
+
+  ASSERT_THAT(ada.agentuser({"create", "myproj"}, {.cwd = project}), Prints("claude"));
+  store_key(ada, kClaude);
+  EXPECT_THAT(ada.run(concat({"ssh", "agent-myproj@localhost", "claude"}, kClaude.task)),
+              Prints(kDone));
+  ASSERT_THAT(ada.agentuser({"destroy", "myproj"}), Succeeds());
+
+  expect_greeting(ada, project);
+  EXPECT_THAT(ada.run({"find", project, "!", "-user", "ada"}), PrintsExactly(""));
+}
+
+class RealAgent : public testing::TestWithParam<Product> {};
+
+TEST_P(RealAgent, EditsRunsAndCommitsWithAKeyThatStaysOutside) {
+  const Product& product = GetParam();
+  Person ada("ada");
+  ada.install_node({product.program});
+  const Agent agent = ada.create_in(make_repository(ada), "myproj", {"--network", "allowlist"});
+  const Provider provider(product.host);
+  // The first start writes the seeds. A key that comes later must still be used.
+  ASSERT_THAT(agent.run({"true"}), Succeeds());
+  store_key(ada, product);
+  ada.agentuser({"stop", "myproj"}).check();
+
+  EXPECT_THAT(agent.ssh(concat({product.program}, product.task)), Prints(kDone));
+  expect_greeting(ada, agent.project());
+  EXPECT_THAT(provider.requests(), AllOf(HasSubstr(kKey), Not(HasSubstr("placeholder"))));
+
+  // The pattern comes by stdin, so that the search does not put the key in a command line.
+  const std::string search =
+      "grep -rlasFf - /proc/[0-9]*/environ /proc/[0-9]*/cmdline ~ . /etc /run /tmp /var /dev/shm";
+  EXPECT_THAT(agent.sh(search + " || true", {.input = kKey}), PrintsExactly(""));
+  EXPECT_THAT(agent.sh(search + " || true", {.input = "agentuser-placeholder"}), Prints("environ"));
+
+  const Terminal terminal = ada.terminal({"ssh", agent.address(), product.program});
+  EXPECT_TRUE(terminal.shows(product.prompt));
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, RealAgent, testing::Values(kClaude, kCodex, kGemini),
+                         testing::PrintToStringParamName());
+
+constexpr auto kAskModel =
+    R"(curl -sS -i -L --location-trusted -H "x-api-key: $ANTHROPIC_API_KEY" )"
+    R"(-d '{"messages": []}' "$ANTHROPIC_BASE_URL/v1/messages")";
+
+TEST(Key, IsNotSentToAServerWithAnothersCertificate) {
+  const Person ada("ada");
+  const Agent agent = ada.create("myproj");
+  store_key(ada, kClaude);
+  {
+    const Provider impostor(kClaude.host, {}, "example.net");
+    EXPECT_THAT(agent.sh(kAskModel), Prints(" 502"));
+    EXPECT_THAT(impostor.requests(), Not(HasSubstr(kKey)));
+  }
+  const Provider provider(kClaude.host);
+  EXPECT_THAT(agent.sh(kAskModel), Prints(" 200"));
+  EXPECT_THAT(provider.requests(), HasSubstr(kKey));
+}
+
+TEST(Key, DoesNotFollowARedirect) {
+  const Person ada("ada");
+  const Agent agent = ada.create("myproj");
+  store_key(ada, kClaude);
+  const Process other = serve(internet(), 8090, model_server("203.0.113.10", "8090"));
+  const Provider provider(kClaude.host, {"--redirect", "http://example.net:8090"});
+  EXPECT_THAT(agent.sh(kAskModel), Prints(" 307"));
+  EXPECT_THAT(provider.requests(), HasSubstr(kKey));
+  EXPECT_THAT(other.so_far().out, AllOf(HasSubstr("placeholder"), Not(HasSubstr(kKey))));
+}
+
+}  // namespace
+}  // namespace agentuser::lab
