@@ -12,8 +12,7 @@ namespace {
 // What is shown of a prefix that may hold other things too.
 constexpr std::array kPrefixParts = {"bin",     "sbin",    "lib",   "lib64",
                                      "libexec", "include", "share", "pyvenv.cfg"};
-// As much as the kernel reads.
-constexpr std::size_t kShebangBytes = 256;
+constexpr std::size_t kLauncherBytes = 4096;
 
 bool is_digit_at(const std::string& text, std::size_t index) {
   return index < text.size() && text[index] >= '0' && text[index] <= '9';
@@ -31,6 +30,28 @@ bool names_version(const std::string& name) {
 bool holds_only_programs(const std::string& directory) {
   const std::string name = base_name(directory);
   return name == "bin" || name == ".bin" || name == "sbin" || name == "condabin" || name == "shims";
+}
+
+// The outermost one: a package may load its siblings, and an upgrade replaces it whole.
+std::optional<std::string> package_tree_of(const std::string& file) {
+  const std::size_t start = std::min(file.find("/node_modules/"), file.find("/.pnpm/"));
+  if (start == std::string::npos) return std::nullopt;
+  return file.substr(0, file.find('/', start + 1));
+}
+
+std::vector<std::string> quoted_words(std::string_view line) {
+  std::vector<std::string> found(1);
+  char quote = 0;
+  for (const char letter : line) {
+    if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
+      quote = quote == 0 ? letter : '\0';
+    } else if (letter == ' ' && quote == 0) {
+      found.emplace_back();
+    } else {
+      found.back() += letter;
+    }
+  }
+  return found;
 }
 
 std::string before_first_digit(const std::string& name) {
@@ -93,29 +114,40 @@ void Programs::show(const std::string& program) {
   }
   const bool is_new = done_.insert(resolved->path).second;
   if (is_new && !is_system_path(resolved->path)) show_installation(resolved->path);
-  if (view_.show(program) && is_new) show_interpreter(resolved->path);
+  if (view_.show(program) && is_new) show_what_runs(resolved->path);
 }
 
-void Programs::show_interpreter(const std::string& script) {
-  const std::string start = files_.read(script, kShebangBytes).value_or("");
-  if (!start.starts_with("#!")) return;
-  const std::vector<std::string> lines = split(start.substr(2), '\n');
-  std::vector<std::string> command = words(lines.front());
-  // Installers write this when the interpreter's path is too long for a shebang or has a space.
-  constexpr std::string_view kExec = "'''exec' ";
-  if (lines.size() > 1 && lines[1].starts_with(kExec) && lines[1].size() > kExec.size()) {
-    const std::string rest = lines[1].substr(kExec.size());
-    const bool quoted = rest.front() == '"' || rest.front() == '\'';
-    command = {split(rest.substr(quoted ? 1 : 0), quoted ? rest.front() : ' ').front()};
-  }
-  if (command.empty()) return;
-  const bool by_env = base_name(command.front()) == "env";
+void Programs::show_interpreter(const std::string& shebang) {
+  const std::vector<std::string> command = words(shebang);
+  const bool by_env = !command.empty() && base_name(command.front()) == "env";
   for (std::size_t index = by_env ? 1 : 0; index < command.size(); ++index) {
     const std::string& word = command[index];
     if (by_env && (word.starts_with('-') || word.find('=') != std::string::npos)) continue;
     if (const auto interpreter = find(word)) show(*interpreter);
     return;
   }
+}
+
+// Installers write launchers that end in `exec`. pip writes one that is also valid Python, when the
+// interpreter's path is too long for a shebang or has a space.
+void Programs::show_launched(const std::string& line, const std::string& directory) {
+  if (!line.starts_with("exec ") && !line.starts_with("'''exec' ")) return;
+  constexpr std::string_view kOwnDirectory = "$basedir/";
+  for (std::string word : quoted_words(line.substr(line.find(' ')))) {
+    if (word.starts_with(kOwnDirectory)) word.replace(0, kOwnDirectory.size() - 1, directory);
+    const auto resolved = files_.resolve(word);
+    if (!resolved) continue;
+    if (const auto packages = package_tree_of(resolved->path)) view_.show(*packages);
+    show(word);
+  }
+}
+
+void Programs::show_what_runs(const std::string& script) {
+  const std::string start = files_.read(script, kLauncherBytes).value_or("");
+  if (!start.starts_with("#!")) return;
+  const std::vector<std::string> lines = split(start.substr(2), '\n');
+  show_interpreter(lines.front());
+  for (const std::string& line : lines) show_launched(std::string(trim(line)), parent_path(script));
 }
 
 bool Programs::is_prefix(const std::string& directory) const {
@@ -127,10 +159,8 @@ bool Programs::is_prefix(const std::string& directory) const {
 }
 
 void Programs::show_installation(const std::string& file) {
-  constexpr std::string_view kModules = "/node_modules";
-  if (const std::size_t at = file.find(std::string(kModules) + "/"); at != std::string::npos) {
-    // The outermost one: a package may load its siblings, and an upgrade replaces it whole.
-    view_.show(file.substr(0, at + kModules.size()));
+  if (const auto packages = package_tree_of(file)) {
+    view_.show(*packages);
     return;
   }
   const std::string directory = parent_path(file);

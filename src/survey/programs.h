@@ -33,7 +33,9 @@ class Programs {
   void show_installation(const std::string& file);
   void show_prefix(const std::string& prefix);
   void show_conda_prefix(const std::string& prefix);
-  void show_interpreter(const std::string& script);
+  void show_what_runs(const std::string& script);
+  void show_interpreter(const std::string& shebang);
+  void show_launched(const std::string& line, const std::string& directory);
   [[nodiscard]] bool is_prefix(const std::string& directory) const;
   [[nodiscard]] bool has(const std::string& directory, const char* name) const;
 

@@ -100,6 +100,18 @@ TEST_F(Discovery, FindsTheInterpreterInEachFormOfShebang) {
               ElementsAre(at("bin"), at("my two/python"), at("one/ruby"), at("three/perl")));
 }
 
+TEST_F(Discovery, FollowsALauncherToProgramsAndPackagesButNotToData) {
+  program(".claude/local/node_modules/.bin/claude");
+  write("tools/global/.pnpm/a/node_modules/a/cli.js");
+  write("notes");
+  program("tools/claude", "#!/bin/sh\nexec \"" + at(".claude/local/node_modules/.bin/claude") +
+                              "\" " + at("notes"));
+  program("tools/a", "#!/bin/sh\n  exec node \"$basedir/global/.pnpm/a/node_modules/a/cli.js\"\n");
+  set_path({"tools"});
+  EXPECT_THAT(take().expose, ElementsAre(at(".claude/local/node_modules"), at("tools/a"),
+                                         at("tools/claude"), at("tools/global/.pnpm")));
+}
+
 TEST_F(Discovery, LetsProgramsFromPipFindTheOwnersPackages) {
   program(".local/bin/aider");
   write(".local/lib/python3.11/site-packages/aider.py");
