@@ -36,8 +36,7 @@ constexpr char kOverview[] = R"(Throwaway Unix accounts for AI coding agents, on
 
   agentuser create myproj            in the project's directory
   agentuser run myproj -- claude     or: ssh agent-myproj@localhost claude
-  agentuser destroy myproj
-)";
+  agentuser destroy myproj)";
 
 /// Shows each command's synopsis as the manual writes it, in place of a generated one.
 class HelpFormatter : public CLI::Formatter {
@@ -90,6 +89,12 @@ class Parser {
       return {.text = chosen().help()};
     } catch (const CLI::CallForVersion& version) {
       return {.text = std::string(version.what()) + "\n"};
+    } catch (const CLI::ArgumentMismatch& error) {
+      const std::string text = error.what();
+      const bool missing = text.ends_with("missing");
+      throw UsageError(
+          text.substr(0, text.find(':')) + (missing ? " needs a value" : " is repeated"),
+          help_command());
     } catch (const CLI::ParseError& error) {
       refuse_leftovers();
       throw UsageError(error.what(), help_command());
@@ -265,7 +270,8 @@ class Parser {
     std::erase(extra, "--");
     // Neither form repeats the text, which may be the secret.
     if (result_.verb == Verb::kSecretSet &&
-        (result_.operand.value_or("").find('=') != std::string::npos ||
+        ((result_.name.value_or("") + result_.operand.value_or("")).find('=') !=
+             std::string::npos ||
          (!extra.empty() && !extra[0].starts_with("--")))) {
       throw UsageError("a secret is read from stdin or a prompt, since anyone can see arguments",
                        "agentuser secret set NAME VARIABLE");

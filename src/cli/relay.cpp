@@ -77,8 +77,7 @@ void drop_carriage_returns(std::string& text) {
 
 [[noreturn]] void throw_session_failure(const std::optional<SessionMessage>& message) {
   if (!message) throw Error("the login was cut off: the agent was stopped or destroyed");
-  const auto parts = split(message->text, '\0');
-  throw Error(parts[0], parts.size() > 1 ? parts[1] : "");
+  throw read_described_error(message->text);
 }
 
 /// In a pipeline, or in the background, the command starts in the background of its own terminal

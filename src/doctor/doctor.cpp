@@ -16,6 +16,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "doctor/sshd.h"
+#include "session/protocol.h"
 #include "settings/policy.h"
 
 namespace agentuser {
@@ -95,13 +96,7 @@ Finding examine_login_socket() {
 
 Finding examine_pam() {
   const Output output = run({.arguments = {kKeysProgram, "--check"}}, {}, kProbePatience);
-  if (output.status != 0) {
-    std::string said = split(trim(output.out + output.err), '\n').front();
-    if (said.starts_with("agentuser-keys: ")) said.erase(0, said.find(' ') + 1);
-    return {"pam", Health::kFailed, said,
-            path_exists(kPamModule) ? "sudo pam-auth-update --enable agentuser"
-                                    : "reinstall agentuser"};
-  }
+  if (output.status != 0) throw read_described_error(output.err);
   if (!path_exists("/usr/lib/pam.d/agentuser") && !path_exists("/etc/pam.d/agentuser")) {
     return {"pam", Health::kFailed, "the PAM service of `agentuser run` is missing",
             "reinstall agentuser"};

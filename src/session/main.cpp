@@ -20,15 +20,19 @@ namespace {
 
 constexpr int kCallerSocket = 3;
 
-/// Passes what modules say on to the caller. It answers no question, so no input reaches root.
-int converse(int count, const pam_message** messages, pam_response** responses, void* /*data*/) {
+/// Passes notices on to the caller, and keeps the last error in `refusal`. It answers no question,
+/// so no input reaches root.
+int converse(int count, const pam_message** messages, pam_response** responses, void* refusal) {
   const auto size = static_cast<std::size_t>(count);
   try {
     for (const pam_message* message : std::span(messages, size)) {
-      if (message->msg_style != PAM_TEXT_INFO && message->msg_style != PAM_ERROR_MSG) {
+      if (message->msg_style == PAM_TEXT_INFO) {
+        send_message(kCallerSocket, MessageKind::kNotice, message->msg);
+      } else if (message->msg_style == PAM_ERROR_MSG) {
+        *static_cast<std::string*>(refusal) = message->msg;
+      } else {
         return PAM_CONV_ERR;
       }
-      send_message(kCallerSocket, MessageKind::kNotice, message->msg);
     }
   } catch (const std::exception&) {
     return PAM_CONV_ERR;
@@ -37,18 +41,19 @@ int converse(int count, const pam_message** messages, pam_response** responses, 
   return *responses == nullptr ? PAM_BUF_ERR : PAM_SUCCESS;
 }
 
-/// The handle is never ended: the module keeps a descriptor in it whose closing marks the logout,
-/// and by then this process has no privilege left to close a session with.
+/// The session is never closed, since by its end this process has no privilege to close it with.
+/// The module leaves a descriptor open, whose closing at exit marks the logout.
 void open_pam_session(const std::string& account) {
-  static const pam_conv conversation{converse, nullptr};
+  static std::string refusal;
+  static const pam_conv conversation{converse, &refusal};
   static pam_handle_t* handle = nullptr;
   int result = ::pam_start("agentuser", account.c_str(), &conversation, &handle);
   if (result == PAM_SUCCESS) result = ::pam_acct_mgmt(handle, 0);
   if (result == PAM_SUCCESS) result = ::pam_open_session(handle, 0);
-  if (result != PAM_SUCCESS) {
-    throw Error("the login as " + account + " was refused: " + ::pam_strerror(handle, result),
-                "agentuser doctor");
-  }
+  if (result == PAM_SUCCESS) return;
+  if (!refusal.empty()) throw read_described_error(refusal);
+  throw Error("the login as " + account + " was refused: " + ::pam_strerror(handle, result),
+              "agentuser doctor");
 }
 
 /// Everything that runs as root. The order matters.
@@ -71,9 +76,9 @@ void enter_sandbox_as(const std::string& account) {
   become(*agent);
 }
 
-void report_failure(const std::string& cause, const std::string& next_step) noexcept {
+void report_failure(const std::exception& error) noexcept {
   try {
-    send_message(kCallerSocket, MessageKind::kFailure, cause + '\0' + next_step);
+    send_message(kCallerSocket, MessageKind::kFailure, describe(error));
   } catch (const std::exception&) {
     // There is no caller to tell; the exit status remains.
   }
@@ -89,10 +94,8 @@ int main(int count, char** arguments) {
     enter_sandbox_as(arguments[1]);
     serve_login(kCallerSocket, kShellProgram);
     return 0;
-  } catch (const Error& error) {
-    report_failure(error.what(), error.next_step());
   } catch (const std::exception& error) {
-    report_failure(error.what(), "");
+    report_failure(error);
+    return 1;
   }
-  return 1;
 }

@@ -135,6 +135,16 @@ std::optional<LoginRequest> receive_login_request(int socket) {
   return std::nullopt;
 }
 
+Error read_described_error(std::string_view text) {
+  constexpr std::string_view kProgram = "agentuser: ";
+  constexpr std::string_view kNextStep = "\n  try: ";
+  if (text.starts_with(kProgram)) text.remove_prefix(kProgram.size());
+  const auto mark = text.find(kNextStep);
+  if (mark == std::string_view::npos) return Error(std::string(trim(text)));
+  return Error(std::string(text.substr(0, mark)),
+               std::string(trim(text.substr(mark + kNextStep.size()))));
+}
+
 bool is_passed_variable(std::string_view assignment) {
   const auto equals = assignment.find('=');
   if (equals == std::string_view::npos) return false;

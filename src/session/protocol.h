@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "base/fd.h"
 
 namespace agentuser {
@@ -58,7 +59,7 @@ enum class MessageKind : char {
   // From the session.
   /// A sentence from PAM.
   kNotice = 'n',
-  /// The cause, a NUL and the next step.
+  /// An error, as describe() writes it.
   kFailure = 'f',
   /// Carries the far end of each pipe, in the order of the streams, and then the terminal's master.
   kStarted = 's',
@@ -87,6 +88,9 @@ std::optional<SessionMessage> receive_message(int socket);
 void send_login_request(int socket, const LoginRequest& request);
 /// Empty if the caller has gone.
 std::optional<LoginRequest> receive_login_request(int socket);
+
+/// The inverse of describe(), for an error that another process or a PAM module has put in words.
+Error read_described_error(std::string_view text);
 
 /// Whether NAME=VALUE describes the caller's terminal or language. No other variable is passed on.
 bool is_passed_variable(std::string_view assignment);
