@@ -1,0 +1,264 @@
+agentuser(1)
+
+# NAME
+
+agentuser - throwaway Unix accounts for AI coding agents
+
+# SYNOPSIS
+
+*agentuser create* _NAME_ [_DIR_] [_SETTINGS_]++
+*agentuser run* [_NAME_] [*--* _COMMAND_...]++
+*agentuser run --rm* [_SETTINGS_] [*--* _COMMAND_...]++
+*agentuser modify* _NAME_ [_SETTINGS_]++
+*agentuser destroy* _NAME_++
+*agentuser list* [*--all*]++
+*agentuser status* _NAME_++
+*agentuser log* _NAME_ [*--follow*] [*--lines* _COUNT_]++
+*agentuser stop*|*freeze*|*thaw* _NAME_|*--all*++
+*agentuser sync* _NAME_++
+*agentuser allow*|*deny* _NAME_ _HOST_[:_PORT_]++
+*agentuser secret set*|*list*|*remove* _NAME_ [_VARIABLE_]++
+*agentuser doctor* [*--fix* | *--policy* _FILE_]
+
+# DESCRIPTION
+
+*agentuser* gives a project its own account, agent-_NAME_, in a sandbox that
+holds the project, the system's programs, your toolchains and little else. You,
+the _owner_, go on editing the same files.
+
+```
+cd ~/src/myproj
+agentuser create myproj
+ssh agent-myproj@localhost claude
+agentuser destroy myproj
+```
+
+Members of the groups agentuser, sudo and wheel manage their own agents without
+a password. Anyone else, and any action on another person's agent, needs an
+administrator's password, which is asked for on the terminal if the desktop does
+not ask.
+
+_NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
+
+# COMMANDS
+
+*create* _NAME_ [_DIR_] [_SETTINGS_]
+	Makes the account, shares _DIR_ with it, and says what it can see and reach.
+	_DIR_ is the current directory; from your home directory it is ./_NAME_.
+	Your *PATH* is recorded, to find your tools. Repeating the command with the
+	same directory and settings succeeds and changes nothing.
+
+*run* [_NAME_] [*--* _COMMAND_...]
+	Runs _COMMAND_, or a login shell, as the agent. Without _NAME_, it is the
+	agent whose project holds the current directory. See *ENTERING*.
+
+*run --rm* [_SETTINGS_] [*--* _COMMAND_...]
+	Makes an agent for the current directory, runs _COMMAND_, and destroys the
+	agent, even if *agentuser* is killed. Its home goes too, and with it any
+	sign-in.
+
+*modify* _NAME_ [_SETTINGS_]
+	Changes settings, and records your *PATH* and ssh key again. Network rules
+	and limits apply at once, and what the agent sees at the sandbox's next
+	start. A change of *--share* or *--writable* stops the agent.
+
+*destroy* _NAME_
+	Ends the agent's processes, makes its files in the project yours, and removes
+	the account and its home. It never asks.
+
+*list* [*--all*]
+	Lists your agents. With *--all*, everyone's, with owner, CPU time and memory.
+
+*status* _NAME_
+	Shows settings, usage, published ports, logins with their processes,
+	restrictions that are not enforced, and files to check.
+
+*log* _NAME_ [*-f*, *--follow*] [*-n*, *--lines* _COUNT_]
+	Shows the last _COUNT_ events (1000 by default): logins, connections, changes
+	and limits that were hit.
+
+*stop*, *freeze*, *thaw* _NAME_|*--all*
+	Ends, pauses or resumes every process of the agent. *--all* means all of your
+	agents; for root, everyone's. A stopped agent starts at its next login.
+
+*sync* _NAME_
+	Makes the agent's files in the project yours, and repairs both sides' access.
+
+*allow*, *deny* _NAME_ _HOST_[:_PORT_]
+	Adds a network rule, which acts at once and is kept. A denial also closes open
+	connections. _HOST_ is a name, \*._name_, an address, a range or a URL.
+
+*secret set* _NAME_ _VARIABLE_
+	Stores a secret, read from stdin or from a prompt that does not echo. One
+	final line ending is dropped. An API key that a preset knows stays outside the
+	sandbox, and is added to requests on their way to that provider. Any other
+	secret is an environment variable of new logins, which the agent can read.
+
+*secret list* _NAME_, *secret remove* _NAME_ _VARIABLE_
+	Lists the variables and which kind each is, or forgets one.
+
+*doctor* [*--fix* | *--policy* _FILE_]
+	Checks systemd, cgroups, the address filter, polkit, the daemon, PAM, sshd,
+	ssh, ACLs and the policy, and looks for what interrupted commands left behind.
+	Each fault comes with its remedy. It needs no root. *--fix* clears up the
+	leftovers. *--policy* checks only _FILE_, on any machine.
+
+*-h*, *--help* works after any command. *--version* prints the version.
+
+# SETTINGS
+
+*agentuser.toml*(5) describes each key and its values. A flag marked "list" can
+be repeated, and adds to its list; *--set* and *--config* replace a list. Flags
+override the file.
+
+[[ *--config* _FILE_
+:[ any keys, from a TOML file
+|  *--set* _KEY_=_VALUE_
+:  any key
+|  *--share* _MODE_
+:  share: acl or mapped
+|  *--network* _MODE_
+:  network.mode: none, allowlist, internet or host
+|  *--allow* _HOST_
+:  network.allow (list)
+|  *--preset* _NAME_
+:  presets (list)
+|  *--expose* _PATH_
+:  files.expose (list)
+|  *--writable* _DIR_
+:  files.writable (list)
+|  *--hide* _PATTERN_
+:  files.hide (list)
+|  *--memory* _SIZE_
+:  limits.memory
+|  *--cpu* _PERCENT_
+:  limits.cpu
+|  *--tasks* _COUNT_
+:  limits.tasks
+|  *--expires* _TIME_
+:  expires
+
+*--dry-run* prints the settings, mounts and unit properties that would result,
+and changes nothing.
+
+# ENTERING
+
+All logins of an agent share one sandbox. Background processes survive logout:
+*status* lists them, and *stop* ends them.
+
+## agentuser run
+
+The command starts in your current directory if the agent shares it, and
+otherwise in the project. Of your environment it gets *TERM*, *COLORTERM*,
+*LANG* and *LC\_\**.
+
+Your terminal and descriptors never enter the sandbox. Each of stdin, stdout and
+stderr is a new terminal if yours is one, and otherwise a pipe, relayed byte for
+byte. As with ssh, stdin is read ahead, so in a loop that reads stdin give *run*
+</dev/null. Resizing, Ctrl-C, Ctrl-Z and signals reach the command. If
+*agentuser* is killed, the command gets SIGHUP.
+
+In a pipeline or in the background, *run* leaves your keyboard alone until the
+command reads from its terminal or sets its modes. So a pager after *run* works.
+
+*run* returns when the command ends. What is left in the background can no longer
+write to the login's streams, so redirect its output. On stderr, *run* then names
+the hosts that were denied, with the command that allows them, and any new file
+that would run a program on your side.
+
+## ssh
+
+*ssh agent-*_NAME_*@localhost* uses the workstation's own sshd, and a key that
+*create* makes if it is missing. The client asks for a terminal exactly when its
+stdin and stdout are terminals, and does not check the host key of a direct
+connection to localhost. These settings apply to any account at localhost whose
+name starts with "agent-", and yours in ~/.ssh/config come first.
+
+scp, sftp, rsync and *-L* work, confined. Agent, X11, tunnel and remote forwarding
+are off. The key is accepted from loopback only: from another computer, copy it
+there and use *ssh -J* _you_@_workstation_.
+
+## As root
+
+*su -*, *sudo -u* and cron are confined too; see *pam_agentuser*(8). Plain *su*
+shares root's terminal with the agent, so use *agentuser run* or *su --pty*.
+
+# JSON
+
+With *--json*, stdout holds only JSON, in ASCII. *org.agentuser.Manager1*(5) has
+every key.
+
+*list*
+	An array of {name, user, uid, owner, project, state, last_used, expires_at,
+	usage}. The state is "stopped", "running" or "frozen".
+
+*status*
+	One of those, with settings, enforced, logins, ports, warnings and flagged.
+
+*log*
+	One {time, event, message, ...} on each line. A connection has host, port and
+	verdict, which is "allowed" or "denied".
+
+*doctor*
+	{ok, checks}, where each check is {name, status, message, remedy} and the
+	status is "ok", "warning" or "failed".
+
+*create*, *modify*
+	What the agent can see and reach; with *--dry-run*, also the plan.
+
+*secret list*
+	An array of {variable, kind, host}.
+
+# EXIT STATUS
+
+[[ 0
+:[ success; for *doctor*, no check failed
+|  1
+:  failure
+|  2
+:  the command line is wrong
+
+Otherwise *run* returns its command's status, or 128 plus the signal that ended
+it; 125 if *agentuser* itself failed; 126 if the command cannot be run; and 127
+if it was not found.
+
+# FILES
+
+~/.ssh/agentuser_ed25519
+	Your key for all of your agents. If it is lost, *modify* _NAME_ makes and
+	records a new one.
+
+/etc/ssh/ssh_config.d/agentuser.conf
+	The client's settings for agents.
+
+/etc/agentuser/policy.toml
+	The administrator's defaults and ceilings.
+
+# EXAMPLES
+
+One command, with nothing left behind:
+
+```
+agentuser run --rm -- claude --dangerously-skip-permissions
+```
+
+Only the model provider, the package registries and one more host, with the key
+kept outside:
+
+```
+agentuser create myproj --network allowlist --allow docs.example.org
+agentuser secret set myproj ANTHROPIC_API_KEY
+agentuser run -- claude
+```
+
+# CAVEATS
+
+*agentuser* does not protect against kernel bugs, side channels, data sent to an
+allowed host, a full disk, root changing uid without PAM, or project code that
+you later choose to run. What a command prints during *run* or ssh reaches your
+terminal as it is, escape sequences included.
+
+# SEE ALSO
+
+*agentuser.toml*(5), *agentuser-policy*(5), *org.agentuser.Manager1*(5),
+*agentuserd*(8), *pam_agentuser*(8)

@@ -1,0 +1,98 @@
+agentuserd(8)
+
+# NAME
+
+agentuserd - the daemon that makes agents' accounts and sandboxes
+
+# SYNOPSIS
+
+*agentuserd.service*, *agentuserd.socket*, *agentuserd.timer*
+
+# DESCRIPTION
+
+*agentuserd* runs as root. It authorises each request through polkit, keeps the
+agents' records, makes accounts with *useradd*(8), and has systemd run their
+sandboxes. It takes no arguments.
+
+systemd starts it for a D-Bus call (see *org.agentuser.Manager1*(5)), for a login
+(see *pam_agentuser*(8)), and from its timer, so that agents expire on an idle
+workstation too. Sandboxes and logins outlive a restart of the daemon. An
+operation that a crash interrupted is finished or rolled back at the next start.
+
+A sandbox starts at an agent's first login, and stops ten minutes after its last
+process.
+
+# UNITS
+
+_OWNER_ and _UID_ are the uids of the owner and the agent.
+
+agentuser.slice
+	Holds everything below.
+
+agentuser-_OWNER_.slice
+	The policy's ceiling on all of one owner's agents.
+
+agentuser-_OWNER_-_UID_.slice
+	One agent's limits. It holds the four kinds of unit that follow.
+
+agentuser-sandbox-_UID_.service
+	Process 1 of the sandbox, which holds its namespaces.
+
+agentuser-keeper-_UID_.service
+	Watches the project, to keep both sides' access and to guard files that run
+	on the owner's side.
+
+agentuser-gateway-_UID_.service
+	DNS, outbound TCP, published ports and API keys.
+
+agentuser-login-_UID_-_PID_.scope
+	One login.
+
+# AUTHORISATION
+
+*org.agentuser.manage-own*
+	Creating, entering and managing one's own agents. Members of agentuser, sudo
+	and wheel have it without a password; others need an administrator's.
+
+*org.agentuser.manage-all*
+	Seeing or acting on other people's agents. It needs an administrator.
+
+Agents' own accounts have neither. To change these answers, add a rule whose name
+sorts before 50-agentuser.rules. This one, as
+/etc/polkit-1/rules.d/40-agentuser.rules, lets the group lab-staff manage
+everyone's agents:
+
+```
+polkit.addRule(function (action, subject) {
+  if (action.id.indexOf("org.agentuser.") === 0 && subject.isInGroup("lab-staff")) {
+    return polkit.Result.YES;
+  }
+});
+```
+
+# FILES
+
+/etc/agentuser/policy.toml, /etc/agentuser/policy.d/
+	The policy, which takes effect when it changes. See *agentuser-policy*(5).
+
+/etc/agentuser/presets/, /usr/share/agentuser/presets/
+	The administrator's presets, and the built-in ones.
+
+/var/lib/agentuser/agents/_NAME_/
+	An agent's record, its secrets, and what is needed to undo its ACLs.
+
+/var/lib/agentuser/homes/_NAME_/
+	Its home, which is /home/agent-_NAME_ inside the sandbox.
+
+/run/agentuser/
+	The login socket, and the state of running sandboxes.
+
+# DIAGNOSTICS
+
+*agentuser doctor* checks the installation. *journalctl -u agentuserd* shows the
+daemon's messages, and who created, changed, entered and destroyed each agent.
+
+# SEE ALSO
+
+*agentuser*(1), *agentuser-policy*(5), *org.agentuser.Manager1*(5),
+*pam_agentuser*(8), *polkit*(8)

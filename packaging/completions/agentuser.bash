@@ -1,0 +1,105 @@
+# Completion of agentuser for bash.
+# shellcheck shell=bash
+
+# The first word of each line. Away from the terminal, agentuser never asks for a password.
+_agentuser_column() {
+  local word
+  agentuser "$@" </dev/null 2>/dev/null | while read -r word _; do
+    [[ $word == NAME ]] || echo "$word"
+  done
+}
+
+_agentuser_offer() {
+  mapfile -t COMPREPLY < <(compgen -W "$1" -- "$cur")
+}
+
+# Completes the value of the flag $1. Fails if it takes none.
+_agentuser_value() {
+  case $1 in
+    --config | --policy) _filedir toml ;;
+    --expose) _filedir ;;
+    --writable) _filedir -d ;;
+    --share) _agentuser_offer 'acl mapped' ;;
+    --network) _agentuser_offer 'none allowlist internet host' ;;
+    --preset)
+      local file presets=
+      for file in /{etc,usr/share,usr/local/share}/agentuser/presets/*.toml; do
+        [[ -e $file ]] && file=${file##*/} && presets+=" ${file%.toml}"
+      done
+      _agentuser_offer "$presets"
+      ;;
+    --set)
+      compopt -o nospace
+      _agentuser_offer 'presets= share= expires= files.expose= files.writable= files.copy=
+        files.hide= files.protect= files.git= network.mode= network.allow= network.deny=
+        network.publish= limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces=
+        sandbox.gpu= env.'
+      ;;
+    --allow | --hide | --memory | --cpu | --tasks | --expires | --lines | -n) ;;
+    *) return 1 ;;
+  esac
+  return 0
+}
+
+_agentuser_flags() {
+  local settings='--config --share --network --allow --preset --expose --writable --hide --memory
+    --cpu --tasks --expires --set --dry-run'
+  case $1 in
+    '') echo --version ;;
+    create | modify) echo "$settings --json" ;;
+    run) echo "$settings --rm" ;;
+    list) echo --all --json ;;
+    status) echo --json ;;
+    log) echo --follow --lines --json ;;
+    doctor) echo --fix --policy --json ;;
+    stop | freeze | thaw) echo --all ;;
+    secret) [[ $2 != list ]] || echo --json ;;
+  esac
+  echo --help
+}
+
+# Completes what follows "--". Offsets count in COMP_WORDS, which is also split at "=" and ":".
+_agentuser_command() {
+  local mark=1
+  while [[ ${COMP_WORDS[mark]} != -- ]]; do ((mark++)); done
+  _command_offset $((mark + 1))
+}
+
+_agentuser() {
+  # shellcheck disable=SC2034 # _init_completion sets them all.
+  local cur prev words cword split index operands=()
+  _init_completion -s -n : || return
+  for ((index = 1; index < cword; index++)); do
+    case ${words[index]} in
+      --)
+        _agentuser_command
+        return
+        ;;
+      --dry-run | --json | --rm | --all | --follow | -f | --fix | --*=*) ;;
+      -*) ((index++)) ;;
+      *) operands+=("${words[index]}") ;;
+    esac
+  done
+  _agentuser_value "$prev" && return
+  local command=${operands[0]-}
+  if [[ $cur == -* ]]; then
+    _agentuser_offer "$(_agentuser_flags "$command" "${operands[1]-}")"
+    return
+  fi
+  case $command:${#operands[@]} in
+    :0) _agentuser_offer 'create run modify destroy list status log doctor stop freeze thaw sync
+      allow deny secret' ;;
+    create:2) _filedir -d ;;
+    secret:1) _agentuser_offer 'set list remove' ;;
+    create:1 | list:1 | doctor:1) ;;
+    *:1 | secret:2) _agentuser_offer "$(_agentuser_column list)" ;;
+    secret:3)
+      case ${operands[1]} in
+        set) _agentuser_offer 'ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY' ;;
+        remove) _agentuser_offer "$(_agentuser_column secret list "${operands[2]}")" ;;
+      esac
+      ;;
+  esac
+}
+
+complete -F _agentuser agentuser

@@ -1,0 +1,108 @@
+# Completion of agentuser for fish.
+
+# The words before the cursor that are neither flags nor their values.
+function __agentuser_operands
+    set -l skip true
+    for word in (commandline -opc)
+        if $skip
+            set skip false
+        else if string match -qr -- '^(--(dry-run|json|rm|all|follow|fix)|-f|--.*=.*)$' $word
+            continue
+        else if test "$word" = --
+            echo --
+            return
+        else if string match -q -- '-*' $word
+            set skip true
+        else
+            echo $word
+        end
+    end
+end
+
+# Whether those words, joined by spaces, match a regular expression.
+function __agentuser_at
+    set -l operands (__agentuser_operands)
+    string match -qr -- "^($argv[1])\$" "$operands"
+end
+
+# Whether flags of one of these commands may come next.
+function __agentuser_in
+    not __agentuser_at '.* --'; and __agentuser_at "($argv[1])( .*)?"
+end
+
+# The first word of each line. Away from the terminal, agentuser never asks for a password.
+function __agentuser_column
+    agentuser $argv </dev/null 2>/dev/null | string replace -r ' .*' '' | string match -v NAME
+end
+
+function __agentuser_presets
+    set -l files /{etc,usr/share,usr/local/share}/agentuser/presets/*.toml
+    string replace -r '.*/(.*)\.toml' '$1' -- $files
+end
+
+function __agentuser_command
+    set -l words (commandline -opc)
+    set -e words[1..(contains -i -- -- $words)]
+    set -l line (string escape -- $words) (commandline -ct)
+    complete -C "$line"
+end
+
+complete -c agentuser -f
+complete -c agentuser -n 'not __agentuser_at ".* --"' -l help -d 'Show help'
+
+set -l top -c agentuser -n '__agentuser_at ""'
+complete $top -l version -d 'Show the version'
+complete $top -a create -d 'Make an agent for a project'
+complete $top -a run -d 'Run a command, or a shell, as an agent'
+complete $top -a modify -d 'Change settings'
+complete $top -a destroy -d 'Remove an agent, and return its files to you'
+complete $top -a list -d 'List your agents'
+complete $top -a status -d 'Show settings, logins, usage and ports'
+complete $top -a log -d 'Show logins, connections and other events'
+complete $top -a doctor -d 'Check this workstation'
+complete $top -a stop -d 'End processes'
+complete $top -a freeze -d 'Pause processes'
+complete $top -a thaw -d 'Let a frozen agent go on'
+complete $top -a sync -d 'Make the files yours, and repair access'
+complete $top -a allow -d 'Let an agent reach a host'
+complete $top -a deny -d 'Keep an agent from a host'
+complete $top -a secret -d 'Give an agent API keys and other secrets'
+
+complete -c agentuser -a '(__agentuser_column list)' -d Agent \
+    -n '__agentuser_at "run|modify|destroy|status|log|stop|freeze|thaw|sync|allow|deny|secret \S+"'
+complete -c agentuser -n '__agentuser_at "create \S+"' -a '(__fish_complete_directories)'
+complete -c agentuser -n '__agentuser_at "run.* --"' -a '(__agentuser_command)'
+complete -c agentuser -n '__agentuser_at secret' -a 'set list remove'
+complete -c agentuser -n '__agentuser_at "secret set \S+"' \
+    -a 'ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY'
+complete -c agentuser -n '__agentuser_at "secret remove \S+"' \
+    -a '(__agentuser_column secret list (__agentuser_operands)[3])'
+
+set -l setting -c agentuser -n '__agentuser_in "create|modify|run"'
+complete $setting -l config -r -F -d 'Read settings from a TOML file'
+complete $setting -l share -x -a 'acl mapped' -d 'How the project is shared'
+complete $setting -l network -x -a 'none allowlist internet host' -d 'What the agent can reach'
+complete $setting -l allow -x -d 'Also reach a host'
+complete $setting -l preset -x -a '(__agentuser_presets)' -d 'Set up a tool'
+complete $setting -l expose -r -F -d 'Show a path, read-only'
+complete $setting -l writable -x -a '(__fish_complete_directories)' -d 'Share another directory'
+complete $setting -l hide -x -d 'Make matching project files unreadable'
+complete $setting -l memory -x -d 'Memory limit, such as 8G'
+complete $setting -l cpu -x -d 'CPU limit, such as 400%'
+complete $setting -l tasks -x -d 'Limit on processes and threads'
+complete $setting -l expires -x -d 'Destroy the agent at this age, such as 30d'
+complete $setting -l set -x -d 'Set any key' -a 'presets= share= expires= files.expose=
+    files.writable= files.copy= files.hide= files.protect= files.git= network.mode= network.allow=
+    network.deny= network.publish= limits.memory= limits.cpu= limits.tasks=
+    sandbox.user_namespaces= sandbox.gpu= env.'
+complete $setting -l dry-run -d 'Print the plan and change nothing'
+
+complete -c agentuser -n '__agentuser_in "create|modify|list|status|log|doctor|secret list"' \
+    -l json -d 'Print JSON'
+complete -c agentuser -n '__agentuser_in run' -l rm -d 'Make an agent that lasts for one command'
+complete -c agentuser -n '__agentuser_in list' -l all -d "Everyone's agents"
+complete -c agentuser -n '__agentuser_in "stop|freeze|thaw"' -l all -d 'All of your agents'
+complete -c agentuser -n '__agentuser_in log' -s f -l follow -d 'Keep printing new events'
+complete -c agentuser -n '__agentuser_in log' -s n -l lines -x -d 'How many events'
+complete -c agentuser -n '__agentuser_in doctor' -l fix -d 'Clear up after interrupted commands'
+complete -c agentuser -n '__agentuser_in doctor' -l policy -r -F -d 'Check only this policy'

@@ -1,0 +1,104 @@
+#compdef agentuser
+
+# Away from the terminal, agentuser never asks for a password.
+_agentuser_agents() {
+  local -a agents=(${${${(f)"$(agentuser list </dev/null 2>/dev/null)"}%% *}:#NAME})
+  _describe -t agents agent agents
+}
+
+_agentuser_secrets() {
+  local -a secrets=(${${(f)"$(agentuser secret list $line[1] </dev/null 2>/dev/null)"}%% *})
+  _describe -t secrets secret secrets
+}
+
+_agentuser_presets() {
+  local -a presets=(/{etc,usr/share,usr/local/share}/agentuser/presets/*.toml(N:t:r))
+  _describe -t presets preset presets
+}
+
+_agentuser_keys() {
+  compadd -S '' -- presets= share= expires= files.expose= files.writable= files.copy= files.hide= \
+    files.protect= files.git= network.mode= network.allow= network.deny= network.publish= \
+    limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces= sandbox.gpu= env.
+}
+
+_agentuser() {
+  local curcontext=$curcontext state line
+  local help='(- *)--help[show help]' json='--json[print JSON]' agent=':agent:_agentuser_agents'
+  local -a settings=(
+    '--config=[read settings from a TOML file]:file:_files -g "*.toml"'
+    '--share=[how the project is shared]:mode:(acl mapped)'
+    '--network=[what the agent can reach]:mode:(none allowlist internet host)'
+    '*--allow=[also reach a host]:host:_hosts'
+    '*--preset=[set up a tool]:preset:_agentuser_presets'
+    '*--expose=[show a path, read-only]:path:_files'
+    '*--writable=[share a directory as the project is shared]:directory:_files -/'
+    '*--hide=[make matching project files unreadable]:pattern: '
+    '--memory=[memory limit]:size, such as 8G: '
+    '--cpu=[CPU limit]:percent, such as 400%%: '
+    '--tasks=[limit on processes and threads]:count: '
+    '--expires=[destroy the agent at this age]:time, such as 30d: '
+    '*--set=[set any key]:key:_agentuser_keys'
+    '--dry-run[print the plan and change nothing]'
+  )
+  local -a verbs=(
+    'create:make an agent for a project'
+    'run:run a command, or a shell, as an agent'
+    'modify:change settings'
+    'destroy:remove an agent, and return its files to you'
+    'list:list your agents'
+    'status:show settings, logins, usage and ports'
+    'log:show logins, connections and other events'
+    'doctor:check this workstation'
+    'stop:end processes'
+    'freeze:pause processes'
+    'thaw:let a frozen agent go on'
+    'sync:make the files yours, and repair access'
+    'allow:let an agent reach a host'
+    'deny:keep an agent from a host'
+    'secret:give an agent API keys and other secrets'
+  )
+
+  if ((CURRENT == 2)); then
+    _arguments $help '(- *)--version[show the version]' ':command:{_describe command verbs}'
+    return
+  fi
+  local verb=$words[2]
+  shift words
+  ((CURRENT--))
+  if [[ $verb == secret ]] && ((CURRENT > 2)); then
+    verb+=" $words[2]"
+    shift words
+    ((CURRENT--))
+  fi
+  local -i mark=$words[(i)--]
+  if [[ $verb == run ]] && ((mark < CURRENT)); then
+    shift $mark words
+    ((CURRENT -= mark))
+    _normal
+    return
+  fi
+
+  case $verb in
+    create) _arguments $help $json $settings ':name: ' '::project:_files -/' ;;
+    run) _arguments $help $settings '(:)--rm[make an agent that lasts for one command]' $agent ;;
+    modify) _arguments $help $json $settings $agent ;;
+    destroy | sync) _arguments $help $agent ;;
+    list) _arguments $help $json "--all[everyone's agents]" ;;
+    status | 'secret list') _arguments $help $json $agent ;;
+    log) _arguments $help $json '--follow[keep printing]' '--lines=[how many events]:count: ' $agent ;;
+    doctor)
+      _arguments $help $json '(--policy)--fix[clear up after interrupted commands]' \
+        '(--fix)--policy=[check only this policy]:file:_files -g "*.toml"'
+      ;;
+    stop | freeze | thaw) _arguments $help '(:)--all[all of your agents]' $agent ;;
+    allow | deny) _arguments $help $agent ':host:_hosts' ;;
+    secret) _arguments $help ':action:(set list remove)' ;;
+    'secret set')
+      _arguments $help $agent ':variable:(ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY)'
+      ;;
+    'secret remove') _arguments $help $agent ':variable:_agentuser_secrets' ;;
+  esac
+}
+
+_agentuser "$@"
