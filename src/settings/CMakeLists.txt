@@ -1,7 +1,7 @@
 pkg_check_modules(tomlplusplus REQUIRED IMPORTED_TARGET tomlplusplus)
 
 set(json_sources ceiling.cpp document.cpp network_values.cpp quantities.cpp resolve.cpp schema.cpp
-                 settings_json.cpp table_reader.cpp values.cpp)
+                 settings_json.cpp table_reader.cpp trusted_path.cpp values.cpp)
 set(toml_sources policy_files.cpp settings_text.cpp toml_file.cpp)
 
 agentuser_library(settings SOURCES ${json_sources} ${toml_sources} LINK base_json network)

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -12,51 +11,13 @@
 #include "settings/quantities.h"
 #include "settings/schema.h"
 #include "settings/toml_file.h"
+#include "settings/trusted_path.h"
 #include "settings/values.h"
 
 namespace agentuser {
 namespace {
 
 constexpr std::size_t kMaxPolicyFiles = 256;
-
-/// Throws unless only root, or `administrator`, can change what `path` names or holds. Every step
-/// is checked from the root down, so none can change between this check and the read.
-void require_trusted(const std::string& path, uid_t administrator) {
-  constexpr int kMostLinks = 40;
-  const auto refuse = [&](const std::string& why, const std::string& remedy) {
-    return Error(fmt::format("the policy {} is refused: {}", path, why), remedy,
-                 ErrorKind::kInvalid);
-  };
-  std::vector<std::string> pending = split(std::filesystem::absolute(path).string(), '/');
-  std::string reached = "/";
-  for (int links = 0; !pending.empty();) {
-    const std::string name = pending.front();
-    pending.erase(pending.begin());
-    if (name.empty() || name == ".") continue;
-    const std::string step = name == ".." ? parent_path(reached) : join_path(reached, name);
-    struct stat status {};
-    check(::lstat(step.c_str(), &status), "read the policy at", step);
-    if (status.st_uid != 0 && status.st_uid != administrator) {
-      throw refuse(step + " does not belong to root", "sudo chown -h root " + shell_quote(step));
-    }
-    if (S_ISLNK(status.st_mode)) {
-      if (++links > kMostLinks) throw refuse("its symbolic links form a loop", {});
-      const std::string target = std::filesystem::read_symlink(step).string();
-      const auto parts = split(target, '/');
-      pending.insert(pending.begin(), parts.begin(), parts.end());
-      if (target.starts_with('/')) reached = "/";
-      continue;
-    }
-    // In a sticky directory others can add names, but cannot replace the one that comes next.
-    const bool is_sticky_ancestor = (status.st_mode & S_ISVTX) != 0 && S_ISDIR(status.st_mode) &&
-                                    !pending.empty() && !pending.back().empty();
-    // With an ACL the group bits are its mask, so they cover every named entry.
-    if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0 && !is_sticky_ancestor) {
-      throw refuse("others than root can write " + step, "sudo chmod go-w " + shell_quote(step));
-    }
-    reached = step;
-  }
-}
 
 std::string read_policy_text(const std::string& path) {
   // O_NONBLOCK, so that a FIFO is refused instead of waited for.
@@ -187,13 +148,13 @@ Policy load_policy(const std::string& directory, uid_t administrator) {
   Policy policy;
   if (!is_present(directory)) return policy;
   // Whoever can write a directory can remove the policy in it.
-  require_trusted(directory, administrator);
+  require_trusted(directory, "the policy", administrator);
 
   std::vector<std::string> paths;
   if (const auto main = join_path(directory, "policy.toml"); is_present(main))
     paths.push_back(main);
   if (const auto drop_ins = join_path(directory, "policy.d"); is_present(drop_ins)) {
-    require_trusted(drop_ins, administrator);
+    require_trusted(drop_ins, "the policy", administrator);
     for (const auto& name : list_directory(drop_ins)) {
       if (to_lower(name).ends_with(".toml") && !name.starts_with('.')) {
         paths.push_back(join_path(drop_ins, name));
@@ -205,7 +166,7 @@ Policy load_policy(const std::string& directory, uid_t administrator) {
         fmt::format("{} has more than the limit of {} policy files", directory, kMaxPolicyFiles));
   }
   for (const auto& path : paths) {
-    require_trusted(path, administrator);
+    require_trusted(path, "the policy", administrator);
     add_policy_text(policy, read_policy_text(path), path);
   }
   return policy;
