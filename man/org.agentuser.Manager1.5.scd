@@ -1,0 +1,136 @@
+org.agentuser.Manager1(5)
+
+# NAME
+
+org.agentuser.Manager1 - the D-Bus interface of agentuserd
+
+# DESCRIPTION
+
+*agentuserd*(8) serves the interface org.agentuser.Manager1, under that name on
+the system bus, at /org/agentuser/Manager1. *agentuser*(1) does all its work
+through it. The introspection XML is installed as
+/usr/share/dbus-1/interfaces/org.agentuser.Manager1.xml.
+
+Every method takes two strings: the agent's _name_, or "" where there is none,
+and _options_, a JSON object of at most 1 MiB. Every method but *Run* returns one
+string of JSON. Ignore keys that you do not know. Times are in RFC 3339.
+
+Each call is authorised through polkit, and may wait for a password prompt or a
+walk of the project, so call without a timeout.
+
+# METHODS
+
+*Create*
+	Options: _project_, an absolute path; _edit_; _environment_, the caller's PATH
+	and other variables that locate tools; _ssh_key_, a public key line;
+	_dry_run_; and _ephemeral_, for an agent that takes a free name based on
+	_name_ and is destroyed when the calling process ends. Only _project_ is
+	required. Returns a summary.
+
+*Modify*
+	Options: _edit_, _environment_, _ssh_key_, _dry_run_. Returns a summary with
+	_restart_needed_ and _stopped_.
+
+*Destroy*, *Sync*
+	Return {warnings, flagged}.
+
+*List*
+	Option: _all_, for everyone's agents. Returns an array of agents.
+
+*Status*
+	Returns an agent, with _settings_; _enforced_, from each restriction to a
+	boolean; _logins_, an array of {scope, service, since, active, processes},
+	where a process is {pid, command} and _active_ is false after logout; _ports_,
+	an array of {inside, outside}; _warnings_; and _flagged_.
+
+*Stop*, *Freeze*, *Thaw*
+	Return {}.
+
+*Allow*, *Deny*
+	Option: _host_. Return {rule, warnings}, with the rule in its canonical
+	spelling.
+
+*SetSecret*
+	Options: _variable_, _value_. Returns {variable, kind, host}. The kind is
+	"gateway" for a key that stays outside and is sent only to _host_, and
+	otherwise "environment".
+
+*ListSecrets*
+	Returns an array of those. No method returns a secret's value.
+
+*RemoveSecret*
+	Option: _variable_.
+
+*Log*
+	Options: _after_, a cursor; _since_, in microseconds since 1970; _limit_, to
+	get only the last so many, 1000 by default; and _wait_, the seconds (at most
+	20) to wait if there is no event yet. Returns {events, cursor}. An event is
+	{time, event, message, ...}; a "connection" has _host_, _port_ and _verdict_,
+	and if denied, a _reason_ and the _rule_ that would allow it, if any would.
+
+*Check*
+	Option: _fix_. Returns _problems_, an array of {problem, remedy, fixed}, and
+	_enforceable_, which is {memory, cpu, tasks, ip_filter}.
+
+*Run*
+	Returns a socket to a new login. Its protocol is private to one version of
+	*agentuser*; other programs should start *agentuser run*.
+
+# VALUES
+
+Agent
+	{name, user, uid, owner, project, state, last_used, expires_at, usage}. The
+	state is "stopped", "running" or "frozen". The two times may be null. _usage_
+	is {memory_bytes, cpu_seconds, tasks}.
+
+Summary
+	An agent, with _created_, _settings_, _enforced_, and the arrays _presets_,
+	_writable_, _read_only_, _hidden_, _protected_, _hosts_, _notes_ and
+	_warnings_. A dry run adds _plan_: its _mounts_ are {kind, target, source},
+	and its _units_ map each unit to its properties.
+
+Edit
+	{set, add, remove}, each optional and applied in that order. Each is the JSON
+	form of part of *agentuser.toml*(5), with absolute paths. _set_ replaces
+	values; _add_ and _remove_ hold lists only.
+
+_warnings_, _notes_ and _flagged_ are arrays of sentences; _flagged_ is about new
+files that would run a program on the owner's side. An agent chooses some of the
+text in these, in commands and in events, so escape it for wherever it is shown.
+
+# SIGNALS
+
+*Changed*(s _name_)
+	An agent was made, changed, started, stopped or destroyed.
+
+*Progress*(s _name_, s _stage_, t _done_, t _total_)
+	Sent only to the caller of a method that walks a tree. _total_ is 0 while it is
+	not known.
+
+# ERRORS
+
+The message is the cause and, on a second line if there is one, the next step.
+
+[[ org.agentuser.Error.Invalid
+:[ a name, option or setting is wrong
+|  org.agentuser.Error.NotFound
+:  there is no such agent
+|  org.agentuser.Error.Exists
+:  the name is taken
+|  org.agentuser.Error.Denied
+:  polkit or the policy refuses
+|  org.agentuser.Error.NeedsPassword
+:  polkit wants a password, and the caller has no authentication agent
+|  org.agentuser.Error.Failed
+:  anything else
+
+# EXAMPLE
+
+```
+busctl call org.agentuser.Manager1 /org/agentuser/Manager1 \\
+    org.agentuser.Manager1 Allow ss myproj '{"host": "example.org"}'
+```
+
+# SEE ALSO
+
+*agentuser*(1), *agentuser.toml*(5), *agentuserd*(8)
