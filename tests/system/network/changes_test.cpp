@@ -1,0 +1,97 @@
+// Rules, names, resolvers and the gateway itself change under a running agent.
+#include "fixture.h"
+
+namespace agentuser::lab {
+
+class Changes : public testing::Test {
+ protected:
+  Person ada{"ada"};
+  Process ticker = serve(
+      internet(), 7000,
+      {"socat", "TCP6-LISTEN:7000,fork,reuseaddr", "SYSTEM:while echo tick; do sleep 0.1; done"});
+
+  static Process listen_to_ticks(const Agent& agent, const std::string& host) {
+    Process client = agent.start({"bash", "-c", "cat </dev/tcp/" + host + "/7000"});
+    client.wait_for_output("tick");
+    return client;
+  }
+};
+
+TEST_F(Changes, ADenialClosesOpenConnectionsAndLeavesTheOthers) {
+  const Agent agent = ada.create("myproj");
+  Process denied = listen_to_ticks(agent, "example.org");
+  const Process other = listen_to_ticks(agent, "example.net");
+
+  ada.agentuser({"deny", "myproj", "example.org"}).check();
+  EXPECT_THAT(denied.wait(), FailsWith("Connection reset"));
+  EXPECT_THAT(agent.run(fetch("https://example.org/")), IsNotResolved());
+  EXPECT_THAT(agent.run(curl({"--connect-to", "::198.51.100.99", "https://example.org/"})),
+              IsReset());
+  EXPECT_TRUE(logs(agent, {{"verdict", "denied"}, {"port", 7000}, {"reason", "rule example.org"}}));
+  EXPECT_TRUE(other.running());
+
+  ada.agentuser({"allow", "myproj", "example.org"}).check();
+  EXPECT_THAT(agent.run(fetch("https://example.org/")), IsGreeted());
+}
+
+TEST_F(Changes, ThePolicysDenialBeatsTheOwnersRule) {
+  const Agent agent = ada.create("myproj", allowlist({"*.example.org:*"}));
+  Process client = listen_to_ticks(agent, "www.example.org");
+  const Change denial = policy("[ceiling]\ndeny = ['www.example.org']");
+  EXPECT_THAT(client.wait(), FailsWith("Connection reset"));
+  EXPECT_THAT(agent.run(fetch("http://v4.example.org/")), IsGreeted());
+}
+
+TEST_F(Changes, AnAllowedNameMoves) {
+  const DnsName name("moving.example.org", {"198.51.100.31"});
+  const Agent agent = ada.create("myproj", allowlist({"moving.example.org", "pinned.example"}));
+  EXPECT_THAT(agent.run(fetch("http://moving.example.org/")), Prints("at 198.51.100.31"));
+  name.move_to({"203.0.113.32"});
+  EXPECT_THAT(agent.run(fetch("http://moving.example.org/")), Prints("at 203.0.113.32"));
+  name.move_to({"192.168.50.20"});
+  EXPECT_THAT(agent.run(fetch("http://moving.example.org/")), IsReset());
+
+  EXPECT_THAT(agent.run(fetch("http://pinned.example/")), IsNotResolved());
+  const Change hosts("echo 203.0.113.33 pinned.example >>/etc/hosts",
+                     "sed -i /pinned.example/d /etc/hosts");
+  EXPECT_THAT(agent.run(fetch("http://pinned.example/")), Prints("at 203.0.113.33"));
+}
+
+TEST_F(Changes, ResolvConfIsASymlinkAndNamesAnotherServer) {
+  const Change symlink(
+      "mv /etc/resolv.conf /etc/resolv.before; mkdir /run/resolver;"
+      "echo nameserver 192.168.50.1 >/run/resolver/conf; ln -s ../run/resolver/conf "
+      "/etc/resolv.conf",
+      "mv /etc/resolv.before /etc/resolv.conf; rm -r /run/resolver");
+  const Agent agent = ada.create("myproj", allowlist({"example.org"}));
+  EXPECT_THAT(agent.run(fetch("https://example.org/")), IsGreeted());
+
+  const Process other_resolver =
+      serve(lan(), 53,
+            {"dnsmasq", "--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts",
+             "--bind-interfaces", "--listen-address=192.168.50.20",
+             "--host-record=example.org,198.51.100.44"});
+  root().sh("cd /run/resolver; echo nameserver 192.168.50.20 >new; mv new conf").check();
+  EXPECT_TRUE(eventually([&] { return agent.run(fetch("https://example.org/")); },
+                         Prints("at 198.51.100.44")));
+}
+
+TEST_F(Changes, WithoutItsGatewayAnAgentHasNoNetworkUntilItRestarts) {
+  const Agent agent = ada.create("myproj", allowlist({"example.org:*"}));
+  // As a client that keeps the answer to its lookup.
+  const Arguments remembered = curl({"--connect-to", "::198.51.100.10", "https://example.org/"});
+  Process client = listen_to_ticks(agent, "example.org");
+  EXPECT_THAT(agent.run(remembered), IsGreeted());
+  {
+    const std::string gateway = "/usr/libexec/agentuser/agentuser-gateway";
+    const Change broken("chmod -x " + gateway, "chmod +x " + gateway);
+    root().run({"kill", "-KILL", gateway_pid(agent)}).check();
+    EXPECT_THAT(client.wait(), FailsWith("Connection reset"));
+    EXPECT_THAT(agent.run(remembered), ExitsWith(7));
+    EXPECT_THAT(agent.run(fetch("https://example.org/")), IsNotResolved());
+  }
+  EXPECT_TRUE(eventually([&] { return agent.run(remembered); }, IsGreeted()));
+  EXPECT_THAT(agent.run(fetch("https://example.net/")), IsNotResolved());
+}
+
+}  // namespace agentuser::lab

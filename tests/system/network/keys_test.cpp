@@ -1,0 +1,134 @@
+#include "fixture.h"
+
+namespace agentuser::lab {
+
+class Keys : public testing::Test {
+ protected:
+  static constexpr auto kKey = "sk-lab-5e3c7b1f09d24a68";
+
+  Keys() { store("ANTHROPIC_API_KEY"); }
+
+  void store(const std::string& variable) {
+    ada.agentuser({"secret", "set", "myproj", variable}, {.input = std::string(kKey) + "\n"})
+        .check();
+  }
+
+  /// An nginx server for `name` with a certificate for `certified`.
+  static std::string provider(const std::string& name, const std::string& certified,
+                              const std::string& body) {
+    const Certificate issued = certificate_for({certified});
+    return "server { listen 443 ssl; server_name " + name + "; ssl_certificate " +
+           issued.certificate.string() + "; ssl_certificate_key " + issued.key.string() + "; " +
+           body + " }\n";
+  }
+
+  static std::string anthropic(const std::string& body) {
+    return provider("api.anthropic.com", "api.anthropic.com", body);
+  }
+
+  /// Says whether the key came, without repeating it.
+  static std::string expects(const std::string& header, const std::string& prefix = "") {
+    return "if ($http_" + header + " = '" + prefix + kKey +
+           "') { return 200 'right key for $host$request_uri'; } return 200 'wrong key';";
+  }
+
+  Result call(const std::string& arguments = "") {
+    return agent.sh(R"(curl -sS -H "x-api-key: $ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL/v1/m" )" +
+                    arguments);
+  }
+
+  Person ada{"ada"};
+  DnsName anthropic_name{"api.anthropic.com", {"198.51.100.50"}};
+  Agent agent = ada.create("myproj", allowlist({"example.org"}));
+};
+
+TEST_F(Keys, EachProviderGetsItsKeyInItsOwnHeader) {
+  const std::string openai = "api.openai.com";
+  const std::string google = "generativelanguage.googleapis.com";
+  const DnsName openai_name(openai, {"198.51.100.51"});
+  const DnsName google_name(google, {"198.51.100.52"});
+  const WebSite providers(anthropic(expects("x_api_key")) +
+                          provider(openai, openai, expects("authorization", "Bearer ")) +
+                          provider(google, google, expects("x_goog_api_key")));
+  store("OPENAI_API_KEY");
+  store("GEMINI_API_KEY");
+  EXPECT_THAT(call(), Prints("right key for api.anthropic.com/v1/m"));
+  EXPECT_THAT(agent.sh(R"(curl -sS "$OPENAI_BASE_URL/r")"),
+              Prints("right key for " + openai + "/v1/r"));
+  EXPECT_THAT(agent.sh(R"(curl -sS "$GOOGLE_GEMINI_BASE_URL/g")"),
+              Prints("right key for " + google));
+
+  const std::string base = agent.sh("echo $ANTHROPIC_BASE_URL").text();
+  ada.agentuser({"secret", "remove", "myproj", "ANTHROPIC_API_KEY"}).check();
+  EXPECT_THAT(agent.run(fetch(base)), ExitsWith(7));
+}
+
+TEST_F(Keys, TheKeyShowsNowhere) {
+  const WebSite site(anthropic(expects("x_api_key")));
+  EXPECT_THAT(call(), Prints("right key"));
+  EXPECT_TRUE(logs(agent, {{"host", "api.anthropic.com"}, {"verdict", "allowed"}}));
+  const auto hides_key = PrintsThat(Not(HasSubstr(kKey)));
+  EXPECT_THAT(agent.sh("env; grep -rsa sk-lab /run /etc /tmp /home /proc/[0-9]*/environ || true"),
+              hides_key);
+  EXPECT_THAT(ada.sh("agentuser status myproj --json; agentuser log myproj --json;"
+                     "agentuser secret list myproj; agentuser modify myproj --dry-run --memory 1G"),
+              hides_key);
+  EXPECT_THAT(root().sh("journalctl -o export; ps -eww e; systemctl show 'agentuser*'"), hides_key);
+
+  const std::string search =
+      "grep -rsal sk-lab /run/agentuser* /run/systemd /var/lib/agentuser || true";
+  EXPECT_THAT(root().sh(search), Prints("secrets"));
+  EXPECT_THAT(ada.sh(search), PrintsExactly(""));
+}
+
+TEST_F(Keys, TheKeyGoesToNoOtherHost) {
+  const WebSite sites(anthropic("location /v1/m { return 307 https://example.org/moved; }") +
+                      provider("example.org", "example.org", expects("x_api_key")));
+  EXPECT_THAT(call("-L"), Prints("wrong key"));
+  EXPECT_THAT(call("-i -H 'Host: example.org'"), Prints("307"));
+  EXPECT_THAT(call("-i --request-target https://example.org/"), Prints("400 Bad Request"));
+  EXPECT_THAT(ada.run(curl({"-4H", std::string("x-api-key: ") + kKey, "https://example.org/"})),
+              Prints("right key"));
+}
+
+TEST_F(Keys, NothingIsSentToAServerThatIsNotVerifiedOrIsDenied) {
+  const auto logged = web_log().size();
+  {
+    const WebSite impostor(provider("api.anthropic.com", "example.net", expects("x_api_key")));
+    EXPECT_THAT(call("-i"), PrintsThat(testing::ContainsRegex("502.*hostname mismatch")));
+  }
+  const std::string self_signed = "/run/lab/self-signed.pem";
+  root()
+      .run({"openssl", "req", "-x509", "-nodes", "-newkey", "ed25519", "-subj",
+            "/CN=api.anthropic.com", "-keyout", self_signed, "-out", self_signed})
+      .check();
+  const WebSite untrusted(
+      "server { listen 443 ssl; server_name api.anthropic.com; ssl_certificate " + self_signed +
+      "; ssl_certificate_key " + self_signed + "; }");
+  EXPECT_THAT(call("-i"), PrintsThat(testing::ContainsRegex("502.*certificate is not trusted")));
+  EXPECT_TRUE(logs(agent, {{"host", "api.anthropic.com"}, {"reason", "not trusted"}}));
+
+  anthropic_name.move_to({"192.168.50.20"});
+  EXPECT_THAT(call("-i"), PrintsThat(testing::ContainsRegex("403.*local address")));
+  ada.agentuser({"deny", "myproj", "*.anthropic.com"}).check();
+  EXPECT_THAT(call("-i"), PrintsThat(testing::ContainsRegex("403.*denied by the rule")));
+  EXPECT_THAT(web_log().substr(logged), Not(HasSubstr("/v1/m")));
+}
+
+TEST_F(Keys, BodiesStreamBothWays) {
+  const Process echo = serve(internet(), 9000, {(tool("node") / "bin/node").string(), "-e", R"(
+    require('http').createServer((request, response) => request.pipe(response)).listen(9000))"});
+  const WebSite site(
+      anthropic("client_max_body_size 0; location / { proxy_pass http://127.0.0.1:9000;"
+                "proxy_http_version 1.1; proxy_buffering off; proxy_request_buffering off; }"));
+  // The request never ends, so its start can come back only if neither direction is held.
+  EXPECT_THAT(agent.run({"python3", "-c", R"(
+import http.client, os
+client = http.client.HTTPConnection(os.environ["ANTHROPIC_BASE_URL"].split("/")[2])
+client.request("POST", "/", b"5\r\nfirst\r\n", {"Transfer-Encoding": "chunked"})
+print(client.getresponse().read(5))
+)"}),
+              Prints("first"));
+}
+
+}  // namespace agentuser::lab
