@@ -43,6 +43,8 @@ struct GatewayConfig {
   std::vector<GatewayKey> keys;
   /// "http://host:port".
   std::optional<std::string> upstream_proxy;
+
+  bool operator==(const GatewayConfig&) const = default;
 };
 
 /// The file holds keys and any uid may read it, so the directory's parent must be root's alone.

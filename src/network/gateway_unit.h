@@ -28,8 +28,7 @@ struct PublishedPort {
 UnitProperties gateway_unit(const std::string& gateway_directory, const GatewayConfig& config);
 
 /// Returns once the configuration that was last written acts and newly denied connections are
-/// closed. A gateway that is down reads it when it starts. Throws if the gateway does not answer,
-/// as a frozen one cannot; it then reloads as soon as it runs again.
+/// closed. A gateway that is down reads it when it starts. Throws if the gateway does not answer.
 void reload_gateway(uid_t agent);
 
 /// Empty if the gateway is down or does not answer within a second.
