@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/credentials.h"
+#include "base/fd.h"
+
+namespace agentuser {
+
+/// A user namespace that no process lives in. A mount mapped through it shows the owner's files as
+/// the agent's, and stores the agent's as the owner's.
+Fd make_id_mapping(const Identity& owner, const Identity& agent);
+
+}  // namespace agentuser

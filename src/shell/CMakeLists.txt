@@ -1,0 +1,1 @@
+agentuser_program(agentuser-shell SOURCES main.cpp LINK base)
