@@ -1,0 +1,44 @@
+// Transient units, over D-Bus. Every call blocks until systemd has done the work.
+#pragma once
+
+#include <future>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bus/system_bus.h"
+#include "units/agent_units.h"
+
+namespace agentuser {
+
+class Systemd {
+ public:
+  /// Call it before the loop runs.
+  explicit Systemd(SystemBus& bus);
+  Systemd(const Systemd&) = delete;
+  Systemd& operator=(const Systemd&) = delete;
+  ~Systemd();
+
+  /// Starts them side by side, and throws unless all have started.
+  void start(const std::vector<Unit>& units);
+  /// Starts a slice, or gives these properties to the one that is there.
+  void ensure_slice(const Unit& slice);
+  void set_properties(const Unit& unit);
+  bool is_loaded(const std::string& name);
+  /// Succeeds if there is no such unit.
+  void stop(const std::string& name);
+
+ private:
+  using JobResult = std::future<std::string>;
+
+  JobResult queue_job(const std::string& method, const std::function<void(sdbus::Message&)>& write);
+  JobResult queue_start(const Unit& unit);
+
+  SystemBus& bus_;
+  std::unique_ptr<sdbus::IProxy> manager_;
+  /// By object path. It belongs to the loop's thread.
+  std::multimap<std::string, std::promise<std::string>> jobs_;
+};
+
+}  // namespace agentuser
