@@ -1,0 +1,21 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "base/fd.h"
+
+namespace agentuser {
+
+/// The process that an agent lives for, as `run --rm` asks. It names one process of one boot.
+struct Lease {
+  pid_t pid = 0;
+  std::string birth;
+
+  static Lease of(pid_t pid);
+  /// Readable once the process has ended. Empty if it has ended already.
+  [[nodiscard]] Fd open() const;
+};
+
+}  // namespace agentuser
