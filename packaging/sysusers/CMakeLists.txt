@@ -1,0 +1,1 @@
+install(FILES agentuser.conf DESTINATION /usr/lib/sysusers.d)

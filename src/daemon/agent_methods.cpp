@@ -1,0 +1,167 @@
+// The methods that make, change and list agents.
+#include <algorithm>
+
+#include "agents/secrets.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "daemon/access.h"
+#include "daemon/methods.h"
+#include "daemon/reports.h"
+#include "network/host_rule.h"
+#include "settings/document.h"
+
+namespace agentuser {
+namespace {
+
+Wish wish_of(const Options& options, bool from_owner) {
+  Wish wish{.edit = options.object("edit")};
+  // An administrator's PATH and key are not the owner's.
+  if (from_owner) {
+    wish.environment = options.texts("environment");
+    wish.ssh_key = options.text("ssh_key");
+  }
+  return wish;
+}
+
+/// The keys only: a value under [env] may be private.
+std::string edited_keys(const Json& edit) {
+  std::vector<std::string> keys;
+  for (const auto& operation : edit) {
+    for (const auto& entry : operation.items()) {
+      if (!entry.value().is_object()) {
+        keys.push_back(entry.key());
+        continue;
+      }
+      for (const auto& inner : entry.value().items())
+        keys.push_back(entry.key() + "." + inner.key());
+    }
+  }
+  return join(keys, ", ");
+}
+
+std::optional<KeyRoute> route_of(const std::string& variable) {
+  for (auto& route : key_routes()) {
+    if (route.variable == variable) return std::move(route);
+  }
+  return std::nullopt;
+}
+
+Json secret_row(const std::string& variable) {
+  const auto route = route_of(variable);
+  return {{"variable", variable},
+          {"kind", route ? "gateway" : "environment"},
+          {"host", route ? Json(parse_server_url(route->upstream, "https").host) : Json()}};
+}
+
+}  // namespace
+
+BusReply Methods::create(Call& call) {
+  const Creation creation{.name = AgentName(call.request.name),
+                          .owner = call.caller,
+                          .project = call.options.required_text("project"),
+                          .wish = wish_of(call.options, true),
+                          .dry_run = call.options.flag("dry_run"),
+                          .lease = call.options.flag("ephemeral")
+                                       ? std::optional(Lease::of(call.request.pid))
+                                       : std::nullopt};
+  const Outcome outcome = lifecycle_.create(creation, call.request.report);
+  call.agent = registry_.find(outcome.proposal.record.name);
+  call.detail = outcome.proposal.record.project();
+  call.audited = outcome.created;
+  return dump_json(summary_report(outcome, creation.dry_run));
+}
+
+BusReply Methods::modify(Call& call) {
+  const bool dry_run = call.options.flag("dry_run");
+  const Wish wish = wish_of(call.options, is_owner(call.caller, *call.agent->record()));
+  const auto lock = call.agent->lock();
+  const Outcome outcome = lifecycle_.modify(call.agent, wish, dry_run, call.request.report);
+  call.detail = edited_keys(wish.edit);
+  call.audited = !dry_run;
+  Json summary = summary_report(outcome, dry_run);
+  summary.update({{"stopped", outcome.stopped}, {"restart_needed", outcome.restart_needed}});
+  return dump_json(summary);
+}
+
+BusReply Methods::destroy(Call& call) {
+  const auto lock = call.agent->lock();
+  call.detail = call.agent->record()->project();
+  return dump_json(sharing_report(lifecycle_.destroy(call.agent, call.request.report)));
+}
+
+BusReply Methods::list(Call& call) {
+  Json rows = Json::array();
+  for (const auto& agent : registry_.all()) {
+    const auto record = agent->record();
+    if (call.options.flag("all") || is_owner(call.caller, *record))
+      rows.push_back(list_row(*record));
+  }
+  return dump_json(rows);
+}
+
+BusReply Methods::allow(Call& call) { return change_rule(call, true); }
+
+BusReply Methods::deny(Call& call) { return change_rule(call, false); }
+
+BusReply Methods::change_rule(Call& call, bool allows) {
+  const std::string rule = HostRule::parse(call.options.required_text("host")).str();
+  const auto in_list = [&](const char* list) {
+    return Json{{"network", {{list, Json::array({rule})}}}};
+  };
+  const Wish wish{.edit = {{"add", in_list(allows ? "allow" : "deny")},
+                           {"remove", in_list(allows ? "deny" : "allow")}}};
+  const auto lock = call.agent->lock();
+  const Outcome outcome = lifecycle_.modify(call.agent, wish, false, call.request.report);
+  call.detail = rule;
+  return dump_json({{"rule", rule},
+                    {"warnings", allows ? allow_warnings(rule, outcome.proposal.terms)
+                                        : std::vector<std::string>{}}});
+}
+
+void Methods::update_sandbox(const Record& record) {
+  if (state_of(record) == SandboxState::kStopped) return;
+  try {
+    sandboxes_.update(record, terms_of(record));
+  } catch (const std::exception&) {
+    sandboxes_.stop(record);  // Or a key that was taken away would stay in use.
+    throw;
+  }
+}
+
+BusReply Methods::set_secret(Call& call) {
+  const std::string variable = call.options.required_text("variable");
+  const auto lock = call.agent->lock();
+  const auto record = call.agent->record();
+  const NetworkMode mode = terms_of(*record).settings.network.mode;
+  const bool is_key = route_of(variable).has_value();
+  if (is_key && !has_gateway(mode)) {
+    throw Error(variable + " is added by the gateway, and the network mode '" +
+                    std::string(name_of(mode)) + "' has none",
+                "agentuser modify " + record->name.str() + " --network internet",
+                ErrorKind::kInvalid);
+  }
+  store_secret(record->name, variable, call.options.required_text("value"), is_key);
+  update_sandbox(*record);
+  call.detail = variable;
+  return dump_json(secret_row(variable));
+}
+
+BusReply Methods::remove_secret(Call& call) {
+  call.detail = call.options.required_text("variable");
+  const auto lock = call.agent->lock();
+  forget_secret(call.agent->record()->name, call.detail);
+  update_sandbox(*call.agent->record());
+  return "{}";
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the table holds member functions.
+BusReply Methods::list_secrets(Call& call) {
+  // Held, so that the name cannot pass to someone else's agent meanwhile.
+  const auto lock = call.agent->lock_shared();
+  Json rows = Json::array();
+  for (const auto& secret : load_secrets(call.agent->record()->name))
+    rows.push_back(secret_row(secret.first));
+  return dump_json(rows);
+}
+
+}  // namespace agentuser

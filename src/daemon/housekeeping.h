@@ -1,0 +1,59 @@
+// What the daemon does unasked: recovery, expiry, following the policy and the workstation's
+// network, stopping idle sandboxes, and noticing when a limit acts.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+
+#include "agents/lifecycle.h"
+#include "bus/event_loop.h"
+#include "network/workstation.h"
+
+namespace agentuser {
+
+class Housekeeping {
+ public:
+  Housekeeping(EventLoop& loop, const Registry& registry);
+
+  /// Asks for a round soon. Any thread may call it.
+  void wake();
+  /// Never returns.
+  void run(Sandboxes& sandboxes, Lifecycle& lifecycle);
+
+ private:
+  /// What is remembered about an agent between rounds.
+  struct Watch {
+    bool lease_watched = false;
+    /// Set while a thread of its own works on it, which then owns `retry_after`.
+    std::shared_ptr<std::atomic<bool>> busy = std::make_shared<std::atomic<bool>>(false);
+    std::shared_ptr<Time> retry_after = std::make_shared<Time>();
+    std::optional<Time> idle_since;
+    /// The kernel's counts, as last seen in the sandbox that is running.
+    std::uint64_t memory_kills = 0;
+    std::uint64_t refused_forks = 0;
+    Time last_fork_report;
+  };
+
+  void round(Sandboxes& sandboxes, Lifecycle& lifecycle);
+  void tend(const AgentPtr& agent, Watch& watch, Sandboxes& sandboxes, Lifecycle& lifecycle);
+  /// Why the agent's time is up, or nothing.
+  std::optional<std::string> reason_to_destroy(const Record& record, Watch& watch);
+  void work_aside(const AgentPtr& agent, Watch& watch, std::function<void()> work);
+  void report_limits(const Record& record, Watch& watch);
+  void watch_file(const std::string& path, std::uint32_t events);
+  void look_again_at(Time time);
+
+  EventLoop& loop_;
+  const Registry& registry_;
+  Fd inotify_;
+  NetworkWatch network_;
+  std::mutex mutex_;
+  std::condition_variable woken_;
+  bool wanted_ = true;
+  /// The rest belongs to the thread that calls run().
+  std::map<AgentPtr, Watch> watches_;
+  Time next_round_;
+};
+
+}  // namespace agentuser

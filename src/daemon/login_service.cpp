@@ -1,0 +1,119 @@
+#include "daemon/login_service.h"
+
+#include <fcntl.h>
+#include <systemd/sd-daemon.h>
+
+#include <cstring>
+
+#include "base/text.h"
+#include "base/unix_socket.h"
+#include "daemon/background.h"
+#include "events/events.h"
+#include "sandbox/login_protocol.h"
+
+namespace agentuser {
+namespace {
+
+/// Counts a login from its request to its end.
+class LoginCount {
+ public:
+  explicit LoginCount(AgentPtr agent) : agent_(std::move(agent)) { ++agent_->logins; }
+  LoginCount(const LoginCount&) = delete;
+  LoginCount& operator=(const LoginCount&) = delete;
+  ~LoginCount() { --agent_->logins; }
+
+  [[nodiscard]] Agent& agent() const { return *agent_; }
+
+ private:
+  AgentPtr agent_;
+};
+
+LoginRequest receive_login_request(const Fd& connection) {
+  LoginRequest request;
+  const auto packet = wait_readable(connection.get(), std::chrono::seconds(30))
+                          ? receive_packet(connection.get(), sizeof request)
+                          : std::nullopt;
+  if (!packet || packet->data.size() != sizeof request)
+    throw Error("the login request is malformed");
+  std::memcpy(&request, packet->data.data(), sizeof request);
+  if (request.protocol != kLoginProtocol)
+    throw Error("the PAM module is of another version", "restart sshd");
+  request.service.back() = '\0';
+  return request;
+}
+
+void send_login_reply(const Fd& connection, const LoginReply& reply,
+                      const std::vector<int>& descriptors) {
+  send_packet(connection.get(), {reinterpret_cast<const char*>(&reply), sizeof reply}, descriptors);
+}
+
+void record_login_event(uid_t agent, const std::string& kind, const LoginName& login,
+                        const std::string& detail = {}) {
+  const std::string way = login.service == "agentuser" ? "agentuser run" : login.service;
+  record_event(agent, {kind,
+                       (kind == "refusal" ? "refused a login" : kind) + " through " + way + detail,
+                       {{"service", login.service}, {"pid", std::to_string(login.leader)}}});
+}
+
+void serve_login(Fd connection, EventLoop& loop, const Registry& registry, Sandboxes& sandboxes) {
+  // The socket's mode says the same, but this is what makes the peer's pid safe to move.
+  const ucred peer = peer_of(connection.get());
+  if (peer.uid != 0) return;
+  LoginName login{
+      peer.pid,
+      std::chrono::floor<std::chrono::seconds>(current_time()).time_since_epoch().count()};
+  uid_t uid = 0;
+  try {
+    const LoginRequest request = receive_login_request(connection);
+    uid = request.uid;
+    login.service = request.service.data();
+    const AgentPtr agent = registry.find(uid);
+    if (!agent)
+      throw Error("uid " + std::to_string(uid) + " has no agent's record",
+                  "sudo agentuser doctor --fix");
+    const auto count = std::make_shared<LoginCount>(agent);
+    if (agent->logins > kMaxLogins ||
+        Cgroup(agent->record()->units().cgroup()).children(".scope").size() >= kMaxLogins) {
+      throw too_many_logins(agent->record()->name);
+    }
+    // While its connection is open the peer is alive, so its pid is still its own.
+    const Entry entry = sandboxes.admit(
+        *agent, login, [&] { return !wait_readable(connection.get(), std::chrono::seconds(0)); });
+    record_login_event(uid, "login", login);
+    send_login_reply(connection, {.admitted = 1}, {entry.init.get(), entry.filter.get()});
+    loop.watch(std::move(connection), [count, uid, login](int /*fd*/) {
+      record_login_event(uid, "logout", login);
+      mark_used(count->agent().record()->name);
+      return false;
+    });
+  } catch (const std::exception& error) {
+    record_login_event(uid, "refusal", login, std::string(": ") + error.what());
+    LoginReply reply;
+    describe(error).copy(reply.refusal.data(), reply.refusal.size() - 1);
+    send_login_reply(connection, reply, {});
+  }
+}
+
+}  // namespace
+
+Error too_many_logins(const AgentName& name) {
+  return Error(name.str() + " has reached the limit of 256 logins", "agentuser stop " + name.str(),
+               ErrorKind::kDenied);
+}
+
+void serve_logins(EventLoop& loop, const Registry& registry, Sandboxes& sandboxes) {
+  if (::sd_listen_fds(1) != 1)
+    throw Error("agentuserd was given no login socket", "systemctl start agentuserd.service");
+  Fd listener(SD_LISTEN_FDS_START);
+  check(::fcntl(listener.get(), F_SETFL, O_NONBLOCK), "set up the login socket");
+  loop.watch(std::move(listener), [&](int fd) {
+    while (Fd connection{::accept4(fd, nullptr, nullptr, SOCK_CLOEXEC)}) {
+      in_background([&, held = std::make_shared<Fd>(std::move(connection))] {
+        serve_login(std::move(*held), loop, registry, sandboxes);
+      });
+    }
+    return true;
+  });
+}
+
+}  // namespace agentuser
