@@ -112,7 +112,7 @@ be repeated, and adds to its list; *--set* and *--config* replace a list. Flags
 override the file.
 
 [[ *--config* _FILE_
-:[ any keys, from a TOML file
+:< any keys, from a TOML file
 |  *--set* _KEY_=_VALUE_
 :  any key
 |  *--share* _MODE_
@@ -212,7 +212,7 @@ every key.
 # EXIT STATUS
 
 [[ 0
-:[ success; for *doctor*, no check failed
+:< success; for *doctor*, no check failed
 |  1
 :  failure
 |  2

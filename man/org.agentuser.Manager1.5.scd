@@ -112,7 +112,7 @@ text in these, in commands and in events, so escape it for wherever it is shown.
 The message is the cause and, on a second line if there is one, the next step.
 
 [[ org.agentuser.Error.Invalid
-:[ a name, option or setting is wrong
+:< a name, option or setting is wrong
 |  org.agentuser.Error.NotFound
 :  there is no such agent
 |  org.agentuser.Error.Exists
