@@ -10,11 +10,12 @@
 namespace agentuser {
 namespace {
 
-enum class Protocol { kUndecided, kTls, kHttp, kOther };
+enum class Protocol { kUndecided, kTls, kHttp, kHttp2, kOther };
 
 constexpr char kTlsAlert = 21;
 constexpr char kTlsHandshake = 22;
 constexpr char kTlsMajorVersion = 3;
+constexpr char kNotWeb[] = "it is not TLS, HTTP/1 or ssh, as it must be on this port";
 constexpr char kMalformedRequest[] = "its HTTP request is malformed";
 
 /// Servers pass over empty lines before a request.
@@ -39,9 +40,8 @@ Protocol protocol_of(std::string_view bytes) {
 
   const std::vector<std::string> parts = words(to_lower(bytes.substr(0, line_end)));
   if (parts.size() < 2) return Protocol::kOther;
-  // gRPC without TLS starts so, and is not HTTP/1.
-  if (parts == std::vector<std::string>{"pri", "*", "http/2.0"}) return Protocol::kOther;
-  const bool without_version = parts[0] == "get" && parts[1].starts_with("http://");
+  if (parts == std::vector<std::string>{"pri", "*", "http/2.0"}) return Protocol::kHttp2;
+  const bool without_version = parts[0] == "get" && parts[1].find("://") != std::string::npos;
   return parts.back().starts_with("http/") || without_version ? Protocol::kHttp : Protocol::kOther;
 }
 
@@ -71,6 +71,10 @@ std::optional<Finding> Inspector::next() {
   return take(buffer_.size());
 }
 
+bool Inspector::is_holding() const {
+  return state_ != State::kBody && buffer_.size() > std::max(out_, empty_lines(buffer_));
+}
+
 std::optional<Finding> Inspector::recognise() {
   switch (protocol_of(buffer_)) {
     case Protocol::kTls:
@@ -79,11 +83,12 @@ std::optional<Finding> Inspector::recognise() {
     case Protocol::kHttp:
       state_ = State::kHead;
       return read_head();
+    case Protocol::kHttp2:
+      // Its hosts are compressed. Away from the web ports it is gRPC, to a server with one name.
+      return finish(expect_ == Expect::kWeb ? kNotWeb : "");
     case Protocol::kOther:
-      if (expect_ == Expect::kAnything || may_switch_ || buffer_.starts_with("SSH-")) {
-        return finish({});
-      }
-      return finish("it is not TLS, HTTP/1 or ssh, as it must be on this port");
+      if (request_) return finish(may_switch_ ? "" : kMalformedRequest);
+      return finish(expect_ == Expect::kWeb && !buffer_.starts_with("SSH-") ? kNotWeb : "");
     case Protocol::kUndecided:
       break;
   }
@@ -134,7 +139,7 @@ std::optional<Finding> Inspector::read_head() {
 
 std::optional<Finding> Inspector::read_body() {
   if (!request_ || request_->done()) {
-    state_ = may_switch_ ? State::kUnknown : State::kHead;
+    state_ = State::kUnknown;
     return next();
   }
   const auto used = request_->skip_body(buffer_);

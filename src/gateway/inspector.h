@@ -42,7 +42,7 @@ class Inspector {
   std::optional<Finding> next();
 
   /// Whether it waits for the rest of a head or a hello.
-  [[nodiscard]] bool is_holding() const { return state_ != State::kBody && buffer_.size() > out_; }
+  [[nodiscard]] bool is_holding() const;
   /// Everything that was fed has come out, and the rest of the stream needs no reading.
   [[nodiscard]] bool done() const { return state_ == State::kDone; }
 

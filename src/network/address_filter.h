@@ -2,6 +2,7 @@
 // subtracted instead. Both lists go stale when a NetworkWatch reports a change.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,9 @@ AddressRanges gateway_denied_ranges(const GatewayConfig& config);
 
 /// For the agent's slice in `host` mode: local addresses other than loopback, the resolvers and
 /// those allowed, and then the denied ones. The filter knows no ports, so a rule's port is ignored.
-AddressRanges host_mode_denied_ranges(const std::vector<std::string>& allow,
-                                      const std::vector<std::string>& deny);
+/// `local_allow` is the policy's, which settings alone cannot hold to an attached public subnet.
+AddressRanges host_mode_denied_ranges(
+    const std::vector<std::string>& allow, const std::vector<std::string>& deny,
+    const std::optional<std::vector<std::string>>& local_allow = std::nullopt);
 
 }  // namespace agentuser

@@ -72,7 +72,8 @@ TEST(AddressFilter, HostModeOpensLoopbackResolversAndWhatIsAllowed) {
   const IpRanges denied = parse_ranges(
       host_mode_denied_ranges({"10.201.2.3:5432", "0.0.0.0/0", "example.org"}, {"198.51.100.0/24"})
           .ranges);
-  for (const char* text : {"10.201.2.4", "169.254.77.1", "fe80::77", "198.51.100.7"}) {
+  for (const char* text : {"10.201.2.4", "169.254.77.1", "fe80::77", "64:ff9b::10.9.9.9",
+                           "2002:c633:6407::1", "198.51.100.7"}) {
     EXPECT_TRUE(any_contains(denied, ip(text))) << text;
   }
   for (const char* text : {"10.201.2.3", "127.0.0.2", "::1"}) {
@@ -81,6 +82,14 @@ TEST(AddressFilter, HostModeOpensLoopbackResolversAndWhatIsAllowed) {
   for (const IpRange& resolver : resolver_addresses()) {
     EXPECT_FALSE(any_contains(denied, resolver.first()));
   }
+}
+
+TEST(AddressFilter, ThePolicyBoundsWhatHostModeOpens) {
+  const IpRanges denied = parse_ranges(
+      host_mode_denied_ranges({"10.201.0.0/16"}, {}, std::vector<std::string>{"10.201.2.0/24"})
+          .ranges);
+  EXPECT_FALSE(any_contains(denied, ip("10.201.2.3")));
+  EXPECT_TRUE(any_contains(denied, ip("10.201.3.3")));
 }
 
 TEST(AddressFilter, TheGatewayMayReachItsProxyButNoPresetsLocalHost) {

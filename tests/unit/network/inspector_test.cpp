@@ -105,6 +105,7 @@ TEST(Inspector, AnUpgradeLetsFramesPassButNotAnotherRequest) {
   EXPECT_EQ(frames.problem, "");
   EXPECT_EQ(frames.bytes, upgrade + "\x81\x85 frames");
   EXPECT_THAT(inspect(upgrade + get("b.example")).hosts, ElementsAre("a.example", "b.example"));
+  EXPECT_NE(inspect(upgrade + "PRI * HTTP/2.0\r\n\r\n").problem, "");
 }
 
 TEST(Inspector, AnAmbiguousRequestIsAProblemOnAnyPort) {
@@ -119,6 +120,7 @@ TEST(Inspector, AnAmbiguousRequestIsAProblemOnAnyPort) {
            "GET http://b.example/\r\n\r\n",
            get("a.example", "http://a.example:80@b.example/"),
            get("a.example b.example"),
+           get("a.example") + " " + get("b.example"),
            std::string(2 * kMaxHeadBytes, '\n') + get("b.example"),
            "\x15\3\3" + client_hello("b.example"),
        }) {
@@ -135,6 +137,16 @@ TEST(Inspector, OtherProtocolsPassAtOnceButNotOnWebPorts) {
     EXPECT_NE(inspect(std::string(stream) + "\r\n").problem, "") << stream;
   }
   EXPECT_EQ(inspect("SSH-2.0-OpenSSH_9.2p1 Debian\r\n").problem, "");
+}
+
+TEST(Inspector, AStrayLineEndAfterARequestIsNotWaitedOn) {
+  Inspector inspector(Expect::kWeb, true);
+  inspector.feed(get("a.example") + "\r\n");
+  EXPECT_TRUE(inspector.next());
+  EXPECT_FALSE(inspector.next());
+  EXPECT_FALSE(inspector.is_holding());
+  inspector.feed("GE");
+  EXPECT_TRUE(inspector.is_holding());
 }
 
 TEST(Inspector, NeverChangesOrReordersWhatItIsFed) {
