@@ -18,6 +18,8 @@ enum class CoverKind {
   kReadOnly,
   /// Can be neither read nor changed.
   kHide,
+  /// A read-only file that shows other contents.
+  kSubstitute,
 };
 
 struct Cover {
