@@ -1,0 +1,135 @@
+#include "keeper/watcher.h"
+
+#include <fcntl.h>
+#include <sys/fanotify.h>
+#include <sys/inotify.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/files.h"
+#include "sharing/trees.h"
+
+namespace agentuser {
+namespace {
+
+// The two interfaces give these events the same bits.
+constexpr std::uint32_t kArrivals = IN_CREATE | IN_MOVED_TO;
+constexpr std::uint32_t kDepartures = IN_DELETE | IN_MOVED_FROM;
+constexpr std::uint32_t kWrites = IN_CLOSE_WRITE | IN_MODIFY;
+constexpr std::uint32_t kUsualEvents =
+    kArrivals | kDepartures | IN_ATTRIB | IN_CLOSE_WRITE | IN_DELETE_SELF;
+static_assert(kUsualEvents == (FAN_CREATE | FAN_MOVED_TO | FAN_DELETE | FAN_MOVED_FROM |
+                               FAN_ATTRIB | FAN_CLOSE_WRITE | FAN_DELETE_SELF) &&
+              IN_MODIFY == FAN_MODIFY);
+
+std::size_t key_of_handle(std::string_view handle) { return std::hash<std::string_view>{}(handle); }
+
+TreeEvent tree_event(const std::string& directory, std::string_view name, std::uint64_t mask,
+                     Author author) {
+  return {.path = name.empty() || name == "." ? directory : join_path(directory, name),
+          .replaced = (mask & (kArrivals | kDepartures)) != 0,
+          .author = (mask & (kArrivals | kWrites)) != 0 ? author : Author::kUnknown};
+}
+
+/// Events are packed without regard to alignment.
+template <typename Record>
+Record record_at(const char* bytes) {
+  Record record;
+  std::memcpy(&record, bytes, sizeof record);
+  return record;
+}
+
+}  // namespace
+
+Fd open_fanotify() {
+  // Without a limit the agent cannot lose its own events in a flood. The queue's memory is charged
+  // to its slice.
+  return Fd(::fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK | FAN_REPORT_DFID_NAME |
+                                FAN_UNLIMITED_QUEUE | FAN_UNLIMITED_MARKS,
+                            O_RDONLY));
+}
+
+Watcher::Watcher(Fd fanotify, Fd witness)
+    : fanotify_(std::move(fanotify)), witness_(std::move(witness)) {}
+
+bool Watcher::watch(const Inode& directory, const std::string& path, bool closely) {
+  const std::uint32_t events = kUsualEvents | (closely ? IN_MODIFY : 0);
+  const std::string handle = fanotify_ ? handle_of(directory.fd()) : "";
+  if (!handle.empty()) {
+    const bool marked =
+        ::fanotify_mark(fanotify_.get(), FAN_MARK_ADD | FAN_MARK_ONLYDIR,
+                        events | FAN_ONDIR | FAN_EVENT_ON_CHILD, directory.fd(), ".") == 0;
+    // The parent's mark reports the chmod that opens an unreadable one, under this handle.
+    if (marked || errno == EACCES) {
+      marked_[key_of_handle(handle)] = path;
+      return true;
+    }
+  }
+  if (!inotify_) inotify_ = Fd(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+  const int watch = ::inotify_add_watch(inotify_.get(), directory.path().c_str(),
+                                        events | IN_MASK_ADD | IN_ONLYDIR | IN_EXCL_UNLINK);
+  if (watch < 0) return errno == EACCES || errno == ENOENT;
+  watched_[watch] = path;
+  return true;
+}
+
+bool Watcher::read(const Listener& listener) {
+  const bool marked = fanotify_ && read_fanotify(listener);
+  return (inotify_ && read_inotify(listener)) || marked;
+}
+
+bool Watcher::read_fanotify(const Listener& listener) {
+  std::array<char, kEventBufferSize> buffer;  // NOLINT(*-member-init): filled by the kernel
+  ssize_t size = witness_ ? ::recv(witness_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT) : 0;
+  if (size == 0 || (size < 0 && errno == ECONNRESET)) {
+    witness_.reset();
+    size = ::read(fanotify_.get(), buffer.data(), buffer.size());
+  }
+  for (ssize_t at = 0; at < size;) {
+    const char* bytes = buffer.data() + at;
+    const auto event = record_at<fanotify_event_metadata>(bytes);
+    at += event.event_len;
+    if ((event.mask & FAN_Q_OVERFLOW) != 0) overflowed_ = true;
+    if (event.event_len <= event.metadata_len) continue;
+
+    const char* info = bytes + event.metadata_len;
+    const char* handle = info + sizeof(fanotify_event_info_fid);
+    const auto length = record_at<unsigned>(handle);
+    const auto directory =
+        marked_.find(key_of_handle({handle + sizeof length, sizeof(int) + length}));
+    if (directory == marked_.end()) continue;
+    const bool named =
+        record_at<fanotify_event_info_header>(info).info_type == FAN_EVENT_INFO_TYPE_DFID_NAME;
+    const std::string_view name = named ? handle + sizeof(file_handle) + length : ".";
+    // Read here and not by the witness, every event has a pid: the last ones count as the agent's.
+    const TreeEvent heard = tree_event(directory->second, name, event.mask,
+                                       event.pid == 0 ? Author::kOwner : Author::kAgent);
+    if ((event.mask & FAN_DELETE_SELF) != 0 && name == ".") marked_.erase(directory);
+    listener(heard);
+  }
+  return size > 0;
+}
+
+bool Watcher::read_inotify(const Listener& listener) {
+  std::array<char, kEventBufferSize> buffer;  // NOLINT(*-member-init): filled by the kernel
+  const ssize_t size = ::read(inotify_.get(), buffer.data(), buffer.size());
+  for (ssize_t at = 0; at < size;) {
+    const char* bytes = buffer.data() + at;
+    const auto event = record_at<inotify_event>(bytes);
+    at += static_cast<ssize_t>(sizeof event + event.len);
+    if ((event.mask & IN_Q_OVERFLOW) != 0) overflowed_ = true;
+    const auto directory = watched_.find(event.wd);
+    if (directory == watched_.end()) continue;
+    if ((event.mask & IN_IGNORED) != 0) {
+      watched_.erase(directory);
+      continue;
+    }
+    listener(tree_event(directory->second, event.len > 0 ? bytes + sizeof event : "", event.mask,
+                        Author::kUnknown));
+  }
+  return size > 0;
+}
+
+}  // namespace agentuser

@@ -1,0 +1,62 @@
+// Hears of changes in directories: through fanotify, which also tells who made them, and through
+// inotify where a filesystem does not support that.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <unordered_map>
+
+#include "base/fd.h"
+#include "sharing/authorship.h"
+#include "sharing/inode.h"
+
+namespace agentuser {
+
+inline constexpr std::size_t kEventBufferSize = 32U << 10U;
+
+/// As root. Empty if the kernel cannot name the entries in its events.
+Fd open_fanotify();
+
+struct TreeEvent {
+  std::string path;
+  /// Something was made at the path, moved to it, or taken away from it.
+  bool replaced = false;
+  /// Known only for a write or an arrival.
+  Author author = Author::kUnknown;
+};
+
+class Watcher {
+ public:
+  using Listener = std::function<void(const TreeEvent&)>;
+
+  /// `witness` carries the events of `fanotify`. Both may be empty.
+  Watcher(Fd fanotify, Fd witness);
+
+  /// False if the directory can be read but not watched.
+  bool watch(const Inode& directory, const std::string& path, bool closely);
+  /// Passes on some of the waiting events, and says whether there were any.
+  bool read(const Listener& listener);
+  /// Readable when there are events.
+  [[nodiscard]] std::array<int, 2> descriptors() const { return {witness_.get(), inotify_.get()}; }
+
+  /// Whether events were lost since the last call.
+  bool take_overflow() { return std::exchange(overflowed_, false); }
+  /// It ends with the sandbox. From then on nothing says who caused an event.
+  [[nodiscard]] bool has_lost_witness() const { return fanotify_ && !witness_; }
+
+ private:
+  bool read_fanotify(const Listener& listener);
+  bool read_inotify(const Listener& listener);
+
+  Fd fanotify_;
+  Fd witness_;
+  Fd inotify_;
+  /// By a hash of the directory's file handle, and by watch descriptor.
+  std::unordered_map<std::size_t, std::string> marked_;
+  std::unordered_map<int, std::string> watched_;
+  bool overflowed_ = false;
+};
+
+}  // namespace agentuser

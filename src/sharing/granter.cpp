@@ -1,0 +1,153 @@
+#include "sharing/granter.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace agentuser {
+namespace {
+
+/// One batch is written, behind one flush of the ledger, while the next is gathered.
+constexpr long kLargestBatch = 4096;
+
+std::size_t affordable_batch_size() {
+  const long spare = ::sysconf(_SC_OPEN_MAX) - 2 * static_cast<long>(kMaxSharedDepth);
+  return static_cast<std::size_t>(std::clamp(spare / 3, 16L, kLargestBatch));
+}
+
+/// Linux clears the setgid bit when somebody outside the file's group sets its ACL.
+bool would_lose_setgid(const Inode& file, const Identity& user) {
+  return (file.mode() & S_ISGID) != 0 && file.gid() != user.gid &&
+         std::ranges::count(user.groups, file.gid()) == 0;
+}
+
+}  // namespace
+
+Granter::Granter(Context context)
+    : context_(std::move(context)),
+      parties_(context_.brief.parties()),
+      batch_size_(affordable_batch_size()) {}
+
+void Granter::grant_all(Pulse& pulse) {
+  context_.notes.clear({Concern::kForeignFile, Concern::kHardLink, Concern::kNotChanged});
+  links_ = {};
+  // Growing the descriptor table stalls a process that has two threads, so it is done first.
+  for (const OpenTree& tree : context_.trees.all()) {
+    Fd(::fcntl(tree.top.fd(), F_DUPFD_CLOEXEC, 2 * batch_size_ + kMaxSharedDepth)).reset();
+    grant(tree.path, true, pulse);
+  }
+  flush();
+  for (const auto& path : links_.take_incomplete()) context_.notes.add(Concern::kHardLink, path);
+}
+
+void Granter::grant(const std::string& path, bool recursive, Pulse& pulse) {
+  context_.trees.walk_from(path, [&](const OpenTree& tree, const WalkEntry& entry) {
+    pulse.step();
+    if (batch_.changes.size() >= batch_size_) start_batch();
+    try {
+      return visit(tree, entry, recursive);
+    } catch (const SystemError& error) {
+      if (error.number() != ENOENT && error.number() != ESTALE) {
+        context_.notes.add(Concern::kNotChanged, entry.path);
+      }
+      return Fd();
+    }
+  });
+}
+
+bool Granter::finish() {
+  flush();
+  return links_.take_incomplete().empty();
+}
+
+Fd Granter::visit(const OpenTree& tree, const WalkEntry& entry, bool recursive) {
+  if (entry.type == DT_LNK || entry.depth > kMaxSharedDepth) return {};
+  auto file = Inode::open(entry.directory, entry.name, entry.type);
+  if (!file || file->mount() != tree.top.mount()) return {};
+  if (!file->is_regular() && !file->is_directory()) return {};
+
+  const bool hidden = context_.is_hidden(entry.path);
+  const bool descend = recursive && !hidden && file->is_directory();
+  if (file->uid() == parties_.owner) {
+    Fd listing = descend ? file->reopen() : Fd();
+    share_file(std::move(*file), entry.path, hidden);
+    return listing;
+  }
+  const Permissions now = file->permissions();
+  const bool ours = file->uid() == parties_.agent || (parties_.peers.contains(file->uid()) &&
+                                                      now.access.users.contains(parties_.owner));
+  if (!ours) {
+    // What another agent makes in a shared git directory inherits this one's entry too.
+    if (!names_user(now, parties_.agent)) context_.notes.add(Concern::kForeignFile, entry.path);
+  } else if (shared(now, parties_) != now && !context_.deputy(*file) &&
+             file->uid() == parties_.agent) {
+    context_.notes.add(Concern::kNotChanged, entry.path);
+  }
+  return descend ? file->reopen() : Fd();
+}
+
+void Granter::share_file(Inode file, const std::string& path, bool hidden) {
+  Permissions from = file.permissions();
+  Permissions to = hidden ? revoked(from, std::nullopt, {}, parties_) : shared(from, parties_);
+  if (to == from) return;
+  if (!hidden && file.is_regular() && file.links() > 1 && !links_.count(file, path)) return;
+
+  // With another agent's entry there, this is not the state to go back to.
+  const bool untouched = !names_user(from, parties_.agent) && !names_a_peer(from, parties_);
+  const std::string record = untouched ? LedgerWriter::line_for(file.id(), from) : "";
+  if (!hidden && would_lose_setgid(file, context_.brief.owner)) {
+    context_.ledger.append(record);
+    if (!context_.deputy(file)) context_.notes.add(Concern::kNotChanged, path);
+    return;
+  }
+  batch_.ledger_lines += record;
+  batch_.changes.push_back({std::move(file), std::move(from), std::move(to), path});
+}
+
+Granter::Failures Granter::write_batch(Batch batch) const {
+  context_.ledger.append(batch.ledger_lines);
+  Failures failures;
+  for (Change& change : batch.changes) {
+    try {
+      // A chmod since the file was read must not be undone.
+      if (change.file.refresh() && change.file.permissions() != change.from) {
+        if (names_user(change.to, parties_.agent)) repair(change.file, parties_);
+      } else {
+        change.file.set_permissions(change.from, change.to);
+      }
+    } catch (const SystemError& error) {
+      if (error.number() == ENOSPC || error.number() == EDQUOT) {
+        throw Error(SystemError("cannot share " + change.path, error.number()).what(),
+                    "free some space there, or use --share mapped, which writes nothing");
+      }
+      if (error.number() != ENOENT && error.number() != ESTALE) failures.push_back(change.path);
+    }
+  }
+  return failures;
+}
+
+void Granter::start_batch() {
+  await_batch();
+  // The thread inherits this one's file credentials. If none can be had, await_batch() does it.
+  writing_ = std::async(std::launch::async | std::launch::deferred,
+                        [this, batch = std::make_shared<Batch>(std::exchange(batch_, {}))] {
+                          return write_batch(std::move(*batch));
+                        });
+}
+
+void Granter::await_batch() {
+  if (!writing_.valid()) return;
+  for (const auto& path : writing_.get()) context_.notes.add(Concern::kNotChanged, path);
+}
+
+void Granter::flush() {
+  await_batch();
+  for (const auto& path : write_batch(std::exchange(batch_, {}))) {
+    context_.notes.add(Concern::kNotChanged, path);
+  }
+}
+
+}  // namespace agentuser

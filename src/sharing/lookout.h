@@ -1,0 +1,45 @@
+// What the parts that look through a tree have in common.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "sharing/authorship.h"
+#include "sharing/cover_set.h"
+#include "sharing/findings.h"
+#include "sharing/trees.h"
+
+namespace agentuser {
+
+struct Lookout {
+  const Brief& brief;
+  const Trees& trees;
+  Findings& findings;
+  const Authorship& authorship;
+  /// Called before a directory is read, so that no later change is missed. `closely` asks to hear
+  /// of every write, and not only of a file being closed.
+  std::function<void(const Inode& directory, const std::string& path, bool closely)> watch =
+      [](const Inode&, const std::string&, bool) {};
+  /// Gets the owner into a directory of the agent's: to read it, or with `unlock` to rename in it.
+  std::function<bool(const Inode& directory, bool unlock)> admit = [](const Inode&, bool) {
+    return false;
+  };
+  /// The covers that were in place when the files now being judged were written.
+  CoverSet standing;
+
+  /// Whether the agent made the file. The answer outlasts a hand-back and a restart.
+  bool is_agents(const Inode& file, Author author) {
+    const std::string fact = "agent " + file.id().str();
+    if (author == Author::kAgent) findings.memory.add(fact);
+    return author == Author::kAgent || findings.memory.recall(fact);
+  }
+
+  /// As is_agents(), for a file that becomes the owner's when the owner writes it.
+  bool is_still_agents(const std::string& path, const Inode& file, Author author) {
+    if (authorship.witnessed(path) != Author::kOwner) return is_agents(file, author);
+    findings.memory.remove("agent " + file.id().str());
+    return false;
+  }
+};
+
+}  // namespace agentuser
