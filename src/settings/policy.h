@@ -58,9 +58,10 @@ struct Machine {
 };
 
 /// For `create` and `modify`. A default is clamped to the ceiling; a request above it throws
-/// (kDenied), naming the key and the file that forbids it.
+/// (kDenied), naming the key and the file that forbids it. What `before`, the stored document,
+/// asked for already is treated as bind_settings() does, so that it does not block other changes.
 Settings resolve_settings(const Json& document, const Policy& policy, const Ceiling& ceiling,
-                          const Machine& machine);
+                          const Machine& machine, const Json& before = Json::object());
 /// For an agent that exists, under a policy that may have changed. Clamps limits and lifetime, and
 /// drops local addresses and ports that are no longer permitted. Throws (kDenied) only for what has
 /// no smaller form: a network mode, `gpu` or `user_namespaces`. Neither function checks the

@@ -17,18 +17,15 @@ namespace {
 
 constexpr std::uint64_t kDefaultTasks = 4096;
 
-/// What happens to a request above the ceiling that has a smaller form.
-enum class Excess { kRefuse, kClamp };
-
 class Resolver {
  public:
   Resolver(const Json& document, const Policy& policy, const Ceiling& ceiling,
-           const Machine& machine, Excess excess)
+           const Machine& machine, const Json& accepted)
       : document_(canonical_document(document)),
         defaults_(defaults_for(policy, machine.owner_home)),
         ceiling_(ceiling),
         machine_(machine),
-        excess_(excess) {}
+        accepted_(accepted) {}
 
   Settings resolve() {
     settings_ = settings_from_json(merge_documents(defaults_, document_));
@@ -53,10 +50,19 @@ class Resolver {
     return value_in(document_, path) != nullptr;
   }
 
+  [[nodiscard]] bool is_new_request(std::string_view path) const {
+    const Json* earlier = value_in(accepted_, path);
+    return was_asked(path) && (earlier == nullptr || *earlier != *value_in(document_, path));
+  }
+
+  static bool lists(const Json& document, std::string_view path, const Json& item) {
+    const Json* list = value_in(document, path);
+    return list != nullptr && std::find(list->begin(), list->end(), item) != list->end();
+  }
+
   /// A default that an edit has carried into the owner's list is still a default.
-  [[nodiscard]] bool was_asked(std::string_view path, const Json& item) const {
-    const Json* defaults = value_in(defaults_, path);
-    return defaults == nullptr || std::count(defaults->begin(), defaults->end(), item) == 0;
+  [[nodiscard]] bool is_new_request(std::string_view path, const Json& item) const {
+    return !lists(defaults_, path, item) && !lists(accepted_, path, item);
   }
 
   [[nodiscard]] Error forbidden(const std::string& request, const std::string& ceiling_key,
@@ -68,7 +74,7 @@ class Resolver {
   /// Returns if the value is to be clamped instead.
   void refuse_excess(const std::string& path, const std::string& ceiling_key,
                      const std::string& most) const {
-    if (excess_ == Excess::kClamp || !was_asked(path)) return;
+    if (!is_new_request(path)) return;
     throw forbidden(fmt::format("{} = {}", path, dump_json(*value_in(document_, path))),
                     ceiling_key, fmt::format("set {} to {} or less", path, most));
   }
@@ -128,7 +134,7 @@ class Resolver {
     // Symlinks can make either spelling of a path the real one, so what an owner asked for is
     // judged where the trees are chosen, once it has been opened.
     std::erase_if(settings_.files.writable, [&](const std::string& path) {
-      return !was_asked("files.writable", path) &&
+      return lists(defaults_, "files.writable", path) &&
              std::ranges::none_of(roots, [&](const auto& root) { return is_within(path, root); });
     });
   }
@@ -178,7 +184,7 @@ class Resolver {
       const bool is_too_local =
           ceiling_.local_allow && !HostRule::parse(rule).is_permitted_by(*ceiling_.local_allow);
       if (!is_denied && !is_too_local) return false;
-      if (excess_ == Excess::kClamp || !was_asked("network.allow", rule)) return true;
+      if (!is_new_request("network.allow", rule)) return true;
       throw forbidden(quote_input(rule) + " in network.allow", is_denied ? "deny" : "local_allow",
                       "leave it out");
     });
@@ -188,7 +194,7 @@ class Resolver {
     if (!settings_.network.publish) return;
     std::erase_if(*settings_.network.publish, [&](const PortMapping& port) {
       if (std::ranges::count(ceiling_.reserved_ports, port.outside) == 0) return false;
-      if (excess_ == Excess::kClamp || !was_asked("network.publish")) return true;
+      if (!is_new_request("network.publish")) return true;
       throw forbidden(fmt::format("port {} in network.publish", port.outside), "reserved_ports",
                       fmt::format("publish it on another, as in \"OTHER:{}\"", port.inside));
     });
@@ -198,7 +204,8 @@ class Resolver {
   Json defaults_;
   const Ceiling& ceiling_;
   const Machine& machine_;
-  Excess excess_;
+  /// What was asked for earlier. Where that is above the ceiling now, it is clamped, not refused.
+  const Json& accepted_;
   Settings settings_;
 };
 
@@ -221,13 +228,13 @@ Json defaults_for(const Policy& policy, const std::string& owner_home) {
 }
 
 Settings resolve_settings(const Json& document, const Policy& policy, const Ceiling& ceiling,
-                          const Machine& machine) {
-  return Resolver(document, policy, ceiling, machine, Excess::kRefuse).resolve();
+                          const Machine& machine, const Json& before) {
+  return Resolver(document, policy, ceiling, machine, before).resolve();
 }
 
 Settings bind_settings(const Json& document, const Policy& policy, const Ceiling& ceiling,
                        const Machine& machine) {
-  return Resolver(document, policy, ceiling, machine, Excess::kClamp).resolve();
+  return resolve_settings(document, policy, ceiling, machine, canonical_document(document));
 }
 
 }  // namespace agentuser

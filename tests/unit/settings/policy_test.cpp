@@ -137,6 +137,19 @@ network = {allow = ["localhost:80", "a.org"], publish = [5432, 3000]})",
   }
 }
 
+TEST(Resolve, AnOldRequestDoesNotBlockAnotherChange) {
+  const Policy policy = policy_of(kStrictPolicy);
+  const Json before = from_toml("limits.memory = '1T'\nnetwork.allow = '10.9.9.9'");
+  const auto after_adding = [&](const char* text) {
+    return resolve_settings(apply_edit(before, {{"add", from_toml(text)}}, {}), policy,
+                            ceiling_for(policy, {}), kMachine, before);
+  };
+  EXPECT_THAT(after_adding("network.allow = 'a.org'").network.allow, ElementsAre("a.org"));
+  EXPECT_EQ(after_adding("network.deny = 'a.org'").limits.memory_bytes.value, 16 * kGiB);
+  EXPECT_THAT(refusal_of([&] { after_adding("network.allow = '10.8.8.8'"); }),
+              HasSubstr("\"10.8.8.8\" in network.allow is forbidden"));
+}
+
 TEST(Groups, ReplaceKeyByKeyAndTheMostGenerousWins) {
   const Policy policy = policy_of(R"([ceiling]
 agents = 10
