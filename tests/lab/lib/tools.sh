@@ -61,7 +61,7 @@ tool_directory() {
     cached node 'release 22' node_from_its_makers
   else
     die "the tests need $name from conda-forge, and micromamba is not on PATH"$'\n' \
-      " try: install micromamba, or name only the test areas that need no toolchain"
+      " try: install micromamba, or do without it: AGENTUSER_LAB_TOOLS='node claude codex gemini'"
   fi
 }
 
