@@ -53,7 +53,8 @@ TEST_F(Package, WorksAsSoonAsItIsInstalled) {
   create_agent();
   EXPECT_THAT(as_ada("ssh agent-myproj@localhost whoami"), PrintsExactly("agent-myproj\n"));
   EXPECT_THAT(as_ada("ssh localhost whoami"), PrintsExactly("ada\n"));
-  EXPECT_THAT(machine.sh("systemctl is-enabled agentuserd.socket"), Prints("enabled"));
+  EXPECT_THAT(machine.sh("systemctl is-enabled agentuserd.{socket,timer}"),
+              PrintsExactly("enabled\nenabled\n"));
   EXPECT_THAT(as_ada("agentuser --version"),
               Prints(machine.sh("dpkg-query -Wf '${Version}' agentuser").text()));
   EXPECT_THAT(as_ada("man -w agentuser"), Prints("man1/agentuser.1"));
