@@ -39,11 +39,13 @@ struct PropertyWriter {
     wire.emplace_back(name, sdbus::Variant(value));
   }
 
+  // Not ExecStartEx with "no-env-expand": systemd 252 loses that at its next reload.
   void operator()(const ExecCommand& command) const {
-    using Entry = sdbus::Struct<std::string, Strings, Strings>;
-    const std::vector entries{
-        Entry{command.arguments.at(0), command.arguments, Strings{"no-env-expand"}}};
-    wire.emplace_back(name + "Ex", sdbus::Variant(entries));
+    Strings literal;
+    for (const auto& argument : command.arguments)
+      literal.push_back(join(split(argument, '$'), "$$"));
+    using Entry = sdbus::Struct<std::string, Strings, bool>;
+    (*this)(std::vector<Entry>{Entry{command.arguments.at(0), literal, false}});
   }
 
   void operator()(const AddressRanges& list) const {
