@@ -32,19 +32,6 @@ bool is_our_account(const AgentName& name, uid_t uid) {
   return account && account->uid == uid && account->home == home_directory(name);
 }
 
-/// Root can start a process as an agent without PAM, and so outside its slice.
-void kill_processes_of(uid_t uid) {
-  for (const auto& entry : list_directory("/proc")) {
-    if (!parse_integer<pid_t>(entry)) continue;
-    // The directory stands for the process, so its number cannot come to mean another.
-    const Fd process(::open(("/proc/" + entry).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    struct stat status {};
-    if (process && ::fstat(process.get(), &status) == 0 && status.st_uid == uid) {
-      ::syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
-    }
-  }
-}
-
 }  // namespace
 
 void prepare_directories() {
@@ -95,10 +82,23 @@ void add_account(const AgentName& name, uid_t uid) {
   // clang-format on
 }
 
+void end_processes_of(const AgentName& name, uid_t uid) {
+  if (!is_our_account(name, uid)) return;
+  for (const auto& entry : list_directory("/proc")) {
+    if (!parse_integer<pid_t>(entry)) continue;
+    // The directory stands for the process, so its number cannot come to mean another.
+    const Fd process(::open(("/proc/" + entry).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    struct stat status {};
+    if (process && ::fstat(process.get(), &status) == 0 && status.st_uid == uid) {
+      ::syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
+    }
+  }
+}
+
 void remove_account(const AgentName& name, uid_t uid) {
   set_authorized_key(uid, "");
+  end_processes_of(name, uid);
   if (is_our_account(name, uid)) {
-    kill_processes_of(uid);
     // userdel leaves these, and they would pass to the next account of this name.
     for (const char* directory :
          {"/var/spool/cron/crontabs", "/var/lib/systemd/linger", "/var/mail"}) {

@@ -227,6 +227,7 @@ SharingReport Lifecycle::destroy(const AgentPtr& agent, const ProgressSink& prog
   }
   set_authorized_key(record.uid, "");
   sandboxes_.stop(record);
+  end_processes_of(record.name, record.uid);
   // While there is an outgoing grant, the new one has not been begun.
   SharingReport report = revoke(share_of(record, record.outgoing.value_or(record.grant)), progress);
   remove_account(record.name, record.uid);

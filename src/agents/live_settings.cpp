@@ -120,8 +120,9 @@ LiveSettings live_settings_of(const Record& record, const Terms& terms, const St
 
   if (live.gateway) live.denied_ranges = gateway_denied_ranges(*live.gateway).ranges;
   if (mode == NetworkMode::kHost) {
-    live.denied_ranges =
-        host_mode_denied_ranges(terms.settings.network.allow, all_denials(terms)).ranges;
+    live.denied_ranges = host_mode_denied_ranges(terms.settings.network.allow, all_denials(terms),
+                                                 terms.ceiling.local_allow)
+                             .ranges;
   }
   std::string& environment = live.view[base_name(kEnvironmentFile)];
   for (const auto& [variable, value] : variables)

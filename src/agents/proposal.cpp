@@ -37,8 +37,11 @@ bool shares_other_paths(const Grant& grant, const Settings& settings) {
 Proposal propose(Record base, const Identity& owner, const Wish& wish, const std::string& project,
                  const std::vector<OtherTree>& others) {
   Terms terms{allowance_of(owner)};
-  base.document = apply_edit(base.document, wish.edit, defaults_for(terms.policy, owner.home));
-  terms.settings = resolve_settings(base.document, terms.policy, terms.ceiling, terms.machine);
+  if (!base.grant.trees.empty()) keep_granted_defaults(terms.policy, base.grant.settings);
+  const Json before = base.document;
+  base.document = apply_edit(before, wish.edit, defaults_for(terms.policy, owner.home));
+  terms.settings =
+      resolve_settings(base.document, terms.policy, terms.ceiling, terms.machine, before);
   require_enforceable(terms);
   if (wish.environment) base.environment = recorded_variables(*wish.environment);
   if (wish.ssh_key) base.ssh_key = canonical_public_key(*wish.ssh_key);

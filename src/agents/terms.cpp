@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/locations.h"
+#include "settings/document.h"
 #include "units/cgroup.h"
 
 namespace agentuser {
@@ -75,18 +76,19 @@ std::optional<Time> expiry_of(const Record& record, std::optional<std::chrono::s
   return record.created + *life;
 }
 
+void keep_granted_defaults(Policy& policy, const Settings& granted) {
+  const Json kept = settings_to_json(granted);
+  for (const char* key : {"/share", "/expires", "/files/writable", "/files/expose"}) {
+    const Json::json_pointer place(key);
+    policy.defaults[place] = kept.at(place);
+  }
+}
+
 Terms terms_of(const Record& record) {
   Terms terms{allowance_of(require_owner(record))};
+  keep_granted_defaults(terms.policy, record.grant.settings);
   terms.settings = bind_settings(record.document, terms.policy, terms.ceiling, terms.machine);
-  // A changed default must not alter what is shared on disk, nor end an agent early.
-  const Settings& granted = record.grant.settings;
-  terms.settings.share = granted.share;
-  terms.settings.files.writable = granted.files.writable;
-  terms.settings.files.expose = granted.files.expose;
   const auto expiry = expiry_of(record, terms.ceiling.lifetime);
-  terms.settings.expires =
-      expiry ? std::optional(std::chrono::floor<std::chrono::seconds>(*expiry - record.created))
-             : std::nullopt;
   if (expiry && *expiry <= current_time()) {
     throw Error(record.name.str() + " expired at " + format_time(*expiry), "create it again",
                 ErrorKind::kDenied);

@@ -35,6 +35,8 @@ Allowance allowance_of(const Identity& owner);
 std::optional<Identity> find_owner(const Record& record);
 /// Throws (kDenied) if the owner is gone or has expired.
 Identity require_owner(const Record& record);
+/// A changed default must not alter what an existing agent shares, nor end it early.
+void keep_granted_defaults(Policy& policy, const Settings& granted);
 /// Throws (kDenied) if the agent may not run, and another kind of error if the policy is invalid.
 Terms terms_of(const Record& record);
 bool policy_is_valid();
