@@ -1,0 +1,1 @@
+agentuser_unit_test(core agent_records pam_stack sandbox_filter sandbox_plan)

@@ -1,0 +1,104 @@
+#include "sandbox/filter.h"
+
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <functional>
+
+#include "base/credentials.h"
+#include "base/fd.h"
+#include "sandbox/install_filter.h"
+
+namespace agentuser {
+namespace {
+
+using Probe = std::function<long()>;
+
+/// The errno that `probe` gets in a child process, under the filter if there is one.
+int errno_of(const Probe& probe, std::optional<FilterChoices> choices) {
+  const Fd program = memory_file(compile_filter(choices.value_or(FilterChoices{})));
+  const pid_t child = ::fork();
+  if (child == 0) {
+    forbid_new_privileges();
+    if (choices && !install_filter(program.get())) ::_exit(255);
+    ::_exit(probe() < 0 ? errno : 0);
+  }
+  int status = 0;
+  ::waitpid(child, &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 255;
+}
+
+// The probes pass a bad descriptor or pointer, so where the filter allows one the kernel does
+// nothing.
+void expect_refused(const Probe& probe, int error, FilterChoices choices = {}) {
+  EXPECT_NE(errno_of(probe, std::nullopt), error);
+  EXPECT_EQ(errno_of(probe, choices), error);
+}
+
+TEST(Filter, RefusesTerminalInjectionWhateverTheHighBits) {
+  for (const unsigned long request : {0UL + TIOCSTI, 0UL + TIOCLINUX, (1UL << 32U) | TIOCSTI}) {
+    expect_refused([=] { return ::syscall(SYS_ioctl, -1, request, nullptr); }, EPERM);
+  }
+  EXPECT_EQ(errno_of([] { return ::ioctl(-1, TIOCGWINSZ, nullptr); }, FilterChoices{}), EBADF);
+}
+
+TEST(Filter, RefusesSetuidBitsByEveryCall) {
+  expect_refused([] { return ::fchmod(-1, 04755); }, EPERM);
+  expect_refused([] { return ::syscall(SYS_fchmodat, -1, "x", 04755); }, EPERM);
+  expect_refused([] { return ::syscall(SYS_mknodat, -1, "x", S_IFREG | 04755, 0); }, EPERM);
+  expect_refused([] { return ::openat(-1, "x", O_CREAT | O_WRONLY, 04755); }, EPERM);
+  expect_refused([] { return ::openat(-1, "x", O_TMPFILE | O_WRONLY, 04755); }, EPERM);
+  expect_refused([] { return ::syscall(SYS_openat2, -1, "x", nullptr, 0); }, ENOSYS);
+  constexpr long kFchmodat2 = 452;
+  EXPECT_EQ(errno_of([] { return ::syscall(kFchmodat2, -1, "x", 04755, 0); }, FilterChoices{}),
+            ENOSYS);
+}
+
+TEST(Filter, RefusesSetgidBitsOnlyWhenAsked) {
+  const Probe probe = [] { return ::fchmod(-1, 02755); };
+  EXPECT_EQ(errno_of(probe, FilterChoices{}), EBADF);
+  EXPECT_EQ(errno_of(probe, FilterChoices{.setgid_bits = false}), EPERM);
+}
+
+TEST(Filter, RefusesUserNamespacesUnlessAllowed) {
+  // With a flag that the kernel rejects, so the result does not depend on the machine's settings.
+  const Probe probe = [] { return ::unshare(CLONE_NEWUSER | CLONE_VFORK); };
+  EXPECT_EQ(errno_of(probe, FilterChoices{}), EPERM);
+  EXPECT_EQ(errno_of(probe, FilterChoices{.user_namespaces = true}), EINVAL);
+  expect_refused([] { return ::syscall(SYS_clone3, nullptr, 0); }, ENOSYS);
+}
+
+TEST(Filter, AllowsOnlyTheSocketFamiliesOfDevelopment) {
+  EXPECT_EQ(errno_of([] { return ::socket(AF_UNIX, SOCK_STREAM, 0); }, FilterChoices{}), 0);
+  // With a type that the kernel rejects before it looks at the family.
+  for (const long family : {0L + AF_VSOCK, 0L + AF_ALG, (1L << 32U) | AF_VSOCK}) {
+    expect_refused([=] { return ::syscall(SYS_socket, family, -1, 0); }, EAFNOSUPPORT);
+  }
+}
+
+#ifdef __x86_64__
+TEST(Filter, CoversThe32BitAbi) {
+  const auto fchmod32 = [](long mode) {
+    return [mode] {
+      long result = 94;
+      asm volatile("int $0x80"
+                   : "+a"(result)
+                   : "b"(-1L), "c"(mode)
+                   : "memory", "r8", "r9", "r10", "r11");
+      errno = static_cast<int>(-result);
+      return result;
+    };
+  };
+  if (errno_of(fchmod32(0755), std::nullopt) != EBADF)
+    GTEST_SKIP() << "this kernel runs no 32-bit code";
+  EXPECT_EQ(errno_of(fchmod32(0755), FilterChoices{}), EBADF);
+  expect_refused(fchmod32(04755), EPERM);
+}
+#endif
+
+}  // namespace
+}  // namespace agentuser

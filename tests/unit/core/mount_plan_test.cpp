@@ -1,0 +1,122 @@
+#include "sandbox/mount_plan.h"
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace agentuser {
+namespace {
+
+PlanInput sample_input() {
+  return {.name = AgentName("site"),
+          .owner = {"ada", 1000, 1000, {1000}, "/home/ada", "/bin/bash"},
+          .agent = {"agent-site", 65536, 990, {990}, "/var/lib/agentuser/homes/site", ""},
+          .trees = {"/home/ada/src/site"},
+          .expose_roots = {"/srv"},
+          .host = {.etc = {"alternatives", "shadow", "ssh", "java-17-openjdk", "sudoers"},
+                   .gpu_devices = {"/dev/kfd"},
+                   .cgroup = "/sys/fs/cgroup/x"}};
+}
+
+std::optional<Mount> mount_at(const SandboxPlan& plan, const std::string& target) {
+  const auto found = std::ranges::find(plan.mounts, target, &Mount::target);
+  return found == plan.mounts.end() ? std::nullopt : std::optional(*found);
+}
+
+TEST(MountPlan, OnlyTheProjectAndTheHomeAreWritableHostPaths) {
+  PlanInput input = sample_input();
+  input.expose = {"/srv/data"};
+  input.survey.expose = {"/home/ada/.nvm/versions/node/v22"};
+  std::vector<std::string> writable;
+  for (const auto& mount : plan_sandbox(input).mounts) {
+    if (mount.writable && mount.kind != MountKind::kFilesystem) writable.push_back(mount.target);
+  }
+  EXPECT_THAT(writable, testing::UnorderedElementsAre("/home/ada/src/site", "/home/agent-site"));
+}
+
+TEST(MountPlan, EtcIsAShortList) {
+  const SandboxPlan plan = plan_sandbox(sample_input());
+  for (const char* path : {"/etc/alternatives", "/etc/java-17-openjdk", "/etc/passwd"})
+    EXPECT_TRUE(mount_at(plan, path)) << path;
+  for (const char* path : {"/etc", "/etc/shadow", "/etc/ssh", "/etc/sudoers"})
+    EXPECT_FALSE(mount_at(plan, path)) << path;
+}
+
+TEST(MountPlan, GpuNodesComeOnlyWhenAskedFor) {
+  PlanInput input = sample_input();
+  EXPECT_FALSE(mount_at(plan_sandbox(input), "/dev/kfd"));
+  input.settings.gpu = true;
+  EXPECT_TRUE(mount_at(plan_sandbox(input), "/dev/kfd"));
+}
+
+TEST(MountPlan, OthersFilesCanBeExposedOnlyUnderTheRoots) {
+  PlanInput input = sample_input();
+  input.expose = {"/srv/data", "/home/bob/notes"};
+  const SandboxPlan plan = plan_sandbox(input);
+  EXPECT_FALSE(mount_at(plan, "/srv/data").value().must_own);
+  EXPECT_TRUE(mount_at(plan, "/home/bob/notes").value().must_own);
+}
+
+TEST(MountPlan, AProjectInASystemPlaceIsRefused) {
+  for (const char* path : {"/", "/home", "/etc/x", "/var", "/var/log/x", "/usr/local/src/x", "/tmp",
+                           "/home/agent-site/x", "/run/x"}) {
+    PlanInput input = sample_input();
+    input.trees = {path};
+    EXPECT_THROW(plan_sandbox(input), Error) << path;
+  }
+}
+
+TEST(MountPlan, NothingFromASurveyLandsWhereRootLooks) {
+  const std::vector<std::string> names{"etc", "var", "log", "lib", "home", "ada", "run",
+                                       "dev", "usr", "..",  "",    "srv",  "x"};
+  const std::size_t fixed = plan_sandbox(sample_input()).mounts.size();
+  std::mt19937 random(5);
+  std::size_t placed = 0;
+  for (int round = 0; round < 600; ++round) {
+    std::string path;
+    for (auto depth = random() % 3 + 1; depth > 0; --depth)
+      path += "/" + names[random() % names.size()];
+    PlanInput input = sample_input();
+    if (round % 2 == 0) input.survey.expose = {path};
+    if (round % 2 == 1) input.survey.links = {{path, "/tmp"}};
+    if (plan_sandbox(input).mounts.size() == fixed) continue;
+    ++placed;
+    ASSERT_TRUE(is_normal_path(path)) << path;
+    for (const char* used :
+         {"/etc", "/var/log", "/var/lib", "/run", "/dev", "/usr", "/lib", "/home/agent-site"}) {
+      ASSERT_FALSE(is_within(path, used) || is_within(used, path)) << path;
+    }
+  }
+  EXPECT_GT(placed, 50U);
+}
+
+TEST(MountPlan, ParentsComeFirstAndTheOwnersLinksLast) {
+  PlanInput input = sample_input();
+  input.expose = {"/home/ada/src"};
+  input.survey.links = {{"/home/ada/.local/bin/claude", "../share/claude"}};
+  const auto mounts = plan_sandbox(input).mounts;
+  EXPECT_EQ(mounts.back().target, "/home/ada/.local/bin/claude");
+  for (std::size_t i = 0; i < mounts.size(); ++i) {
+    for (std::size_t later = i + 1; later < mounts.size(); ++later) {
+      EXPECT_FALSE(is_within(mounts[i].target, mounts[later].target)) << mounts[i].target;
+    }
+  }
+}
+
+TEST(MountPlan, ReachesInitUnchanged) {
+  PlanInput input = sample_input();
+  input.covers = {{"/home/ada/src/site/\xff\n", CoverKind::kHide}};
+  input.survey.home_files = {{".vimrc", std::string("\0\xfe%", 3), true, true}};
+  const SandboxPlan plan = plan_sandbox(input);
+  const SandboxPlan read = plan_from_json(parse_json(dump_json(plan_to_json(plan)), "the plan"));
+  EXPECT_TRUE(read.mounts == plan.mounts);
+  EXPECT_TRUE(read.covers == plan.covers);
+  EXPECT_TRUE(read.home_files == plan.home_files);
+}
+
+}  // namespace
+}  // namespace agentuser
