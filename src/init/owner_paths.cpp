@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "init/id_mapping.h"
+#include "sandbox/id_mapping.h"
 
 namespace agentuser {
 namespace {

@@ -1,4 +1,4 @@
-#include "init/id_mapping.h"
+#include "sandbox/id_mapping.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
