@@ -1,34 +1,15 @@
 // The installed presets, and what follows from all of them together.
-#include <sys/stat.h>
-
-#include <algorithm>
-#include <filesystem>
-
 #include "base/error.h"
 #include "base/files.h"
 #include "base/locations.h"
 #include "base/text.h"
 #include "discovery/preset.h"
+#include "settings/trusted_path.h"
 
 namespace agentuser {
 namespace {
 
 constexpr std::string_view kPresetSuffix = ".toml";
-
-// Whoever can write a directory above a file can replace the file, unless the directory is sticky.
-void require_roots_alone(const std::string& file) {
-  for (std::string path : {file, std::filesystem::canonical(file).string()}) {
-    for (; path != "/"; path = parent_path(path)) {
-      struct stat status {};
-      check(::stat(path.c_str(), &status), "examine", path);
-      const bool sticky = S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) != 0;
-      if (status.st_uid == 0 && (sticky || (status.st_mode & (S_IWGRP | S_IWOTH)) == 0)) continue;
-      throw Error(
-          "refusing the preset " + file + ": someone other than root can change " + path,
-          "sudo chown root " + shell_quote(path) + " && sudo chmod go-w " + shell_quote(path));
-    }
-  }
-}
 
 void add_preset_files(const std::string& directory, std::map<std::string, std::string>& files) {
   for (const std::string& entry : list_directory(directory)) {
@@ -46,7 +27,7 @@ std::vector<Preset> load_presets(const std::string& built_in, const std::string&
   add_preset_files(local, files);
   std::vector<Preset> presets;
   for (const auto& [name, file] : files) {
-    if (is_within(file, local)) require_roots_alone(file);
+    if (is_within(file, local)) require_trusted(file, "the preset");
     presets.push_back(parse_preset(name, read_file(file), file));
   }
   return presets;

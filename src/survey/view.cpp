@@ -47,11 +47,6 @@ constexpr std::array kCommonDirectories = {".local",   ".local/share", ".local/s
 
 constexpr std::size_t kMaxPathsInNote = 5;
 
-bool is_readable_by_others(const struct stat& status) {
-  const bool needs_search = (status.st_mode & S_IXUSR) != 0;
-  return (status.st_mode & S_IROTH) != 0 && (!needs_search || (status.st_mode & S_IXOTH) != 0);
-}
-
 std::string listed(const std::set<std::string>& paths, const OwnerFiles& files) {
   std::vector<std::string> names;
   for (const std::string& path : paths) {
@@ -159,10 +154,6 @@ bool View::show(const std::string& path) {
       return false;
     }
     shown_.insert(real);
-    struct stat status {};
-    if (::stat(real.c_str(), &status) == 0 && !is_readable_by_others(status)) {
-      unreadable_.insert(real);
-    }
     for (const std::string& name : files_.list(real)) {
       // git-credentials-helper and the like are programs, and no secret.
       const std::string entry = join_path(real, name);
@@ -217,11 +208,6 @@ void View::finish(Survey& survey) const {
   for (const auto& [reason, paths] : refused_) {
     survey.notes.push_back(fmt::format("The agent does not get {}: {} {}.", listed(paths, files_),
                                        paths.size() == 1 ? "it" : "each", reason));
-  }
-  if (!unreadable_.empty()) {
-    survey.notes.push_back(
-        fmt::format("Only you can read {}, so the agent cannot; chmod -R o+rX lets it.",
-                    listed(unreadable_, files_)));
   }
 }
 

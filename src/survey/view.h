@@ -50,7 +50,6 @@ class View {
   std::map<std::string, std::string> links_;
   /// Paths, by the reason why they are not shown.
   std::map<std::string, std::set<std::string>> refused_;
-  std::set<std::string> unreadable_;
 };
 
 /// Whether every sandbox has this path as the workstation does.

@@ -66,6 +66,18 @@ TEST(Programs, RunFromOptAndFromAVirtualEnvironment) {
   EXPECT_THAT(agent.ssh({"bash", "-lc", "vendor; tidy"}), PrintsExactly("from opt\nfrom a venv\n"));
 }
 
+TEST(Programs, RunWhenInstalledUnderAStrictUmask) {
+  Person ada("ada");
+  ada.write(".apps/helper-1.0/bin/helper", prints("strict"), 0700);
+  const fs::path key = ada.write(".apps/helper-1.0/licence.key", "private", 0600);
+  ada.sh("chmod -R go= .apps").check();
+  ada.prepend_path(ada.home() / ".apps/helper-1.0/bin");
+  const Agent agent = ada.create("myproj");
+  EXPECT_THAT(agent.ssh({"helper"}), Prints("strict"));
+  EXPECT_THAT(ada.run({"cat", key}), Prints("private"));
+  EXPECT_THAT(agent.run({"cat", key}), FailsWith("Permission denied"));
+}
+
 TEST(Programs, RunInASymlinkedHome) {
   Person ada("ada");
   const Change moved("mv /home/ada /srv/ada && ln -s /srv/ada /home/ada",

@@ -46,7 +46,7 @@ TEST_F(Presets, OfTheAdministratorMustBeRootsAlone) {
   fs::permissions(at("presets/claude.toml"), fs::perms(0666));
   EXPECT_EQ(load_presets(at("presets"), "/nonexistent").size(), 1U);
   EXPECT_THAT(refusal_of([&] { load_presets("/nonexistent", at("presets")); }),
-              HasSubstr("someone other than root can change"));
+              AllOf(HasSubstr("the preset"), HasSubstr("try: sudo ch")));
 }
 
 TEST_F(Presets, SendEachKeyOneWay) {

@@ -204,13 +204,6 @@ TEST_F(Discovery, GoesOutsideTheHomeOnlyWhereThePolicyAllows) {
   EXPECT_THAT(take().expose, ElementsAre(top + "/shared/bin"));
 }
 
-TEST_F(Discovery, SaysWhenTheAgentCannotReadAToolchain) {
-  program("bin/tool");
-  fs::permissions(at("bin"), fs::perms(0700));
-  set_path({"bin"});
-  EXPECT_THAT(take().notes, ElementsAre(HasSubstr("Only you can read ~/bin")));
-}
-
 TEST_F(Discovery, ShowsRustupsToolchainsWhicheverPresetsAreNamed) {
   program(".cargo/bin/rustup");
   link(".cargo/bin/cargo", "rustup");
