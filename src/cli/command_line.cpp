@@ -32,6 +32,9 @@ constexpr std::array<SettingFlag, 12> kSettingFlags{{
     {"--set", nullptr, false, "KEY=VALUE", "Set any key of agentuser.toml(5)"},
 }};
 
+/// What the daemon returns at once.
+constexpr unsigned kMostLogLines = 5000;
+
 constexpr char kOverview[] = R"(Throwaway Unix accounts for AI coding agents, one for each project.
 
   agentuser create myproj            in the project's directory
@@ -197,7 +200,10 @@ class Parser {
     log->add_flag("-f,--follow", result_.follow, "Keep printing new events");
     const auto set_lines = [this](const std::string& text) {
       result_.lines = parse_integer<unsigned>(text).value_or(0);
-      if (result_.lines == 0) throw UsageError("--lines takes a number from 1 up", help_command());
+      if (result_.lines == 0 || result_.lines > kMostLogLines) {
+        throw UsageError("--lines takes a number from 1 to " + std::to_string(kMostLogLines),
+                         help_command());
+      }
     };
     log->add_option_function<std::string>("-n,--lines", set_lines, "The last COUNT (default: 1000)")
         ->type_name("COUNT");

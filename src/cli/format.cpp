@@ -92,6 +92,7 @@ std::string format_local_time(const std::string& rfc3339) {
 std::string format_relative_time(const std::string& rfc3339, std::time_t now) {
   const auto time = parse_rfc3339(rfc3339);
   if (!time) return printable(rfc3339);
+  if (*time <= now && now - *time < 5) return "just now";
   const std::string span = format_duration(std::abs(*time - now));
   return *time > now ? "in " + span : span + " ago";
 }

@@ -66,7 +66,7 @@ int run_existing(const Invocation& invocation, const PathContext& paths) {
   const auto started = microseconds_now();
   const Fd session = daemon.run(name);
   // This costs no time: the session is busy opening its login.
-  const Json before = daemon.call("Status", name, {});
+  const Json before = ask_in_passing(daemon, "Status", name);
   const int status =
       relay_login(session.get(), starting_directory(before, paths.cwd), invocation.command);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -173,10 +175,12 @@ std::string format_access(const Json& summary, const Viewer& viewer) {
   add_items(rows, "hidden", within_project(strings_at(summary, "hidden"), summary));
   add_items(rows, "protected", within_project(strings_at(summary, "protected"), summary));
   add_items(rows, "presets", strings_at(summary, "presets"));
+  std::vector<std::string> hosts = settings.network.allow;
   // A preset's hosts add nothing where the whole internet is in reach.
-  const bool listed = settings.network.mode == NetworkMode::kAllowlist;
-  add_restrictions(rows, summary, settings,
-                   listed ? strings_at(summary, "hosts") : settings.network.allow, viewer);
+  if (settings.network.mode == NetworkMode::kAllowlist) {
+    std::ranges::copy(strings_at(summary, "hosts"), std::back_inserter(hosts));
+  }
+  add_restrictions(rows, summary, settings, hosts, viewer);
   return format_table(rows, "  ");
 }
 

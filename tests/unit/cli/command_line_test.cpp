@@ -68,7 +68,7 @@ TEST(CommandLine, RefusesWrongShapes) {
   EXPECT_THAT(usage_error("thaw a --all"), HasSubstr("either NAME or --all"));
   EXPECT_THAT(usage_error("run a --network none -- ls"), HasSubstr("only with --rm"));
   EXPECT_THAT(usage_error("run --rm claude"), HasSubstr("after --"));
-  EXPECT_THAT(usage_error("log a --lines -3"), HasSubstr("from 1 up"));
+  EXPECT_THAT(usage_error("log a --lines -3"), HasSubstr("from 1 to 5000"));
   EXPECT_THAT(usage_error("doctor --fix --policy p"), HasSubstr("excludes"));
 }
 
