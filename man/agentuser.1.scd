@@ -74,8 +74,8 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 	restrictions that are not enforced, and files to check.
 
 *log* _NAME_ [*-f*, *--follow*] [*-n*, *--lines* _COUNT_]
-	Shows the last _COUNT_ events (1000 by default): logins, connections, changes
-	and limits that were hit.
+	Shows the last _COUNT_ events (1000 by default, 5000 at most): logins,
+	connections, changes and limits that were hit.
 
 *stop*, *freeze*, *thaw* _NAME_|*--all*
 	Ends, pauses or resumes every process of the agent. *--all* means all of your
@@ -100,8 +100,9 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 *doctor* [*--fix* | *--policy* _FILE_]
 	Checks systemd, cgroups, the address filter, polkit, the daemon, PAM, sshd,
 	ssh, ACLs and the policy, and looks for what interrupted commands left behind.
-	Each fault comes with its remedy. It needs no root. *--fix* clears up the
-	leftovers. *--policy* checks only _FILE_, on any machine.
+	Each fault comes with its remedy. It needs no root. *--fix*, for
+	administrators, clears up the leftovers.
+	*--policy* checks only _FILE_, on any machine.
 
 *-h*, *--help* works after any command. *--version* prints the version.
 

@@ -13,7 +13,8 @@ through it. The introspection XML is installed as
 
 Every method takes two strings: the agent's _name_, or "" where there is none,
 and _options_, a JSON object of at most 1 MiB. Every method but *Run* returns one
-string of JSON. Ignore keys that you do not know. Times are in RFC 3339.
+string of JSON. An unknown option is refused; in results, ignore keys that you do
+not know. Times are in RFC 3339.
 
 Each call is authorised through polkit, and may wait for a password prompt or a
 walk of the project, so call without a timeout.
@@ -62,14 +63,16 @@ walk of the project, so call without a timeout.
 	Option: _variable_.
 
 *Log*
-	Options: _after_, a cursor; _since_, in microseconds since 1970; _limit_, to
-	get only the last so many, 1000 by default; and _wait_, the seconds (at most
-	20) to wait if there is no event yet. Returns {events, cursor}. An event is
+	Options: _after_, a cursor; _since_, in microseconds since 1970; _limit_, the
+	most events to return (1000 by default, 5000 at most), which are the first
+	after a cursor and otherwise the last; and _wait_, the seconds (at most 20) to
+	wait if there is no event yet.
+	Returns {events, cursor}. An event is
 	{time, event, message, ...}; a "connection" has _host_, _port_ and _verdict_,
 	and if denied, a _reason_ and the _rule_ that would allow it, if any would.
 
 *Check*
-	Option: _fix_. Returns _problems_, an array of {problem, remedy, fixed}, and
+	Option: _fix_, for administrators. Returns _problems_, an array of {problem, remedy, fixed}, and
 	_enforceable_, which is {memory, cpu, tasks, ip_filter}.
 
 *Run*
@@ -81,7 +84,8 @@ walk of the project, so call without a timeout.
 Agent
 	{name, user, uid, owner, project, state, last_used, expires_at, usage}. The
 	state is "stopped", "running" or "frozen". The two times may be null. _usage_
-	is {memory_bytes, cpu_seconds, tasks}.
+	is {memory_bytes, cpu_seconds, tasks}, with null for what the kernel does not
+	count.
 
 Summary
 	An agent, with _created_, _settings_, _enforced_, and the arrays _presets_,

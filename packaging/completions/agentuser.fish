@@ -9,7 +9,7 @@ function __agentuser_operands
         else if string match -qr -- '^(--(dry-run|json|rm|all|follow|fix)|-f|--.*=.*)$' $word
             continue
         else if test "$word" = --
-            echo --
+            printf '%s\n' --
             return
         else if string match -q -- '-*' $word
             set skip true

@@ -86,7 +86,10 @@ _agentuser() {
     destroy | sync) _arguments $help $agent ;;
     list) _arguments $help $json "--all[everyone's agents]" ;;
     status | 'secret list') _arguments $help $json $agent ;;
-    log) _arguments $help $json '--follow[keep printing]' '--lines=[how many events]:count: ' $agent ;;
+    log)
+      _arguments $help $json $agent '(-f --follow)'{-f,--follow}'[keep printing new events]' \
+        '(-n --lines)'{-n+,--lines=}'[how many events]:count: '
+      ;;
     doctor)
       _arguments $help $json '(--policy)--fix[clear up after interrupted commands]' \
         '(--fix)--policy=[check only this policy]:file:_files -g "*.toml"'
