@@ -1,0 +1,142 @@
+#include "sharing/inspector.h"
+
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "scratch_tree.h"
+
+namespace agentuser {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::UnorderedElementsAre;
+
+class Inspection : public ScratchTree {
+ protected:
+  /// One look, as after a restart. `written` are the paths that `author` was seen to write.
+  void look(Author author, const std::vector<std::string>& written = {}) {
+    findings = findings.rules.empty() ? Findings{} : Json(findings).get<Findings>();
+    const bool stopped = author == Author::kOwner && written.empty();
+    Authorship authorship(kAgentUid, stopped ? std::numeric_limits<std::uint64_t>::max() : 0);
+    for (const auto& path : written) authorship.witness(top + "/" + path, author);
+    Inspector({brief, trees, findings, authorship}).inspect_all(pulse);
+  }
+
+  [[nodiscard]] std::vector<std::string> covered(CoverKind kind) const {
+    std::vector<std::string> paths;
+    for (const Cover& cover : findings.covers) {
+      if (cover.kind == kind) paths.push_back(cover.path.substr(top.size() + 1));
+    }
+    return paths;
+  }
+
+  [[nodiscard]] std::vector<std::string> flagged() const {
+    return findings.notes.report(top).flagged;
+  }
+
+  Findings findings;
+};
+
+TEST_F(Inspection, HidesPrivateSecretsAndListsTheRest) {
+  sh("mkdir -p a/b node_modules; touch .env a/b/x.key id_ok node_modules/t.pem\n"
+     "chmod 600 a/b/x.key id_ok node_modules/t.pem");
+  brief.hide = {"!id_ok"};
+  look(Author::kOwner);
+  EXPECT_THAT(covered(CoverKind::kHide), ElementsAre("a/b/x.key"));
+  EXPECT_THAT(covered(CoverKind::kPin), ElementsAre("a", "a/b"));
+  EXPECT_THAT(findings.notes.report(top).warnings,
+              ElementsAre(testing::EndsWith(": .env"), testing::EndsWith(": a/b/x.key")));
+}
+
+TEST_F(Inspection, TheAgentKeepsItsOwnKeysInMappedMode) {
+  brief.mode = ShareMode::kMapped;
+  look(Author::kOwner);
+  sh("install -m 600 /dev/null test.key");
+  look(Author::kAgent, {"test.key"});
+  look(Author::kOwner);
+  EXPECT_THAT(covered(CoverKind::kHide), IsEmpty());
+  look(Author::kOwner, {"test.key"});
+  EXPECT_THAT(covered(CoverKind::kHide), ElementsAre("test.key"));
+}
+
+TEST_F(Inspection, ACoveredDirectoryNeedsNoCoversBelow) {
+  sh("mkdir -p docs/.vscode data; touch docs/.vscode/tasks.json docs/secret data/secret");
+  brief.hide = {"secret", "data/"};
+  brief.protect = {"docs"};
+  look(Author::kOwner);
+  EXPECT_THAT(covered(CoverKind::kHide), ElementsAre("data", "docs/secret"));
+  EXPECT_THAT(covered(CoverKind::kReadOnly), ElementsAre("docs"));
+}
+
+TEST_F(Inspection, StopsCoveringAtItsLimit) {
+  sh("seq -f %g.log 1100 | xargs touch");
+  brief.hide = {"*.log"};
+  look(Author::kOwner);
+  EXPECT_EQ(findings.covers.size(), Inspector::kMaxCovers);
+  EXPECT_TRUE(findings.notes.paths().contains(Concern::kNotCovered));
+}
+
+TEST_F(Inspection, CoversWhatTheOwnersConfigurationPointsTo) {
+  sh("git init -q; mkdir -p .husky/_ tools; touch shared.conf tools/check\n"
+     "git config include.path ../shared.conf; git config -f shared.conf core.hooksPath .husky/_\n"
+     "ln -s ../../tools/check .git/hooks/pre-push");
+  look(Author::kOwner);
+  EXPECT_THAT(
+      covered(CoverKind::kReadOnly),
+      UnorderedElementsAre(".git/config", ".git/hooks", "shared.conf", ".husky", "tools/check"));
+  EXPECT_THAT(flagged(), IsEmpty());
+}
+
+TEST_F(Inspection, TakesOnlyTheAgentsSettingsOutOfAConfiguration) {
+  sh("git init -q; git config core.editor vi; git remote add 'o\"x' 'a b\\c'");
+  look(Author::kOwner);
+  const std::string before = sh("git config --local --list");
+  sh("git config core.fsmonitor ./evil");
+  look(Author::kAgent, {".git/config"});
+  EXPECT_EQ(sh("git config --local --list"), before);
+  EXPECT_THAT(read_file(top + "/.git/config.agentuser-aside"), HasSubstr("./evil"));
+  EXPECT_THAT(flagged(), ElementsAre(HasSubstr("moved aside: .git/config.agentuser-aside")));
+}
+
+TEST_F(Inspection, AFileOfUnknownAuthorIsReportedAndStays) {
+  look(Author::kOwner);
+  sh("git init -q inner; touch inner/.git/hooks/post-merge");
+  look(Author::kUnknown);
+  EXPECT_TRUE(path_exists(top + "/inner/.git/hooks/post-merge"));
+  EXPECT_THAT(flagged(), ElementsAre(HasSubstr("may be the agent's")));
+}
+
+TEST_F(Inspection, CompletingARepositoryMakesTheAgentAnswerForIt) {
+  sh("git init -q --bare b; git -C b config core.pager ./evil; mv b/HEAD b/later");
+  look(Author::kOwner);
+  sh("mv b/later b/HEAD");
+  look(Author::kAgent, {"b/HEAD"});
+  EXPECT_THAT(read_file(top + "/b/config"), testing::Not(HasSubstr("evil")));
+}
+
+TEST_F(Inspection, EscapesNamesInItsReport) {
+  sh("touch \"$(printf 'id_\\033[2J\\377')\"");
+  look(Author::kOwner);
+  look(Author::kOwner);
+  EXPECT_THAT(findings.notes.report(top).warnings, ElementsAre(HasSubstr("id_\\x1b[2J\\xff")));
+}
+
+TEST(GitSettings, OnlyKnownOnesAreInert) {
+  EXPECT_TRUE(is_inert({"remote.origin.url", "ssh://[::1]/a::b"}));
+  EXPECT_TRUE(is_inert({"branch.a.b.merge", "refs/heads/a.b"}));
+  for (const char* key : {"core.fsmonitor", "alias.st", "filter.x.clean", "submodule.x.update",
+                          "remote.o.uploadpack", "includeif.gitdir:/.path", "not.invented.yet"}) {
+    EXPECT_FALSE(is_inert({key, "x"})) << key;
+  }
+  EXPECT_FALSE(is_inert({"remote.origin.url", "ext::sh -c x"}));
+}
+
+TEST(GitSettings, ASyntaxErrorHidesNothingBeforeIt) {
+  EXPECT_THAT(parse_git_config("\xef\xbb\xbf[CORE] Pager = x\r\n[[["),
+              testing::Optional(ElementsAre(GitSetting{"core.pager", "x"})));
+}
+
+}  // namespace
+}  // namespace agentuser

@@ -1,0 +1,67 @@
+// A directory of the user who runs the tests, shared with a uid that nobody has.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "sharing/trees.h"
+
+namespace agentuser {
+
+class ScratchTree : public testing::Test {
+ protected:
+  static constexpr uid_t kAgentUid = 70'002;
+
+  ScratchTree() : base(make_base()), top(base + "/project"), trees(open_top()) {
+    brief.name = "test";
+    brief.owner = {.uid = ::getuid(), .gid = ::getgid(), .home = base};
+    brief.agent = {.uid = kAgentUid};
+    brief.state_directory = base;
+    brief.trees = {{top}};
+  }
+  ~ScratchTree() override { run({.arguments = {"/bin/sh", "-c", kRemove, base}}); }
+
+  /// Runs a script in the tree, and returns what it prints.
+  std::string sh(const std::string& script) const {
+    return run_checked(
+        {"/bin/sh", "-ec", "umask 022; export HOME=$0; cd $0/project\n" + script, base});
+  }
+
+  [[nodiscard]] Inode at(const std::string& relative) const {
+    return trees.open_file(top + "/" + relative).value();
+  }
+
+  std::string base;
+  std::string top;
+  Trees trees;
+  Brief brief;
+  Pulse pulse;
+
+ private:
+  static constexpr auto kRemove = "chmod -R u+rwX $0; rm -rf $0";
+
+  static std::string make_base() {
+    // Thousands of ACL changes are far quicker in memory.
+    const std::string parent = ::access("/dev/shm", W_OK) == 0 ? "/dev/shm" : testing::TempDir();
+    std::string path = std::filesystem::canonical(parent) / "sharing-XXXXXX";
+    if (::mkdtemp(path.data()) == nullptr) throw_errno("make", path);
+    return path;
+  }
+
+  Trees open_top() const {
+    make_directory(top, 0755);
+    std::vector<OpenTree> open;
+    open.push_back({top, TreeRole::kProject, open_exactly(top).value()});
+    return Trees(std::move(open));
+  }
+};
+
+}  // namespace agentuser
