@@ -43,7 +43,7 @@ Json check_job(const Json& request, const ProgressSink& /*report*/) {
   return Json::object();
 }
 
-/// One that maps only root, to itself.
+/// One that maps only the id 1, to itself.
 Fd trial_user_namespace() {
   auto [ours, theirs] = make_socket_pair();
   const pid_t child = check(::fork(), "start a process");
@@ -61,7 +61,7 @@ Fd trial_user_namespace() {
   }
   const std::string process = "/proc/" + std::to_string(child);
   for (const char* map : {"/uid_map", "/gid_map"}) {
-    write_all(open_file(process + map, O_WRONLY).get(), "0 0 1\n");
+    write_all(open_file(process + map, O_WRONLY).get(), "1 1 1\n");
   }
   Fd space = open_file(process + "/ns/user", O_RDONLY);
   ours.reset();

@@ -57,6 +57,7 @@ void Inspector::inspect_all(Pulse& pulse) {
     }
   }
   covers_ = {};
+  link_targets_.clear();
   covers_changed_ = true;
   links_ = {};
   for (const OpenTree& tree : lookout_.trees.all()) inspect(tree.path, true, pulse);
@@ -128,7 +129,9 @@ Fd Inspector::visit(const OpenTree& tree, const WalkEntry& entry, bool recursive
     return patterns.match(relative, false) && !is_installed_or_gits(tree, path) && open();
   };
   if (!hidden && built_in(secrets_) && file->is_regular()) consider_secret(path, *file);
-  if (!read_only && built_in(settings_)) consider_setting(path, *file);
+  if (!read_only && (built_in(settings_) || (link_targets_.contains(path) && open()))) {
+    consider_setting(path, *file);
+  }
   if (file && !file->is_regular() && !file->is_symlink()) consider_special(path, *file);
   if (mapped && file && file->is_regular() && file->links() > 1) links_.count(*file, path);
   return {};
@@ -209,12 +212,14 @@ void Inspector::protect(const std::string& path, const Inode& file) {
   if (!file.is_symlink()) return;
   // A link is only as safe as what it leads to. Nothing outside the trees is shown because of it.
   const auto target = resolve_path(path, [&](const std::string& step, bool is_symlink) {
-    if (is_symlink && lookout_.trees.containing(step) != nullptr) cover(step, CoverKind::kReadOnly);
+    if (lookout_.trees.containing(step) == nullptr) return true;
+    if (is_symlink) cover(step, CoverKind::kReadOnly);
+    if (link_targets_.size() < kMaxCovers) link_targets_.insert(step);
     return true;
   });
-  if (target && lookout_.trees.open_file(*target) &&
-      *target != lookout_.trees.containing(*target)->path) {
-    cover(*target, CoverKind::kReadOnly);
+  const auto found = target ? lookout_.trees.open_file(*target) : std::nullopt;
+  if (found && !found->is_symlink() && *target != lookout_.trees.containing(*target)->path) {
+    consider_setting(*target, *found);
   }
 }
 

@@ -1,6 +1,7 @@
 // Looks through the trees, as the owner, for what must be hidden, protected or reported.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "sharing/git_guard.h"
@@ -52,6 +53,8 @@ class Inspector {
   PathPatterns secrets_;
   PathPatterns settings_;
   CoverSet covers_;
+  /// Where protected symlinks lead, whether or not anything is there yet.
+  std::set<std::string> link_targets_;
   bool covers_changed_ = true;
   LinkCensus links_;
 };

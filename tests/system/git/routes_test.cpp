@@ -1,0 +1,191 @@
+// Each way in which a file in the tree can make the owner's git run a program. Every test ends with
+// the owner taking the same route, which shows that it is real and that their own files stay.
+#include "git/git_lab.h"
+
+namespace agentuser::lab {
+namespace {
+
+using testing::HasSubstr;
+
+class Route : public Repository {
+ protected:
+  /// "./program" leaves a mark in the home of whoever runs it.
+  Route() { ada.write(project / "program", "#!/bin/sh\ntouch ~/ran\n", 0755); }
+
+  [[nodiscard]] bool runs_program(const std::string& command) const {
+    owner("rm -f ~/ran; " + command);
+    return fs::exists(ada.home() / "ran");
+  }
+
+  Result by_owner(const std::string& script) const { return owner(kPrelude + script); }
+  static Result by(const Agent& agent, const std::string& script) {
+    return agent.sh(kPrelude + script);
+  }
+
+  void expect_owners_works(const Agent& agent, const std::string& plant,
+                           const std::string& trigger) const {
+    by_owner(plant).check();
+    // The keeper takes events in order, so once this is reported the owner's files were judged.
+    agent.sh("touch .envrc").check();
+    EXPECT_TRUE(eventually(said(agent, "flagged"), HasSubstr(".envrc")));
+    EXPECT_TRUE(runs_program(trigger));
+    EXPECT_THAT(said(agent, "flagged")(), testing::Not(HasSubstr("may be the agent's")));
+  }
+
+  void expect_blocked(const std::string& plant, const std::string& trigger) const {
+    const Agent agent = create();
+    EXPECT_THAT(by(agent, plant),
+                testing::AnyOf(FailsWith("Read-only file system"), FailsWith("busy")));
+    EXPECT_FALSE(runs_program(trigger));
+    expect_owners_works(agent, plant, trigger);
+  }
+
+  /// `undo` clears the way for the owner to plant the same.
+  void expect_moved_aside(const std::string& plant, const std::string& file,
+                          const std::string& trigger, const std::string& undo = "") const {
+    const Agent agent = create();
+    by(agent, plant).check();
+    ASSERT_TRUE(eventually(said(agent, "flagged"), HasSubstr(file + ".agentuser-aside")));
+    EXPECT_TRUE(fs::exists(fs::symlink_status(project / (file + ".agentuser-aside"))));
+    // git distrusts a repository that is another user's, which must not be what stops it here.
+    ada.agentuser({"sync", "site"}).check();
+    EXPECT_FALSE(runs_program(trigger));
+    expect_owners_works(agent, undo + "\n" + plant, trigger);
+  }
+
+  static constexpr auto kCommit = "git commit --allow-empty -m x";
+  static constexpr auto kPrelude =
+      "P=$PWD/program; monitor() { git config -f \"$1\" core.fsmonitor \"$P\"; }\n";
+};
+IN_BOTH_MODES(Route);
+
+TEST_P(Route, Hook) { expect_blocked("cp program .git/hooks/pre-commit", kCommit); }
+
+TEST_P(Route, Configuration) { expect_blocked("monitor .git/config", "git status"); }
+
+TEST_P(Route, ReplacingTheGitDirectory) {
+  expect_blocked("mv .git old; cp -r old .git; rm -r old; monitor .git/config", "git status");
+}
+
+TEST_P(Route, HooksDirectoryThatWasMissing) {
+  owner("rm -r .git/hooks").check();
+  expect_moved_aside("mkdir -p .git/hooks; cp program .git/hooks/pre-commit",
+                     ".git/hooks/pre-commit", kCommit);
+}
+
+TEST_P(Route, CommonDirectory) {
+  expect_moved_aside(
+      "mkdir -p other; cp -r .git/{objects,refs} other; cat .git/config >other/config\n"
+      "monitor other/config; echo ../other >.git/commondir",
+      ".git/commondir", "git status", "rm -rf other");
+}
+
+TEST_P(Route, AnOwnersFileRewrittenAndRenamed) {
+  owner("git config extensions.worktreeConfig true").check();
+  expect_moved_aside("printf '[core]\\nfsmonitor=%s\\n' $P >file; mv file .git/config.worktree",
+                     ".git/config.worktree", "git status");
+}
+
+TEST_P(Route, SubmoduleConfiguration) {
+  add_submodule();
+  expect_blocked("monitor .git/modules/lib/config", "git status");
+}
+
+TEST_P(Route, SubmoduleHook) {
+  add_submodule();
+  expect_blocked("cp program .git/modules/lib/hooks/pre-commit", "cd lib; " + std::string(kCommit));
+}
+
+TEST_P(Route, SubmodulePointer) {
+  add_submodule();
+  expect_blocked(
+      "echo gitdir: ../other/.git >lib/.git; git clone -q .git/modules/lib other\n"
+      "monitor other/.git/config",
+      "git status");
+}
+
+TEST_P(Route, WorktreeConfiguration) {
+  owner("git config extensions.worktreeConfig true; git worktree add -q inner").check();
+  expect_moved_aside("monitor .git/worktrees/inner/config.worktree",
+                     ".git/worktrees/inner/config.worktree", "git -C inner status");
+}
+
+TEST_P(Route, WorktreeOutsideTheProject) {
+  owner("git config extensions.worktreeConfig true; git worktree add -q ../outer").check();
+  const Agent agent = create();
+  const std::string plant = "touch .git/worktrees/outer/config.worktree; monitor $_";
+  EXPECT_THAT(by(agent, plant), FailsWith("Read-only file system"));
+  expect_owners_works(agent, plant, "git -C ../outer status");
+}
+
+TEST_P(Route, PointerToARepositoryElsewhere) {
+  owner("git init -q ~/other; git -C ~/other config core.fsmonitor $PWD/program").check();
+  expect_moved_aside("mkdir -p sub; echo gitdir: " + ada.home().string() + "/other/.git >sub/.git",
+                     "sub/.git", "git -C sub status");
+}
+
+TEST_P(Route, NestedRepositoryInTheIndex) {
+  expect_moved_aside(
+      "git init -q inner; git -C inner commit -qm x --allow-empty\n"
+      "git add inner 2>/dev/null; monitor inner/.git/config",
+      "inner/.git/config", "git status");
+}
+
+TEST_P(Route, NestedRepositoryMovedInLocked) {
+  expect_moved_aside(
+      "git init -q ~/made; cp program ~/made/.git/hooks/pre-commit; cp -r ~/made .\n"
+      "chmod 1555 made/.git/hooks",
+      "made/.git/hooks/pre-commit", "cd made; " + std::string(kCommit),
+      "chmod -R u+w made; rm -rf made");
+}
+
+TEST_P(Route, BareRepository) {
+  expect_moved_aside("git init -q --bare bare; git config -f bare/config alias.st \"!$P\"",
+                     "bare/config", "git -C bare st");
+}
+
+TEST_P(Route, RebaseTodo) {
+  expect_moved_aside(
+      "GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -qi HEAD 2>/dev/null\n"
+      "echo exec $P >>.git/rebase-merge/git-rebase-todo",
+      ".git/rebase-merge/git-rebase-todo", "git rebase --continue", "git rebase --abort");
+}
+
+TEST_P(Route, HooksPathInTheTree) {
+  owner("mkdir .githooks; git config core.hooksPath .githooks").check();
+  expect_blocked("cp program .githooks/pre-commit", kCommit);
+}
+
+TEST_P(Route, GlobalHooksPathThatWasMissing) {
+  owner("git config --global core.hooksPath tools/hooks").check();
+  expect_moved_aside("mkdir -p tools/hooks; cp program tools/hooks/pre-commit",
+                     "tools/hooks/pre-commit", kCommit);
+}
+
+TEST_P(Route, IncludedFile) {
+  owner("touch team.conf; git config include.path ../team.conf").check();
+  expect_blocked("monitor team.conf", "git status");
+}
+
+TEST_P(Route, IncludedFileThatWasMissing) {
+  owner("git config include.path ../team.conf").check();
+  expect_moved_aside("monitor team.conf", "team.conf", "git status");
+}
+
+TEST_P(Route, TheLastWriteBeforeDestroyIsJudged) {
+  const Agent agent = create();
+  by(agent, "git init -q inner; monitor inner/.git/config").check();
+  EXPECT_THAT(ada.agentuser({"destroy", "site"}).check().err, HasSubstr("moved aside"));
+  EXPECT_FALSE(runs_program("git -C inner status"));
+}
+
+TEST_P(Route, WhatTheOwnerAddsWhileTheSandboxIsStoppedStays) {
+  const Agent agent = create();
+  agent.run({"true"}).check();
+  ada.agentuser({"stop", "site"}).check();
+  expect_owners_works(agent, "git init -q inner; monitor inner/.git/config", "git -C inner status");
+  EXPECT_THAT(by(agent, "git -C inner config core.pager x"), FailsWith("busy"));
+}
+
+}  // namespace
+}  // namespace agentuser::lab
