@@ -1,0 +1,150 @@
+// The policy, as it acts on agents that are new and on those that run.
+#include "admin/administration.h"
+
+namespace agentuser::lab {
+namespace {
+
+class Policy : public testing::Test {
+ protected:
+  static Result try_create(const User& owner, const std::string& name,
+                           const Arguments& flags = {}) {
+    return owner.agentuser(concat({"create", name}, flags), {.cwd = owner.mkdir("src/" + name)});
+  }
+  static Result fetch(const Agent& agent, const std::string& host) {
+    return agent.run({"curl", "-sS", "--max-time", "20", "http://" + host});
+  }
+  static std::string line(int number) { return PolicyFile::kPath + (":" + std::to_string(number)); }
+
+  Person ada{"ada"};
+};
+
+TEST_F(Policy, DefaultsApplyUnlessTheOwnerChooses) {
+  ada.write(".vimrc", "set number");
+  const PolicyFile policy(R"([defaults]
+files.copy = ["~/.vimrc"]
+network = {mode = "allowlist", allow = ["example.org"]}
+env.SITE = "lab")");
+  const Agent plain = ada.create("plain");
+  EXPECT_THAT(plain.sh("echo $SITE; cat ~/.vimrc"), PrintsExactly("lab\nset number"));
+  EXPECT_THAT(fetch(plain, "example.org"), Prints("hello"));
+  EXPECT_THAT(fetch(plain, "example.net"), FailsWith("curl"));
+
+  const Agent wider = ada.create("wider", {"--allow", "example.net"});
+  EXPECT_THAT(fetch(wider, "example.org"), Prints("hello"));
+  EXPECT_THAT(fetch(wider, "example.net"), Prints("hello"));
+}
+
+TEST_F(Policy, ARequestAboveTheCeilingNamesItsLine) {
+  const PolicyFile policy(R"([ceiling]
+agents = 1
+network_modes = ["none", "allowlist"]
+local_allow = []
+project_roots = ["/home/ada/src"])");
+  EXPECT_THAT(try_create(ada, "one", {"--network", "internet"}), FailsWith(line(3)));
+  EXPECT_THAT(try_create(ada, "one", {"--allow", "localhost:80"}), FailsWith(line(4)));
+  EXPECT_THAT(ada.agentuser({"create", "one", ada.mkdir("elsewhere")}), FailsWith(line(5)));
+  EXPECT_THAT(try_create(ada, "one", {"--writable", "~/elsewhere"}), FailsWith(line(5)));
+  EXPECT_FALSE(has_account("one"));
+
+  EXPECT_EQ(ada.create("one").status().at("settings").at("network").at("mode"), "allowlist");
+  EXPECT_THAT(ada.agentuser({"modify", "one", "--network", "host"}), FailsWith(line(3)));
+  EXPECT_THAT(try_create(ada, "two"), FailsWith(line(2)));
+}
+
+TEST_F(Policy, AGroupHasItsOwnCeiling) {
+  const Person bob("bob", {"agentuser", "staff"});
+  const PolicyFile policy("ceiling.agents = 0\ngroups.staff.ceiling.agents = 1");
+  EXPECT_THAT(try_create(ada, "one"), FailsWith(line(1)));
+  EXPECT_THAT(try_create(bob, "one"), Succeeds());
+  EXPECT_THAT(try_create(bob, "two"), FailsWith("groups.staff.ceiling.agents in " + line(2)));
+}
+
+TEST_F(Policy, AgentsGetUidsFromItsRange) {
+  const PolicyFile policy("accounts.uid_range = '70000-70001'");
+  EXPECT_EQ(ada.create("one").uid(), 70000U);
+  EXPECT_EQ(ada.create("two").uid(), 70001U);
+  EXPECT_THAT(try_create(ada, "three"), FailsWith("accounts.uid_range"));
+}
+
+TEST_F(Policy, ANewDenialReachesALoginThatIsRunning) {
+  const Agent agent = ada.create("one");
+  // One login throughout, so that nothing but the file can have told the daemon.
+  Process probe = agent.start(bash(R"(
+    fetch() { curl -s -o /dev/null --max-time 20 "http://$1"; }
+    fetch example.net; echo reached
+    while fetch example.net; do sleep 0.2; done
+    fetch example.org; echo denied
+    until fetch example.net; do sleep 0.2; done)"));
+  probe.wait_for_output("reached");
+  {
+    const PolicyFile policy("ceiling.deny = ['example.net']");
+    probe.wait_for_output("denied");
+  }
+  EXPECT_THAT(probe.wait(), Succeeds());
+}
+
+TEST_F(Policy, AnAgentThatItCannotBindIsStopped) {
+  const Agent host = ada.create("host", {"--network", "host"});
+  const Agent plain = ada.create("plain");
+  Process host_login = keep_busy(host);
+  const Process plain_login = keep_busy(plain);
+
+  const PolicyFile policy("ceiling.network_modes = ['none', 'internet']");
+  EXPECT_TRUE(eventually([&] { return !has_processes(host); }));
+  EXPECT_TRUE(plain_login.running());
+  EXPECT_THAT(host.run({"true"}), FailsWith(line(1)));
+  EXPECT_THAT(audit_trail("host"), HasSubstr("stopped: network.mode"));
+
+  ada.agentuser({"modify", "host", "--network", "internet"}).check();
+  EXPECT_THAT(host.run({"true"}), Succeeds());
+}
+
+TEST_F(Policy, AnOlderAgentCanStillBeChanged) {
+  const Agent agent = ada.create("one", {"--allow", "localhost:8080"});
+  const PolicyFile policy(
+      "ceiling.local_allow = []\ndefaults = {expires = '1d', share = 'mapped'}");
+  EXPECT_THAT(ada.agentuser({"deny", "one", "example.net"}), Succeeds());
+  const Json settings = agent.status().at("settings");
+  EXPECT_THAT(settings.at("network").at("allow"), IsEmpty());
+  EXPECT_EQ(settings.at("expires"), "never");
+  EXPECT_EQ(settings.at("share"), "acl");
+}
+
+TEST_F(Policy, AnInvalidOneStopsNewAgentsAndLoginsOnly) {
+  const Agent agent = ada.create("one");
+  const Process login = keep_busy(agent);
+  const PolicyFile policy("[ceiling]\nagnets = 3");
+  EXPECT_THAT(try_create(ada, "two"), AllOf(FailsWith(line(2)), FailsWith("ceiling.agents")));
+  EXPECT_THAT(agent.run({"true"}), FailsWith(line(2)));
+  EXPECT_THAT(agent.ssh({"true"}), Fails());
+  EXPECT_THAT(ada.agentuser({"doctor"}), FailsWith(line(2)));
+  EXPECT_EQ(state_of(agent), "running");
+  EXPECT_TRUE(login.running());
+
+  policy.replace("[ceiling]\nagents = 3");
+  EXPECT_THAT(agent.ssh({"true"}), Succeeds());
+  policy.replace("[");
+  EXPECT_THAT(ada.agentuser({"destroy", "one"}), Succeeds());
+}
+
+TEST_F(Policy, OneThatAnOwnerCouldWriteIsRefused) {
+  const PolicyFile policy("ceiling.agents = 3");
+  root().run({"chown", "ada", PolicyFile::kPath}).check();
+  EXPECT_THAT(try_create(ada, "one"), FailsWith("does not belong to root"));
+  root().run({"chown", "root", PolicyFile::kPath}).check();
+  root().run({"setfacl", "--modify", "user:ada:rw", PolicyFile::kPath}).check();
+  EXPECT_THAT(try_create(ada, "one"), FailsWith("others than root can write"));
+  root().run({"setfacl", "--remove-all", PolicyFile::kPath}).check();
+  EXPECT_THAT(try_create(ada, "one"), Succeeds());
+}
+
+TEST_F(Policy, DoctorChecksAFileBeforeItIsInstalled) {
+  ada.sh("sed -E 's/^#([^ ])/\\1/' /usr/share/agentuser/examples/policy.toml >new.toml").check();
+  EXPECT_THAT(ada.agentuser({"doctor", "--policy", "new.toml"}), Prints("valid"));
+  ada.write("new.toml", "\xef\xbb\xbf[ceiling]\r\nmemory = 32\r\n");
+  EXPECT_THAT(ada.agentuser({"doctor", "--policy", "new.toml"}),
+              FailsWith("new.toml:2: ceiling.memory: \"32\" has no unit"));
+}
+
+}  // namespace
+}  // namespace agentuser::lab
