@@ -10,7 +10,7 @@
 
 namespace agentuser {
 
-enum class ShareMode { kAcl, kMapped };
+enum class ShareMode { kAcl, kMapped, kReview };
 enum class GitMode { kGuarded, kReadOnly, kOpen };
 enum class NetworkMode { kNone, kAllowlist, kInternet, kHost };
 

@@ -24,7 +24,7 @@ inline constexpr char kUnlimited[] = "unlimited";
 inline constexpr char kNever[] = "never";
 
 /// In the order of their enumerations. Network modes go from the narrowest to the widest.
-inline constexpr std::array<std::string_view, 2> kShareModeNames{"acl", "mapped"};
+inline constexpr std::array<std::string_view, 3> kShareModeNames{"acl", "mapped", "review"};
 inline constexpr std::array<std::string_view, 3> kGitModeNames{"guarded", "read-only", "open"};
 inline constexpr std::array<std::string_view, 4> kNetworkModeNames{"none", "allowlist", "internet",
                                                                    "host"};
