@@ -1,7 +1,5 @@
 #include "gateway/dialer.h"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <boost/asio/read.hpp>
 #include <boost/asio/write.hpp>
@@ -82,14 +80,6 @@ Task<> attach_first_to_answer(Link& link, std::vector<IpAddress> addresses, std:
   link.attach(std::move(winner));
 }
 
-std::string base64(const std::string& bytes) {
-  std::vector<unsigned char> text(bytes.size() / 3 * 4 + 5);
-  const int size =
-      EVP_EncodeBlock(text.data(), reinterpret_cast<const unsigned char*>(bytes.data()),
-                      static_cast<int>(bytes.size()));
-  return {text.begin(), text.begin() + size};
-}
-
 }  // namespace
 
 void Dialer::set_proxy(const std::optional<std::string>& url) {
@@ -127,7 +117,6 @@ Task<> Dialer::connect_tunnel(Connection& connection, std::string host) {
   request.method = "CONNECT";
   request.target = host_and_port(host, connection.destination().port);
   request.set("Host", request.target);
-  add_proxy_credentials(request);
 
   Socket& proxy = connection.server();
   const Deadline deadline(connection.executor(), kHeadTimeout, [&proxy] { proxy.close(); });
@@ -149,15 +138,9 @@ Task<> Dialer::connect_tunnel(Connection& connection, std::string host) {
   }
 }
 
-void Dialer::address_to_proxy(RequestHead& head, const std::string& host) const {
+void address_to_proxy(RequestHead& head, const std::string& host) {
   const bool is_v6 = host.find(':') != std::string::npos;
   head.target = "http://" + (is_v6 ? "[" + host + "]" : host) + head.path();
-  add_proxy_credentials(head);
-}
-
-void Dialer::add_proxy_credentials(RequestHead& head) const {
-  if (!proxy_ || proxy_->credentials.empty()) return;
-  head.set("Proxy-Authorization", "Basic " + base64(percent_decode(proxy_->credentials)));
 }
 
 }  // namespace agentuser

@@ -30,15 +30,13 @@ class Dialer {
   /// Attaches a tunnel through the proxy to `host`, on the connection's port.
   Task<> connect_tunnel(Connection& connection, std::string host);
 
-  /// Turns a plain HTTP request into one that asks the proxy to fetch it from `host`.
-  void address_to_proxy(RequestHead& head, const std::string& host) const;
-
  private:
-  void add_proxy_credentials(RequestHead& head) const;
-
   Checkpoint& checkpoint_;
   Resolver& resolver_;
   std::optional<ServerUrl> proxy_;
 };
+
+/// Turns a plain HTTP request into one that asks the proxy to fetch it from `host`.
+void address_to_proxy(RequestHead& head, const std::string& host);
 
 }  // namespace agentuser

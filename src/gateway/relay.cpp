@@ -55,7 +55,7 @@ class Relay {
         co_return;
       }
       if (as_requests_ && finding->head) {
-        dialer_.address_to_proxy(*finding->head, host_for_proxy());
+        address_to_proxy(*finding->head, host_for_proxy());
         finding->bytes = finding->head->str();
       }
       const bool written = co_await connection_.write_server(finding->bytes);

@@ -57,20 +57,14 @@ GatewayConfig read_gateway_config(const std::string& gateway_directory) {
 }
 
 ServerUrl parse_server_url(const std::string& url, const std::string& scheme) {
-  // The text is not repeated, since it may hold a password.
   const auto invalid = [&] {
-    return Error("a server's URL is not of the form " + scheme + "://HOST:PORT", {},
+    return Error("'" + printable(url) + "' is not of the form " + scheme + "://HOST:PORT", {},
                  ErrorKind::kInvalid);
   };
   if (!to_lower(url).starts_with(scheme + "://")) throw invalid();
   std::string_view rest = std::string_view(url).substr(scheme.size() + 3);
   if (rest.ends_with('/')) rest.remove_suffix(1);
 
-  ServerUrl server;
-  if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {
-    server.credentials = rest.substr(0, at);
-    rest.remove_prefix(at + 1);
-  }
   const auto authority = split_authority(rest);
   if (!authority) throw invalid();
   const auto address = IpAddress::parse(authority->host);
@@ -78,9 +72,7 @@ ServerUrl parse_server_url(const std::string& url, const std::string& scheme) {
   const auto port =
       parse_integer<std::uint16_t>(authority->port.value_or(scheme == "https" ? "443" : "80"));
   if (!host || !port) throw invalid();
-  server.host = *host;
-  server.port = *port;
-  return server;
+  return {*host, *port};
 }
 
 }  // namespace agentuser

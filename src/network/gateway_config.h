@@ -54,8 +54,6 @@ GatewayConfig read_gateway_config(const std::string& gateway_directory);
 struct ServerUrl {
   std::string host;
   std::uint16_t port = 0;
-  /// "user:password", still percent-encoded; empty if there is none.
-  std::string credentials;
 };
 
 /// Reads a key's upstream or the proxy. Throws unless it has this scheme.

@@ -86,8 +86,6 @@ UnitProperties gateway_unit(const std::string& gateway_directory, const GatewayC
       // A core file would hold the keys.
       {"LimitCORE", std::uint64_t{0}},
       {"LimitCORESoft", std::uint64_t{0}},
-      // When the agent runs out of memory, its own processes should go first.
-      {"OOMScoreAdjust", std::int32_t{-500}},
       {"DynamicUser", true},
       {"CapabilityBoundingSet", std::uint64_t{0}},
       {"NoNewPrivileges", true},

@@ -66,14 +66,14 @@ TEST_F(Changes, ResolvConfIsASymlinkAndNamesAnotherServer) {
   const Agent agent = ada.create("myproj", allowlist({"example.org"}));
   EXPECT_THAT(agent.run(fetch("https://example.org/")), IsGreeted());
 
-  const Process other_resolver =
-      serve(lan(), 53,
-            {"dnsmasq", "--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts",
-             "--bind-interfaces", "--listen-address=192.168.50.20",
-             "--host-record=example.org,198.51.100.44"});
-  root().sh("cd /run/resolver; echo nameserver 192.168.50.20 >new; mv new conf").check();
-  EXPECT_TRUE(eventually([&] { return agent.run(fetch("https://example.org/")); },
-                         Prints("at 198.51.100.44")));
+  const auto ask = [&](const std::string& server) {
+    root().sh("cd /run/resolver; echo nameserver " + server + " >new; mv new conf").check();
+  };
+  const auto visit = [&] { return agent.run(fetch("https://example.org/")); };
+  ask("127.0.0.1");
+  EXPECT_THAT(visit(), IsNotResolved());
+  ask("192.168.50.2");
+  EXPECT_TRUE(eventually(visit, IsGreeted()));
 }
 
 TEST_F(Changes, WithoutItsGatewayAnAgentHasNoNetworkUntilItRestarts) {

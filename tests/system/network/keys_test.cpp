@@ -70,9 +70,10 @@ TEST_F(Keys, TheKeyShowsNowhere) {
   const auto hides_key = PrintsThat(Not(HasSubstr(kKey)));
   EXPECT_THAT(agent.sh("env; grep -rsa sk-lab /run /etc /tmp /home /proc/[0-9]*/environ || true"),
               hides_key);
-  EXPECT_THAT(ada.sh("agentuser status myproj --json; agentuser log myproj --json;"
-                     "agentuser secret list myproj; agentuser modify myproj --dry-run --memory 1G"),
-              hides_key);
+  EXPECT_THAT(
+      ada.sh("agentuser status myproj --json; agentuser log myproj --json;"
+             "agentuser secret list myproj; agentuser modify myproj --dry-run --expires 1d"),
+      hides_key);
   EXPECT_THAT(root().sh("journalctl -o export; ps -eww e; systemctl show 'agentuser*'"), hides_key);
 
   const std::string search =

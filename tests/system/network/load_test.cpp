@@ -45,6 +45,27 @@ print(sum(hashlib.sha256(c.getresponse().read()).hexdigest() == sys.argv[1] for 
   EXPECT_LT(agent.log().size(), 200U);
 }
 
+TEST_F(Load, AConnectionPastTheLimitIsRefusedAndTheOthersGoOn) {
+  const Arguments hold_half{"python3", "-uc", R"(
+import resource, signal, socket
+resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))
+server = socket.gethostbyname("example.org"), 80
+held = [socket.create_connection(server) for _ in range(2048)]
+held[-1].sendall(b"GET / HTTP/1.1\r\nHost: example.org\r\n\r\n")
+print(held[-1].recv(99))
+signal.pause()
+)"};
+  const Process first = agent.start(hold_half);
+  const Process second = agent.start(hold_half);
+  first.wait_for_output("200 OK");
+  second.wait_for_output("200 OK");
+  const auto visit = [&] { return agent.run(curl({"-4", "http://example.org/"})); };
+  EXPECT_THAT(visit(), IsReset());
+  EXPECT_TRUE(logs_denial(agent, "example.org", "4096 connections are open"));
+  second.kill(SIGTERM);
+  EXPECT_TRUE(eventually(visit, IsGreeted()));
+}
+
 TEST_F(Load, MalformedAndStalledInputCostsOnlyItsOwnConnection) {
   agent.run({"true"}).check();
   const std::string pid = gateway_pid(agent);

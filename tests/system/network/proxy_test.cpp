@@ -5,12 +5,11 @@ namespace agentuser::lab {
 class UpstreamProxy : public testing::Test {
  protected:
   Person ada{"ada"};
-  fs::path configuration =
-      root().write("/run/lab/tinyproxy.conf",
-                   "Port 3128\nListen 192.168.50.20\nLogLevel Connect\n"
-                   "ConnectPort 443\nConnectPort 22\nBasicAuth campus pass-word\n");
+  fs::path configuration = root().write("/run/lab/tinyproxy.conf",
+                                        "Port 3128\nListen 192.168.50.20\nLogLevel Connect\n"
+                                        "ConnectPort 443\nConnectPort 22\n");
   Process proxy = serve(lan(), 3128, {"tinyproxy", "-d", "-c", configuration});
-  Change proxied = policy("[gateway]\nproxy = 'http://campus:pass%2Dword@192.168.50.20:3128'");
+  Change proxied = policy("[gateway]\nproxy = 'http://192.168.50.20:3128'");
 };
 
 TEST_F(UpstreamProxy, CarriesTlsPlainHttpAndOtherProtocols) {
