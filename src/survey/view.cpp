@@ -47,23 +47,23 @@ constexpr std::array kCommonDirectories = {".local",   ".local/share", ".local/s
 
 constexpr std::size_t kMaxPathsInNote = 5;
 
-std::string listed(const std::set<std::string>& paths, const OwnerFiles& files) {
-  std::vector<std::string> names;
-  for (const std::string& path : paths) {
-    if (names.size() == kMaxPathsInNote) {
-      return fmt::format("{} and {} more", join(names, ", "), paths.size() - names.size());
-    }
-    names.push_back(files.abbreviated(path));
-  }
-  return join(names, ", ");
-}
-
 bool has_ancestor_in(const std::set<std::string>& paths, std::string path) {
   while (path != "/") {
     path = parent_path(path);
     if (paths.contains(path)) return true;
   }
   return false;
+}
+
+std::string listed(const std::set<std::string>& paths, const OwnerFiles& files) {
+  std::vector<std::string> names;
+  for (const std::string& path : paths) {
+    if (!has_ancestor_in(paths, path)) names.push_back(files.abbreviated(path));
+  }
+  if (names.size() <= kMaxPathsInNote) return join(names, ", ");
+  const std::size_t others = names.size() - kMaxPathsInNote;
+  names.resize(kMaxPathsInNote);
+  return fmt::format("{} and {} more", join(names, ", "), others);
 }
 
 }  // namespace
@@ -140,7 +140,8 @@ std::optional<std::string> View::objection(const std::string& path) const {
     }
   }
   if (checkout_around(path)) return "is part of another project (--expose shares it)";
-  if (shown_.size() >= kMaxExposed) return fmt::format("is past the limit of {}", kMaxExposed);
+  if (shown_.size() >= kMaxExposed)
+    return fmt::format("is past the limit of {} mounts", kMaxExposed);
   return std::nullopt;
 }
 
@@ -206,8 +207,8 @@ void View::finish(Survey& survey) const {
     if (!covers(link.first)) survey.links.emplace_back(link);
   }
   for (const auto& [reason, paths] : refused_) {
-    survey.notes.push_back(fmt::format("The agent does not get {}: {} {}.", listed(paths, files_),
-                                       paths.size() == 1 ? "it" : "each", reason));
+    survey.notes.push_back(
+        fmt::format("The agent does not get what {}: {}.", reason, listed(paths, files_)));
   }
 }
 

@@ -21,10 +21,10 @@ class Toolchains : public testing::Test {
 
   /// A Python that finds its library beside it, as the ones that version managers install do.
   fs::path install_python(const fs::path& prefix) const {
-    copy(fs::canonical("/usr/bin/python3"), prefix / "bin/python3");
-    ada.sh("mkdir lib; cp -a /usr/lib/$(basename $(realpath /usr/bin/python3)) lib; ln -s python3 "
-           "bin/python",
-           {.cwd = prefix})
+    ada.sh(R"(name=$(basename $(realpath /usr/bin/python3))
+              mkdir bin lib; cp /usr/bin/$name bin; cp -a /usr/lib/$name lib
+              ln -s $name bin/python3; ln -s $name bin/python)",
+           {.cwd = ada.mkdir(prefix)})
         .check();
     return ada.home() / prefix;
   }

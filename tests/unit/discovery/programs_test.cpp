@@ -170,7 +170,7 @@ TEST_F(Discovery, HidesCredentialsBesidePrograms) {
   set_path({"bin", ".ssh/bin"});
   EXPECT_THAT(take().expose, ElementsAre(at("bin")));
   EXPECT_THAT(survey.hide, ElementsAre(at("bin/.env"), at("bin/.git"), at("bin/deploy.pem")));
-  EXPECT_THAT(survey.notes, ElementsAre(HasSubstr("~/.ssh/bin: it may hold credentials")));
+  EXPECT_THAT(survey.notes, ElementsAre(HasSubstr("may hold credentials or history: ~/.ssh/bin.")));
 }
 
 TEST_F(Discovery, NeverShowsTheHomeWhateverAVariableSays) {
@@ -188,7 +188,8 @@ TEST_F(Discovery, LeavesOutAnotherProjectUnlessItIsExposed) {
   program("src/other/bin/tool");
   set_path({"src/other/bin"});
   EXPECT_THAT(take().expose, IsEmpty());
-  EXPECT_THAT(survey.notes, ElementsAre(HasSubstr("~/src/other: it is part of another project")));
+  EXPECT_THAT(survey.notes,
+              ElementsAre(HasSubstr("another project (--expose shares it): ~/src/other.")));
 
   request.settings.files.expose = {at("src/other")};
   EXPECT_THAT(take().path, Contains(at("src/other/bin")));
