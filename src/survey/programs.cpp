@@ -1,5 +1,7 @@
 #include "survey/programs.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -62,7 +64,9 @@ std::optional<std::string> newest_replacement(const OwnerFiles& files, const std
   if (!is_normal_path(entry)) return std::nullopt;
   std::string gone = entry;
   while (!files.exists(parent_path(gone))) gone = parent_path(gone);
-  if (!names_version(base_name(gone))) return std::nullopt;
+  // A writable tree does not resolve either, but it is there.
+  struct stat status {};
+  if (!names_version(base_name(gone)) || ::lstat(gone.c_str(), &status) == 0) return std::nullopt;
   std::optional<std::string> newest;
   for (const std::string& name : files.list(parent_path(gone))) {
     const std::string candidate = join_path(parent_path(gone), name) + entry.substr(gone.size());

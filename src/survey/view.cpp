@@ -45,6 +45,9 @@ constexpr std::array kCommonDirectories = {".local",   ".local/share", ".local/s
                                            ".cache",   ".claude",      ".codex",       ".gemini",
                                            ".copilot", ".cargo",       ".m2",          ".docker"};
 
+constexpr std::array kCommonDirectoryVariables = {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "CARGO_HOME",
+                                                  "CODEX_HOME", "CLAUDE_CONFIG_DIR"};
+
 constexpr std::size_t kMaxPathsInNote = 5;
 
 bool has_ancestor_in(const std::set<std::string>& paths, std::string path) {
@@ -82,8 +85,14 @@ bool is_private_name(const std::string& name) {
 
 View::View(const OwnerFiles& files, const SurveyRequest& request)
     : files_(files), request_(request) {
-  for (const std::string& path : request.settings.files.expose) {
-    if (const auto resolved = files.resolve(path)) given_.push_back(resolved->path);
+  const auto add_real = [&](std::vector<std::string>& paths, const std::string& path) {
+    if (const auto resolved = files.resolve(path)) paths.push_back(resolved->path);
+  };
+  for (const std::string& path : request.settings.files.expose) add_real(given_, path);
+  for (const char* name : kKeyStores) add_real(key_stores_, join_path(files.home(), name));
+  for (const char* name : kCommonDirectories) add_real(common_, join_path(files.home(), name));
+  for (const char* variable : kCommonDirectoryVariables) {
+    if (request.environment.contains(variable)) add_real(common_, request.environment.at(variable));
   }
 }
 
@@ -93,18 +102,8 @@ bool View::covers(const std::string& path) const {
 }
 
 bool View::is_common_directory(const std::string& path) const {
-  if (is_within(files_.home(), path) || parent_path(path) == "/") return true;
-  const auto is = [&](const std::string& common) {
-    const auto resolved = files_.resolve(common);
-    return resolved && resolved->path == path;
-  };
-  for (const char* variable :
-       {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "CARGO_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"}) {
-    const auto found = request_.environment.find(variable);
-    if (found != request_.environment.end() && is(found->second)) return true;
-  }
-  return std::ranges::any_of(kCommonDirectories,
-                             [&](const char* name) { return is(join_path(files_.home(), name)); });
+  return is_within(files_.home(), path) || parent_path(path) == "/" ||
+         std::ranges::any_of(common_, [&](const auto& common) { return is_within(common, path); });
 }
 
 bool View::is_in_home(const std::string& path) const {
@@ -123,9 +122,8 @@ std::optional<std::string> View::checkout_around(const std::string& path) const 
 std::optional<std::string> View::objection(const std::string& path) const {
   static const std::vector<std::string> kSandboxOwn = {"/dev", "/etc", "/proc", "/root",
                                                        "/run", "/sys", "/tmp",  "/var"};
-  const bool in_key_store = std::ranges::any_of(kKeyStores, [&](const char* name) {
-    const auto store = files_.resolve(join_path(files_.home(), name));
-    return store && (is_within(path, store->path) || is_within(store->path, path));
+  const bool in_key_store = std::ranges::any_of(key_stores_, [&](const std::string& store) {
+    return is_within(path, store) || is_within(store, path);
   });
   if (in_key_store || (is_directory(path) && is_common_directory(path)) ||
       (is_private_name(base_name(path)) && !is_program(path))) {

@@ -45,6 +45,8 @@ class View {
   const SurveyRequest& request_;
   /// What `files.expose` shows already.
   std::vector<std::string> given_;
+  std::vector<std::string> key_stores_;
+  std::vector<std::string> common_;
   std::set<std::string> shown_;
   std::set<std::string> hidden_;
   std::map<std::string, std::string> links_;

@@ -39,6 +39,9 @@ TEST_F(Discovery, MovesToTheNewestVersionWhenTheRecordedOneIsGone) {
   set_path({".nvm/versions/node/v22.1.0/bin"});
   EXPECT_THAT(take().path, Contains(at(newest + "/bin")));
   EXPECT_TRUE(sees(newest + "/bin/claude"));
+
+  request.untrusted = {at(install_node("v22.1.0"))};
+  EXPECT_THAT(take().expose, IsEmpty());
 }
 
 TEST_F(Discovery, ShowsEveryVersionOfANativeInstallerButNotItsNeighbours) {
