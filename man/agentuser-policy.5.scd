@@ -61,8 +61,8 @@ line that forbid it.
 	"unlimited".
 
 *network_modes*
-	The permitted modes, from "none", "allowlist", "internet" and "host". The
-	default is all of them.
+	The permitted modes, from "none", "allowlist", "ask", "internet" and "host".
+	The default is all of them.
 
 *deny*
 	Host rules that beat every *allow*. A name here also forbids "host" mode,
@@ -121,7 +121,7 @@ expires = "30d"
 [ceiling]
 agents = 10
 memory = "32G"
-network_modes = ["none", "allowlist", "internet"]
+network_modes = ["none", "allowlist", "ask", "internet"]
 gpu = false
 
 [groups.ml-lab.ceiling]

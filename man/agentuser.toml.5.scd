@@ -35,6 +35,8 @@ go above the first section.
 *share*
 	How the project is shared. "acl", the default, adds POSIX ACL entries for
 	the agent. "mapped" uses an id-mapped mount and changes nothing on disk.
+	With "review" the agent works on a copy-on-write overlay, and the project
+	changes only through *agentuser apply*.
 
 *expires*
 	How long after its creation the agent is destroyed, such as "30d". The
@@ -64,8 +66,10 @@ go above the first section.
 
 *network.mode*
 	"none" reaches only the sandbox's own loopback. "allowlist" reaches *allow*
-	and the presets' hosts. "internet", the default, reaches *allow* and
-	everything that is not local. "host" shares the workstation's network, with
+	and the presets' hosts. "ask" does too, and a connection to another host
+	waits up to 30 seconds for your answer in *agentuser watch* or Cockpit.
+	"internet", the default, reaches *allow* and everything
+	that is not local. "host" shares the workstation's network, with
 	UDP, loopback services and abstract sockets; it is refused when you or the
 	policy deny any name.
 

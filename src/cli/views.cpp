@@ -78,6 +78,8 @@ std::string describe_network(NetworkMode mode) {
       return "none";
     case NetworkMode::kAllowlist:
       return "allowlist: only the allowed hosts and those of its presets";
+    case NetworkMode::kAsk:
+      return "ask: as allowlist, but another host waits for your answer in `agentuser watch`";
     case NetworkMode::kInternet:
       return "internet: not this workstation, nor its local network";
     case NetworkMode::kHost:

@@ -92,7 +92,7 @@ void from_json(const Json& json, Ceiling& ceiling) {
   if (json.contains("network_modes")) {
     ceiling.network_modes.clear();
     for (const Json& mode : json.at("network_modes")) {
-      if (mode != "ask") ceiling.network_modes.push_back(network_mode_of(mode));
+      ceiling.network_modes.push_back(network_mode_of(mode));
     }
   }
   take("deny", ceiling.deny);

@@ -20,7 +20,8 @@ struct Ceiling {
   Limits limits;
   std::optional<std::chrono::seconds> lifetime;
   std::vector<NetworkMode> network_modes{NetworkMode::kNone, NetworkMode::kAllowlist,
-                                         NetworkMode::kInternet, NetworkMode::kHost};
+                                         NetworkMode::kAsk, NetworkMode::kInternet,
+                                         NetworkMode::kHost};
   /// Host rules in their canonical spelling.
   std::vector<std::string> deny;
   /// No list means any local address.

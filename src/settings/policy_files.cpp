@@ -63,8 +63,7 @@ class PolicyLayer {
   void apply_ceiling(Json& ceiling, const std::string& prefix, const Json& table,
                      const std::string& pointer) {
     const Json keys = read(ceiling_schema(), prefix, table, pointer);
-    const Json modes = keys.value("network_modes", Json());
-    if (modes.is_array() && (modes.empty() || modes == Json::array({"ask"}))) {
+    if (keys.value("network_modes", Json()) == Json::array()) {
       throw invalid_input(fmt::format("{}: {}network_modes leaves an agent no mode to use",
                                       policy_.locations.at(prefix + "network_modes"), prefix),
                           R"(to forbid the network, write network_modes = ["none"])");

@@ -39,7 +39,7 @@ constexpr std::array kCeilingKeys{
     SchemaKey{"cpu", KeyShape::kOne, read_cpu},
     SchemaKey{"tasks", KeyShape::kOne, read_tasks},
     SchemaKey{"lifetime", KeyShape::kOne, read_lifetime},
-    SchemaKey{"network_modes", KeyShape::kWordList, read_permitted_mode},
+    SchemaKey{"network_modes", KeyShape::kWordList, read_network_mode},
     SchemaKey{"deny", KeyShape::kWordList, read_host_rule},
     SchemaKey{"local_allow", KeyShape::kWordList, read_address_range, "any"},
     SchemaKey{"project_roots", KeyShape::kList, read_path, "any"},

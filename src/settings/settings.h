@@ -12,7 +12,7 @@ namespace agentuser {
 
 enum class ShareMode { kAcl, kMapped, kReview };
 enum class GitMode { kGuarded, kReadOnly, kOpen };
-enum class NetworkMode { kNone, kAllowlist, kInternet, kHost };
+enum class NetworkMode { kNone, kAllowlist, kAsk, kInternet, kHost };
 
 struct FileSettings {
   /// These three are absolute and normal: "~" and relative paths are resolved on the way in.

@@ -111,10 +111,6 @@ Json read_network_mode(const Json& value, const PathContext& /*paths*/) {
   return read_choice(value, kNetworkModeNames);
 }
 
-Json read_permitted_mode(const Json& value, const PathContext& paths) {
-  return is_one_of(text_of(value), {"ask"}) ? Json("ask") : read_network_mode(value, paths);
-}
-
 Json read_preset_name(const Json& value, const PathContext& /*paths*/) {
   const std::string name = to_lower(text_of(value));
   if (name.size() > kLongestName || name.starts_with('.') ||

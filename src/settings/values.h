@@ -26,8 +26,8 @@ inline constexpr char kNever[] = "never";
 /// In the order of their enumerations. Network modes go from the narrowest to the widest.
 inline constexpr std::array<std::string_view, 3> kShareModeNames{"acl", "mapped", "review"};
 inline constexpr std::array<std::string_view, 3> kGitModeNames{"guarded", "read-only", "open"};
-inline constexpr std::array<std::string_view, 4> kNetworkModeNames{"none", "allowlist", "internet",
-                                                                   "host"};
+inline constexpr std::array<std::string_view, 5> kNetworkModeNames{"none", "allowlist", "ask",
+                                                                   "internet", "host"};
 
 /// A string, number or boolean as trimmed, printable text within the limit.
 std::string text_of(const Json& value);
@@ -38,8 +38,6 @@ Json read_switch(const Json& value, const PathContext& paths);
 Json read_share_mode(const Json& value, const PathContext& paths);
 Json read_git_mode(const Json& value, const PathContext& paths);
 Json read_network_mode(const Json& value, const PathContext& paths);
-/// As read_network_mode(), and "ask": a ceiling may permit a mode that this version lacks.
-Json read_permitted_mode(const Json& value, const PathContext& paths);
 Json read_preset_name(const Json& value, const PathContext& paths);
 
 Json read_memory(const Json& value, const PathContext& paths);

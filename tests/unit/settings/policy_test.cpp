@@ -63,7 +63,7 @@ sandbox.gpu = true
 network.allow = ["10.9.9.9", "10.1.9.9"])");
   EXPECT_EQ(settings.limits, (Limits{{16 * kGiB, true}, {800, true}, {1024, true}}));
   EXPECT_EQ(settings.expires, 90 * 24h);
-  EXPECT_EQ(settings.network.mode, NetworkMode::kAllowlist);
+  EXPECT_EQ(settings.network.mode, NetworkMode::kAsk);
   EXPECT_THAT(settings.network.allow, ElementsAre("10.1.9.9"));
   EXPECT_FALSE(settings.gpu);
 }

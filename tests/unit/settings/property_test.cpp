@@ -26,11 +26,11 @@ class SettingsProperty : public testing::Test {
     }
     const std::vector<std::pair<std::string, std::string>> choices{
         {"presets", pick({"auto", "none", "claude,npm"})},
-        {"share", pick({"acl", "mapped"})},
+        {"share", pick({"acl", "mapped", "review"})},
         {"expires", amount(1, pick({"s", "h", "w"}))},
         {"expose", pick({"~", "/srv/a b", "x/../\"y\""})},
         {"protect", pick({"*.key", "#a", "!./b", "\\!c"})},
-        {"mode", pick({"none", "allowlist", "internet", "host"})},
+        {"mode", pick({"none", "allowlist", "ask", "internet", "host"})},
         {"allow", pick({"a.org", "10.1.2.3,10.2.0.0/16", "localhost:80"})},
         {"publish", pick({"auto", "none", "3000,5432:80"})},
         {"memory", amount(16, pick({"M", ".3G"}))},
