@@ -164,4 +164,12 @@ bool is_within_any(std::string_view path, const std::vector<std::string>& direct
       directories, [&](const std::string& directory) { return is_within(path, directory); });
 }
 
+bool has_ancestor_in(const std::set<std::string>& paths, std::string path) {
+  while (path != "/") {
+    path = parent_path(path);
+    if (paths.contains(path)) return true;
+  }
+  return false;
+}
+
 }  // namespace agentuser

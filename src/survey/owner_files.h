@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,6 +28,11 @@ class OwnerFiles {
   [[nodiscard]] const std::string& home() const { return home_; }
   /// "~/.nvm" for a path in the home, for messages.
   [[nodiscard]] std::string abbreviated(const std::string& path) const;
+
+  /// Whether a name on the way from the home, or else from the root, begins with a dot.
+  [[nodiscard]] bool is_hidden(const std::string& path) const {
+    return abbreviated(path).find("/.") != std::string::npos;
+  }
 
   /// Empty if the path is relative, is missing, loops, or passes through a writable tree.
   [[nodiscard]] std::optional<Resolved> resolve(const std::string& path) const;
@@ -56,5 +62,6 @@ bool is_directory(const std::string& path);
 /// A regular file that the caller may run.
 bool is_program(const std::string& path);
 bool is_within_any(std::string_view path, const std::vector<std::string>& directories);
+bool has_ancestor_in(const std::set<std::string>& paths, std::string path);
 
 }  // namespace agentuser

@@ -159,7 +159,7 @@ bool Programs::is_prefix(const std::string& directory) const {
          (has(directory, "lib") || has(directory, "libexec") || has(directory, "conda-meta") ||
           has(directory, "pkg/tool") || has(directory, "pyvenv.cfg") ||
           names_version(base_name(directory))) &&
-         !view_.is_common_directory(directory);
+         !view_.places().is_common(directory);
 }
 
 void Programs::show_installation(const std::string& file) {
@@ -178,14 +178,13 @@ void Programs::show_installation(const std::string& file) {
 }
 
 void Programs::show_prefix(const std::string& prefix) {
-  if (is_system_path(prefix) || view_.is_common_directory(prefix)) return;
+  if (is_system_path(prefix) || view_.places().is_common(prefix)) return;
   if (!done_.insert(prefix).second) return;
-  const bool is_hidden = files_.abbreviated(prefix).find("/.") != std::string::npos;
   const bool is_environment = has(prefix, "pyvenv.cfg");
   if (has(prefix, "conda-meta")) {
     show_conda_prefix(prefix);
   } else if (names_version(base_name(prefix)) || has(prefix, "pkg/tool") ||
-             has(prefix, "release") || (is_environment && is_hidden)) {
+             has(prefix, "release") || (is_environment && files_.is_hidden(prefix))) {
     view_.show(prefix);
   } else {
     for (const char* part : kPrefixParts) view_.show(join_path(prefix, part));

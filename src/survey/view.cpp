@@ -1,62 +1,16 @@
 #include "survey/view.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 
 namespace agentuser {
 namespace {
 
-constexpr std::array kPrivateNames = {".env",
-                                      ".env.*",
-                                      "*.key",
-                                      "*.pem",
-                                      "id_*",
-                                      "*credentials*",
-                                      "auth.json",
-                                      "*history",
-                                      "history.*",
-                                      "*token",
-                                      "*tokens",
-                                      "secrets*",
-                                      ".netrc",
-                                      ".npmrc",
-                                      ".pypirc",
-                                      "pip.conf",
-                                      "*condarc",
-                                      "*mambarc",
-                                      ".git",
-                                      ".ssh",
-                                      ".gnupg",
-                                      "uv-receipt.toml",
-                                      "pipx_metadata.json"};
-
-// Under the home. Nothing in these is shown, not even a program.
-constexpr std::array kKeyStores = {".ssh",  ".gnupg",          ".aws",
-                                   ".kube", ".password-store", ".local/share/keyrings"};
-
-// Under the home. A tool may be installed in these, but they are never shown whole.
-constexpr std::array kCommonDirectories = {".local",   ".local/share", ".local/state", ".config",
-                                           ".cache",   ".claude",      ".codex",       ".gemini",
-                                           ".copilot", ".cargo",       ".m2",          ".docker"};
-
-constexpr std::array kCommonDirectoryVariables = {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "CARGO_HOME",
-                                                  "CODEX_HOME", "CLAUDE_CONFIG_DIR"};
-
 constexpr std::size_t kMaxPathsInNote = 5;
-
-bool has_ancestor_in(const std::set<std::string>& paths, std::string path) {
-  while (path != "/") {
-    path = parent_path(path);
-    if (paths.contains(path)) return true;
-  }
-  return false;
-}
 
 std::string listed(const std::set<std::string>& paths, const OwnerFiles& files) {
   std::vector<std::string> names;
@@ -71,39 +25,20 @@ std::string listed(const std::set<std::string>& paths, const OwnerFiles& files) 
 
 }  // namespace
 
-bool is_system_path(const std::string& path) {
-  static const std::vector<std::string> kSystem = {
-      "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/etc/alternatives"};
-  return is_within_any(path, kSystem);
-}
-
-bool is_private_name(const std::string& name) {
-  return std::ranges::any_of(kPrivateNames, [&](const char* pattern) {
-    return ::fnmatch(pattern, name.c_str(), FNM_CASEFOLD) == 0;
-  });
-}
-
 View::View(const OwnerFiles& files, const SurveyRequest& request)
-    : files_(files), request_(request) {
-  const auto add_real = [&](std::vector<std::string>& paths, const std::string& path) {
-    if (const auto resolved = files.resolve(path)) paths.push_back(resolved->path);
-  };
-  for (const std::string& path : request.settings.files.expose) add_real(given_, path);
-  for (const char* name : kKeyStores) add_real(key_stores_, join_path(files.home(), name));
-  for (const char* name : kCommonDirectories) add_real(common_, join_path(files.home(), name));
-  for (const char* variable : kCommonDirectoryVariables) {
-    if (request.environment.contains(variable)) add_real(common_, request.environment.at(variable));
+    : files_(files), request_(request), places_(files, request.environment) {
+  for (const std::string& path : request.settings.files.expose) {
+    const auto resolved = files.resolve(path);
+    if (!resolved) continue;
+    given_.push_back(resolved->path);
+    // It is mounted at its real path, and should be found by the owner's spelling too.
+    keep_links(*resolved);
   }
 }
 
 bool View::covers(const std::string& path) const {
   return is_system_path(path) || is_within_any(path, given_) || shown_.contains(path) ||
          has_ancestor_in(shown_, path);
-}
-
-bool View::is_common_directory(const std::string& path) const {
-  return is_within(files_.home(), path) || parent_path(path) == "/" ||
-         std::ranges::any_of(common_, [&](const auto& common) { return is_within(common, path); });
 }
 
 bool View::is_in_home(const std::string& path) const {
@@ -113,26 +48,21 @@ bool View::is_in_home(const std::string& path) const {
 // Version managers are checkouts too, but live in hidden directories; so is many a ~/bin.
 std::optional<std::string> View::checkout_around(const std::string& path) const {
   for (std::string at = path; !is_within(files_.home(), at); at = parent_path(at)) {
-    const bool is_hidden = files_.abbreviated(at).find("/.") != std::string::npos;
-    if (!is_hidden && base_name(at) != "bin" && files_.exists(join_path(at, ".git"))) return at;
+    if (!files_.is_hidden(at) && base_name(at) != "bin" && files_.exists(join_path(at, ".git")))
+      return at;
   }
   return std::nullopt;
 }
 
 std::optional<std::string> View::objection(const std::string& path) const {
-  static const std::vector<std::string> kSandboxOwn = {"/dev", "/etc", "/proc", "/root",
-                                                       "/run", "/sys", "/tmp",  "/var"};
-  const bool in_key_store = std::ranges::any_of(key_stores_, [&](const std::string& store) {
-    return is_within(path, store) || is_within(store, path);
-  });
-  if (in_key_store || (is_directory(path) && is_common_directory(path)) ||
+  if (places_.touches_key_store(path) || (is_directory(path) && places_.is_common(path)) ||
       (is_private_name(base_name(path)) && !is_program(path))) {
     return "may hold credentials or history";
   }
   if (files_.holds_untrusted(path)) return "holds an agent's project";
   if (!is_in_home(path) && !is_within_any(path, request_.expose_roots)) {
     struct stat status {};
-    if (is_within_any(path, kSandboxOwn)) return "is in a system directory";
+    if (is_sandbox_own(path)) return "is in a system directory";
     if (::stat(path.c_str(), &status) != 0 || status.st_uid != request_.owner.uid) {
       return "is neither yours nor under the policy's expose_roots";
     }

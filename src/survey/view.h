@@ -8,6 +8,7 @@
 
 #include "discovery/survey.h"
 #include "survey/owner_files.h"
+#include "survey/private_paths.h"
 
 namespace agentuser {
 
@@ -29,8 +30,7 @@ class View {
 
   /// Whether all that is at this real path is visible inside.
   [[nodiscard]] bool covers(const std::string& path) const;
-  /// Whether this real directory holds so many kinds of things that it is never shown whole.
-  [[nodiscard]] bool is_common_directory(const std::string& path) const;
+  [[nodiscard]] const PrivatePlaces& places() const { return places_; }
 
   /// Fills in `expose`, `hide` and `links`, and adds to `notes`.
   void finish(Survey& survey) const;
@@ -43,20 +43,14 @@ class View {
 
   const OwnerFiles& files_;
   const SurveyRequest& request_;
+  PrivatePlaces places_;
   /// What `files.expose` shows already.
   std::vector<std::string> given_;
-  std::vector<std::string> key_stores_;
-  std::vector<std::string> common_;
   std::set<std::string> shown_;
   std::set<std::string> hidden_;
   std::map<std::string, std::string> links_;
   /// Paths, by the reason why they are not shown.
   std::map<std::string, std::set<std::string>> refused_;
 };
-
-/// Whether every sandbox has this path as the workstation does.
-bool is_system_path(const std::string& path);
-/// Whether a file of this name usually holds credentials or history.
-bool is_private_name(const std::string& name);
 
 }  // namespace agentuser

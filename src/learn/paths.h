@@ -1,0 +1,21 @@
+// The fewest of the owner's paths that hold what a command missed.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "learn/learn.h"
+
+namespace agentuser {
+
+struct ProposedPaths {
+  /// As the owner would write them.
+  std::set<std::string> expose;
+  std::set<std::string> copy;
+  std::vector<std::string> notes;
+};
+
+ProposedPaths propose_paths(const LearnRequest& request);
+
+}  // namespace agentuser

@@ -1,0 +1,88 @@
+#include "learn/vetting.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <filesystem>
+
+#include "base/text.h"
+
+namespace agentuser {
+namespace {
+
+// Under the home: settings, browsers, mail and the agents' own logins.
+constexpr std::array kNeverProposed = {
+    ".config", ".local/state", ".mozilla", ".thunderbird", ".var",     "snap",   ".pki",
+    ".docker", ".azure",       ".claude",  ".codex",       ".copilot", ".gemini"};
+
+constexpr std::size_t kSniffedBytes = 4096;
+// A key file is small. This spares a dataset from being opened file by file.
+constexpr off_t kLargestSniffedFile = 16384;
+
+bool has_password_in_url(const std::string& text) {
+  for (std::size_t at = text.find("://"); at != text.npos; at = text.find("://", at + 1)) {
+    const std::string authority =
+        text.substr(at + 3, text.find_first_of("/ \n\"", at + 3) - at - 3);
+    const std::size_t user_end = authority.find('@');
+    if (user_end != text.npos && authority.substr(0, user_end) != "git") return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool Vetter::is_private(const std::string& path) const {
+  const auto lies_in = [&](const char* name) {
+    return is_within(path, join_path(files_.home(), name));
+  };
+  const bool is_dotfile =
+      parent_path(path) == files_.home() && files_.is_hidden(path) && !is_directory(path);
+  return is_dotfile || places_.touches_key_store(path) ||
+         std::ranges::any_of(kNeverProposed, lies_in) ||
+         std::ranges::any_of(split(files_.abbreviated(path), '/'), is_private_name);
+}
+
+bool Vetter::may_hold_credentials(const std::string& path) const {
+  const std::string name = base_name(path);
+  if (name == ".git") {
+    const std::string settings = to_lower(files_.read_text(path + "/config"));
+    return has_password_in_url(settings) || settings.find("extraheader") != std::string::npos;
+  }
+  struct stat status {};
+  if (is_private_name(name) || ::lstat(path.c_str(), &status) != 0) return true;
+  // Tools keep their logins under any name, but closed to others.
+  if (files_.is_hidden(path) && (status.st_mode & S_IROTH) == 0) return true;
+  if (!S_ISREG(status.st_mode) || status.st_size > kLargestSniffedFile) return false;
+  return files_.read(path, kSniffedBytes).value_or("").find("PRIVATE KEY-----") != name.npos;
+}
+
+const Vetting& Vetter::vet(const std::string& path) {
+  const auto [known, is_new] = results_.try_emplace(path);
+  Vetting& result = known->second;
+  if (!is_new) return result;
+  std::deque<std::string> pending = {path};
+  for (std::size_t count = 1; !pending.empty(); pending.pop_front()) {
+    const std::string entry = pending.front();
+    if (may_hold_credentials(entry)) {
+      result.credential = entry;
+      break;
+    }
+    if (base_name(entry) == ".git") {
+      result.holds_projects = result.holds_projects || parent_path(entry) != path;
+      continue;
+    }
+    std::error_code error;
+    if (!std::filesystem::is_directory(std::filesystem::symlink_status(entry, error))) continue;
+    for (std::filesystem::directory_iterator child(entry, error), end;
+         result.is_complete && !error && child != end; child.increment(error)) {
+      result.is_complete =
+          ++count <= kMaxEntriesSearched && ++searched_ <= kMaxEntriesSearchedInAll;
+      pending.push_back(child->path());
+    }
+  }
+  return result;
+}
+
+}  // namespace agentuser
