@@ -1,18 +1,18 @@
 #include "gateway/address_book.h"
 
-#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <functional>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/text.h"
 #include "gateway/bounds.h"
 
 namespace agentuser {
 namespace {
 
+constexpr char kBookName[] = "the address book";
 constexpr std::size_t kMaxBookLines = 2 * kMaxRememberedAddresses;
 constexpr std::size_t kMaxBookBytes = kMaxBookLines * 512;
 
@@ -22,9 +22,9 @@ std::string book_line(const std::string& name, const IpAddress& address) {
 
 }  // namespace
 
-AddressBook::AddressBook(std::string path, Time now)
-    : path_(std::move(path)), file_(open_file(path_, O_RDWR | O_CREAT | O_APPEND, 0600)) {
-  std::vector<std::string> lines = split(read_all(file_.get(), kMaxBookBytes, path_), '\n');
+AddressBook::AddressBook(Fd file, Time now) : file_(std::move(file)) {
+  check(lseek(file_.get(), 0, SEEK_SET), "rewind", kBookName);
+  std::vector<std::string> lines = split(read_all(file_.get(), kMaxBookBytes, kBookName), '\n');
   // What follows the last line feed is empty, or was cut short.
   lines.pop_back();
   for (const std::string& line : lines) {
@@ -44,7 +44,7 @@ void AddressBook::remember(const std::string& name, const IpAddress& address, Ti
       rewrite_file();
     }
   } catch (const SystemError&) {
-    // With /run full, clients have to look their names up again after a restart, and no more.
+    // Clients then have to look their names up again after a restart, and no more.
   }
 }
 
@@ -77,7 +77,8 @@ bool AddressBook::insert(const std::string& name, const IpAddress& address, Time
 void AddressBook::rewrite_file() {
   std::string text;
   for (const Entry& entry : entries_) text += book_line(entry.name, entry.address);
-  file_ = open_file(path_, O_WRONLY | O_TRUNC | O_APPEND);
+  check(ftruncate(file_.get(), 0), "empty", kBookName);
+  check(lseek(file_.get(), 0, SEEK_SET), "rewind", kBookName);
   lines_ = entries_.size();
   write_all(file_.get(), text);
 }

@@ -16,7 +16,7 @@ class AddressBook {
   using Time = std::chrono::steady_clock::time_point;
 
   /// Starts from the file and adds to it, because clients keep their answers over a restart.
-  AddressBook(std::string path, Time now);
+  AddressBook(Fd file, Time now);
 
   /// Call it again at each use: an entry lapses, and the least recent makes room for a new one.
   void remember(const std::string& name, const IpAddress& address, Time now);
@@ -35,7 +35,6 @@ class AddressBook {
   bool insert(const std::string& name, const IpAddress& address, Time now);
   void rewrite_file();
 
-  std::string path_;
   Fd file_;
   std::size_t lines_ = 0;
   /// The least recent first.

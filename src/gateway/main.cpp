@@ -25,10 +25,19 @@ namespace {
 
 constexpr std::size_t kMaxControlRequest = 256;
 
+/// A file in memory that systemd keeps for the next gateway, should this one die.
+Fd lasting_file() {
+  if (sd_listen_fds(1) == 1) return Fd(SD_LISTEN_FDS_START);
+  Fd file = memory_file("");
+  const int number = file.get();
+  sd_pid_notify_with_fds(0, 0, "FDSTORE=1", &number, 1);
+  return file;
+}
+
 class Gateway {
  public:
-  Gateway(const Executor& executor, const std::string& directory, const std::string& runtime)
-      : Gateway(executor, directory, runtime, read_gateway_config(directory),
+  Gateway(const Executor& executor, const std::string& directory)
+      : Gateway(executor, directory, read_gateway_config(directory),
                 sandbox_socket_maker(directory)) {}
 
   void reload() { configure(read_gateway_config(directory_)); }
@@ -53,12 +62,12 @@ class Gateway {
   }
 
  private:
-  Gateway(const Executor& executor, std::string directory, const std::string& runtime,
-          const GatewayConfig& config, const SocketMaker& inside)
+  Gateway(const Executor& executor, std::string directory, const GatewayConfig& config,
+          const SocketMaker& inside)
       : directory_(std::move(directory)),
         log_(executor, config.agent),
         checkpoint_(Access(config), log_),
-        book_(join_path(runtime, "addresses"), Clock::now()),
+        book_(lasting_file(), Clock::now()),
         resolver_(executor),
         dialer_(checkpoint_, resolver_),
         dns_(executor, inside, checkpoint_, resolver_, book_, log_),
@@ -132,7 +141,7 @@ void serve_signals(asio::signal_set& signals, Gateway& gateway, asio::io_context
   Descriptor control(loop, listen_on(join_path(runtime, kGatewayControlName), 0600).release());
   control.native_non_blocking(true);
 
-  Gateway gateway(loop.get_executor(), directory, runtime);
+  Gateway gateway(loop.get_executor(), directory);
   serve_signals(signals, gateway, loop);
   serve_control(control, gateway);
   sd_notify(0, "READY=1");

@@ -78,7 +78,8 @@ UnitProperties gateway_unit(const std::string& gateway_directory, const GatewayC
       {"TimeoutStartUSec", std::uint64_t{30'000'000}},
       {"RuntimeDirectory", Strings{runtime_name}},
       {"RuntimeDirectoryMode", std::uint32_t{0700}},
-      {"RuntimeDirectoryPreserve", string("restart")},
+      // For the address book, which outlives a restart.
+      {"FileDescriptorStoreMax", std::uint32_t{1}},
       {"BindReadOnlyPaths", BindPaths{{{gateway_directory, kGatewayConfigMount}}}},
       // Two sockets and up to two pipes for each connection.
       {"LimitNOFILE", std::uint64_t{32768}},

@@ -66,7 +66,7 @@ TEST_F(Modes, HostHasTheWorkstationsLoopbackButNotItsLan) {
   }
 }
 
-TEST_F(Modes, TheGatewayIsUnprivilegedAndFiltered) {
+TEST_F(Modes, TheGatewayIsUnprivilegedAndFilteredAndLeavesNothing) {
   const Agent agent = ada.create("myproj");
   agent.run({"true"}).check();
   const std::string uid = root().run({"ps", "-o", "uid:1=", gateway_pid(agent)}).text();
@@ -75,6 +75,12 @@ TEST_F(Modes, TheGatewayIsUnprivilegedAndFiltered) {
       root().run({"systemctl", "show", gateway_unit(agent)}),
       PrintsThat(testing::AllOf(HasSubstr("ProtectHome=yes"), HasSubstr("ProtectSystem=strict"),
                                 HasSubstr("10.0.0.0/8"), HasSubstr("192.0.2.0/24"))));
+
+  const Arguments find_runtime_files{"find", "/run/agentuser-gateway", "-name",
+                                     std::to_string(agent.uid())};
+  EXPECT_THAT(root().run(find_runtime_files), Prints("agentuser-gateway"));
+  ada.agentuser({"stop", "myproj"}).check();
+  EXPECT_TRUE(eventually([&] { return root().run(find_runtime_files); }, PrintsExactly("")));
 }
 
 }  // namespace agentuser::lab

@@ -30,6 +30,19 @@ TEST_F(UpstreamProxy, CarriesTlsPlainHttpAndOtherProtocols) {
   EXPECT_THAT(proxy.so_far().out, Not(testing::ContainsRegex("example.net|10.1.2.3")));
 }
 
+TEST_F(UpstreamProxy, CarriesARequestWithAKey) {
+  const std::string provider = "api.anthropic.com";
+  const DnsName name(provider, {"198.51.100.50"});
+  const Certificate issued = certificate_for({provider});
+  const WebSite site("server { listen 443 ssl; server_name " + provider + "; ssl_certificate " +
+                     issued.certificate.string() + "; ssl_certificate_key " + issued.key.string() +
+                     "; return 200 'a key of $http_x_api_key'; }");
+  const Agent agent = ada.create("myproj");
+  ada.agentuser({"secret", "set", "myproj", "ANTHROPIC_API_KEY"}, {.input = "sk-lab"}).check();
+  EXPECT_THAT(agent.sh("curl -sS $ANTHROPIC_BASE_URL"), Prints("a key of sk-lab"));
+  proxy.wait_for_output("CONNECT " + provider + ":443");
+}
+
 TEST_F(UpstreamProxy, LooksUpANameThatTheWorkstationCannot) {
   const Agent agent = ada.create("myproj");
   // The proxy shares the lab's resolver, so its attempt is all that there is to see.

@@ -1,5 +1,4 @@
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include "gateway/address_book.h"
 #include "gateway/bounds.h"
@@ -49,16 +48,15 @@ TEST(DnsMessage, EveryReplyFitsADatagram) {
 }
 
 TEST(AddressBook, KeepsAnswersOverARestartUntilTheyLapse) {
-  const std::string path = testing::TempDir() + "address-book-" + std::to_string(getpid());
+  const Fd file = memory_file("");
   const AddressBook::Time start;
   {
-    AddressBook book(path, start);
+    AddressBook book(duplicate(file.get()), start);
     book.remember("a.example", ip("198.51.100.1"), start);
     book.remember("b.example", ip("198.51.100.1"), start);
     book.remember("a.example", ip("2001:db8::1"), start);
   }
-  AddressBook book(path, start);
-  unlink(path.c_str());
+  AddressBook book(duplicate(file.get()), start);
   EXPECT_THAT(book.names_of(ip("198.51.100.1"), start),
               testing::ElementsAre("b.example", "a.example"));
   EXPECT_THAT(book.addresses_of("a.example", start),
