@@ -35,8 +35,7 @@ TEST_F(Clients, NodePythonJavaAndNpm) {
     EXPECT_THAT(agent.run(concat(client, {"https://example.org/"})), IsGreeted());
     EXPECT_THAT(agent.run(concat(client, {"https://example.net/"})), FailsWith(refusal));
   }
-  const Arguments npm{
-      "npm", "view", "pad", "version", "--no-update-notifier", "--fetch-retries=0", "--registry"};
+  const Arguments npm{"npm", "view", "pad", "version", "--no-update-notifier", "--registry"};
   EXPECT_THAT(agent.run(concat(npm, {"https://www.example.org/"})), Prints("1.2.3"));
   EXPECT_THAT(agent.run(concat(npm, {"https://www.example.net/"})), FailsWith("ENOTFOUND"));
 }
