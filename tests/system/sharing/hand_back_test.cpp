@@ -139,30 +139,49 @@ for n in itertools.cycle(range(1, 41)):
   EXPECT_TRUE(swapper.running());
 }
 
-using LargeTree = EitherMode;
-IN_BOTH_MODES(LargeTree);
-
-TEST_P(LargeTree, ShowsProgressAndSurvivesAnInterruptedCreate) {
-  ada.run({"python3", "-c", R"(
-import os
-for d in range(300):
+class LargeTree : public Project {
+ protected:
+  void fill(int thousands) const {
+    ada.run({"python3", "-c", R"(
+import os, sys
+for d in range(int(sys.argv[1])):
     os.mkdir(str(d))
     for f in range(1000): os.mknod(f'{d}/{f}', 0o100640 if f % 2 else 0o100755)
-)"},
-          {.cwd = project})
-      .check();
+)",
+             std::to_string(thousands)},
+            {.cwd = project})
+        .check();
+  }
+};
+
+TEST_F(LargeTree, ShowsProgressAndSurvivesAnInterruptedCreate) {
+  const std::string path = project.string();
+  const Change memory(
+      "mount -t tmpfs -o mode=755,nr_inodes=2m none " + path + "; chown ada: " + path,
+      "umount -l " + path);
+  fill(300);
   const std::string modes = "find . -printf '%m %u\\n' | sort | uniq -c";
   const std::string before = owner(modes).text();
   {
-    auto terminal =
-        ada.terminal({"agentuser", "create", "site", "--share", GetParam()}, {.cwd = project});
-    ASSERT_TRUE(terminal.shows(mapped() ? "looking through the files" : "sharing the files"));
+    const auto terminal = ada.terminal({"agentuser", "create", "site"}, {.cwd = project});
+    ASSERT_TRUE(terminal.shows("sharing the files"));
     root().sh("systemctl kill -s KILL agentuserd").check();
   }
-  ASSERT_TRUE(eventually([&] { return try_create(); }, Succeeds(), 120s));
+  ASSERT_TRUE(
+      eventually([&] { return ada.agentuser({"create", "site", project}); }, Succeeds(), 120s));
   EXPECT_THAT(Agent(ada, "site", project).sh("find . ! -writable | wc -l"), PrintsExactly("0\n"));
   ada.agentuser({"destroy", "site"}).check();
   EXPECT_EQ(owner(modes).text(), before);
+}
+
+TEST_F(LargeTree, MappingTouchesNoFile) {
+  fill(5);
+  const std::string times = "find . -printf '%C@\\n' | cksum";
+  const std::string before = owner(times).text();
+  EXPECT_THAT(ada.create("site", {"--share", "mapped"}).sh("find . ! -writable | wc -l"),
+              PrintsExactly("0\n"));
+  ada.agentuser({"destroy", "site"}).check();
+  EXPECT_EQ(owner(times).text(), before);
 }
 
 }  // namespace
