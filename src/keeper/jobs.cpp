@@ -1,10 +1,5 @@
 #include "keeper/jobs.h"
 
-#include <fcntl.h>
-#include <sched.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -12,7 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/job.h"
-#include "base/unix_socket.h"
+#include "sandbox/id_mapping.h"
 #include "sandbox/kernel_mounts.h"
 #include "sharing/acting.h"
 #include "sharing/choose.h"
@@ -43,36 +38,12 @@ Json check_job(const Json& request, const ProgressSink& /*report*/) {
   return Json::object();
 }
 
-/// One that maps only the id 1, to itself.
-Fd trial_user_namespace() {
-  auto [ours, theirs] = make_socket_pair();
-  const pid_t child = check(::fork(), "start a process");
-  if (child == 0) {
-    ours.reset();
-    char byte = 0;
-    const bool waited = ::unshare(CLONE_NEWUSER) == 0 && ::write(theirs.get(), &byte, 1) == 1 &&
-                        ::read(theirs.get(), &byte, 1) >= 0;
-    ::_exit(waited ? 0 : 1);
-  }
-  theirs.reset();
-  if (!receive_packet(ours.get(), 1)) {
-    throw Error("this kernel allows no user namespace, which a mapped mount needs",
-                "use --share acl");
-  }
-  const std::string process = "/proc/" + std::to_string(child);
-  for (const char* map : {"/uid_map", "/gid_map"}) {
-    write_all(open_file(process + map, O_WRONLY).get(), "1 1 1\n");
-  }
-  Fd space = open_file(process + "/ns/user", O_RDONLY);
-  ours.reset();
-  ::waitpid(child, nullptr, 0);
-  return space;
-}
-
 /// Maps a mount of each tree that is never attached anywhere.
 Json try_mapping_job(const Json& request, const ProgressSink& /*report*/) {
-  const Trees trees = Trees::open(request.at("brief").get<Brief>());
-  const Fd space = trial_user_namespace();
+  const auto brief = request.at("brief").get<Brief>();
+  const Trees trees = Trees::open(brief);
+  // The agent may have no account yet, and any mapping answers the question.
+  const Fd space = make_id_mapping(brief.owner, brief.owner);
   for (const OpenTree& tree : trees.all()) {
     if (map_mount(clone_mount(tree.top.fd(), false, tree.path).get(), space.get())) continue;
     throw Error("cannot share " + tree.path + ": its filesystem (" + filesystem_name(tree.top) +
@@ -98,8 +69,7 @@ Json inspect_job(const Json& request, const ProgressSink& report) {
   // The grant that follows finds these anew.
   findings.notes.clear(
       {Concern::kForeignFile, Concern::kHardLink, Concern::kNotChanged, Concern::kNotReturned});
-  const Authorship authorship(brief.agent.uid,
-                              settled ? std::numeric_limits<std::uint64_t>::max() : 0);
+  const Authorship authorship(brief, settled ? std::numeric_limits<std::uint64_t>::max() : 0);
   Inspector inspector({brief, trees, findings, authorship});
   Pulse pulse = progress_pulse(report, "looking through the files", 0);
   inspector.inspect_all(pulse);

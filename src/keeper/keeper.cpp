@@ -62,10 +62,11 @@ void for_each_outermost(const Backlog& backlog,
 class Keeper {
  public:
   Keeper(const Brief& brief, const Trees& trees, KeeperStart start)
-      : trees_(trees),
+      : brief_(brief),
+        trees_(trees),
         start_(std::move(start)),
         findings_(std::exchange(start_.stored, {}).parse()),
-        authorship_(brief.agent.uid, start_.quiet_until),
+        authorship_(brief, start_.quiet_until),
         watcher_(std::move(start_.fanotify), std::move(start_.witness)),
         inspector_({brief, trees, findings_, authorship_,
                     [this](const Inode& directory, const std::string& path, bool closely) {
@@ -152,6 +153,8 @@ class Keeper {
   void mount_covers() {
     if (has_ended()) return;
     for (const Cover& cover : findings_.covers) {
+      // There, `apply` is what protects a file.
+      if (cover.kind != CoverKind::kHide && brief_.is_under_review(cover.path)) continue;
       const auto [entry, added] = mounted_.try_emplace(cover.path, cover);
       if (!added && entry->second == cover) continue;
       entry->second = cover;
@@ -261,6 +264,7 @@ class Keeper {
     if (hear()) std::this_thread::sleep_for(kGatherTime);
   }
 
+  const Brief& brief_;
   const Trees& trees_;
   KeeperStart start_;
   Findings findings_;

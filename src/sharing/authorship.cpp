@@ -9,7 +9,7 @@ namespace agentuser {
 void Authorship::witness(const std::string& path, Author author) {
   if (author == Author::kUnknown) return;
   Author& known = witnessed_[path];
-  known = std::max(known, author);
+  known = brief_.is_under_review(path) ? Author::kOwner : std::max(known, author);
 }
 
 Author Authorship::witnessed(const std::string& path) const {
@@ -20,7 +20,8 @@ Author Authorship::witnessed(const std::string& path) const {
 Author Authorship::of(const std::string& path, const Inode& file) const {
   Author author = witnessed(path);
   if (author != Author::kUnknown) return author;
-  if (file.uid() == agent_) return Author::kAgent;
+  if (brief_.is_under_review(path)) return Author::kOwner;
+  if (file.uid() == brief_.agent.uid) return Author::kAgent;
   for (std::string above = path; above != "/" && !witnessed_.empty();) {
     above = parent_path(above);
     author = std::max(author, witnessed(above));

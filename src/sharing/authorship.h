@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 
+#include "sharing/brief.h"
 #include "sharing/inode.h"
 
 namespace agentuser {
@@ -17,7 +18,8 @@ class Authorship {
  public:
   /// Every change before `quiet_until`, in nanoseconds since 1970, is either judged already or was
   /// made while no agent ran.
-  Authorship(uid_t agent, std::uint64_t quiet_until) : agent_(agent), quiet_until_(quiet_until) {}
+  Authorship(const Brief& brief, std::uint64_t quiet_until)
+      : brief_(brief), quiet_until_(quiet_until) {}
 
   /// The kernel said that `author` wrote `path`, or moved it there.
   void witness(const std::string& path, Author author);
@@ -32,7 +34,7 @@ class Authorship {
   Author suspect = Author::kUnknown;
 
  private:
-  uid_t agent_;
+  const Brief& brief_;
   std::uint64_t quiet_until_;
   std::map<std::string, Author> witnessed_;
 };

@@ -44,6 +44,10 @@ Parties Brief::parties() const {
   return parties;
 }
 
+bool Brief::is_under_review(const std::string& path) const {
+  return mode == ShareMode::kReview && is_within(path, trees.front().path);
+}
+
 std::string Brief::rules() const {
   const Json inputs = {trees, static_cast<int>(mode), static_cast<int>(git), encode_texts(hide),
                        encode_texts(protect)};

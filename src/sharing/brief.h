@@ -23,6 +23,8 @@ struct Brief {
   std::vector<std::string> protect;
 
   [[nodiscard]] Parties parties() const;
+  /// In `review` the agent writes to an overlay, so the project itself changes only by the owner.
+  [[nodiscard]] bool is_under_review(const std::string& path) const;
   /// Differs between briefs that could lead to different covers.
   [[nodiscard]] std::string rules() const;
 

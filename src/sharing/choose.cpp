@@ -69,6 +69,11 @@ class TreeChooser {
     for (const SharedTree& tree : recorded) {
       if (tree.role == TreeRole::kGitCommon) add_tree(tree.path, tree.role);
     }
+    if (request_.settings.share == ShareMode::kReview && choice_.trees.size() > 1) {
+      refuse(choice_.trees.front().path,
+             "it is a linked worktree or a submodule, whose commits would bypass the review",
+             "use a clone, or " + with_mode("mapped"));
+    }
     for (const auto& path : request_.settings.files.writable) add_tree(path, TreeRole::kWritable);
     for (const auto& path : request_.settings.files.expose) add_exposed(path);
     return choice_;

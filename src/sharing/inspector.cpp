@@ -1,6 +1,7 @@
 #include "sharing/inspector.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -8,18 +9,8 @@
 namespace agentuser {
 namespace {
 
-std::vector<std::string> secret_patterns() { return {".env*", "*.pem", "*.key", "id_*"}; }
-
-/// Editors and agents start what these name, some as soon as the directory is opened.
-std::vector<std::string> setting_patterns() {
-  return {".envrc",
-          ".mcp.json",
-          "**/.claude/settings*.json",
-          "**/.codex/config.toml",
-          "**/.cursor/mcp.json",
-          "**/.gemini/settings.json",
-          "**/.vscode/mcp.json",
-          "**/.vscode/tasks.json"};
+std::vector<std::string> secret_patterns() {
+  return {".env*", "*.pem", "*.key", "id_*", "!id_*.pub"};
 }
 
 /// Packages ship test keys and editor settings, and a cover there would break `npm ci`.
@@ -29,6 +20,17 @@ bool is_installed_or_gits(const OpenTree& tree, const std::string& path) {
          std::ranges::any_of(
              std::array{"/node_modules/", "/site-packages/", "/.git/"},
              [&](const char* part) { return relative.find(part) != relative.npos; });
+}
+
+/// ssh-keygen creates a private key with mode 644 and relies on its umask, which a default ACL
+/// overrides. Only a file born in a shared directory has an entry for the owner, and git, which
+/// creates files with mode 666, leaves a mask that allows writing.
+bool is_key_that_lost_its_umask(const Inode& file, const Permissions& permissions,
+                                const Parties& parties) {
+  const Acl& acl = permissions.access;
+  return file.uid() == parties.owner && acl.users.contains(parties.owner) &&
+         acl.users.contains(parties.agent) && acl.mask == kMayRead &&
+         read_control_file(file).value_or("").find("PRIVATE KEY-----") != std::string::npos;
 }
 
 }  // namespace
@@ -104,7 +106,9 @@ Fd Inspector::visit(const OpenTree& tree, const WalkEntry& entry, bool recursive
     if (!file) file = Inode::open(entry.directory, entry.name);
     return file.has_value();
   };
-  const bool mapped = lookout_.brief.mode == ShareMode::kMapped;
+  // Only on a mapped mount can the agent write through any hard link.
+  const bool mapped =
+      lookout_.brief.mode != ShareMode::kAcl && !lookout_.brief.is_under_review(tree.path);
   if ((entry.type != DT_LNK && (entry.type != DT_REG || mapped)) && !open()) return {};
   if (file && file->mount() != tree.top.mount()) {
     lookout_.findings.notes.add(Concern::kOtherMount, path);
@@ -126,7 +130,8 @@ Fd Inspector::visit(const OpenTree& tree, const WalkEntry& entry, bool recursive
   if (directory) return enter(*file, entry, recursive);
 
   const auto built_in = [&](const PathPatterns& patterns) {
-    return patterns.match(relative, false) && !is_installed_or_gits(tree, path) && open();
+    return patterns.match(relative, false).value_or(false) && !is_installed_or_gits(tree, path) &&
+           open();
   };
   if (!hidden && built_in(secrets_) && file->is_regular()) consider_secret(path, *file);
   if (!read_only && (built_in(settings_) || (link_targets_.contains(path) && open()))) {
@@ -167,7 +172,11 @@ void Inspector::consider_secret(const std::string& path, const Inode& file) {
     return;
   }
   if (lookout_.is_still_agents(path, file, author_of_private(path, file))) return;
-  const bool hide = is_private(file.permissions(), parties_);
+  // A failed chmod leaves it readable by others, but the cover still keeps the agent out.
+  const Permissions permissions = file.permissions();
+  const bool lost_umask = is_key_that_lost_its_umask(file, permissions, parties_);
+  if (lost_umask) ::chmod(file.path().c_str(), file.mode() & S_IRWXU);
+  const bool hide = lost_umask || is_private(permissions, parties_);
   if (hide) cover(path, CoverKind::kHide);
   lookout_.findings.notes.add(hide ? Concern::kHiddenSecret : Concern::kVisibleSecret, path);
 }

@@ -37,6 +37,17 @@ bool segments_match(const std::vector<std::string>& globs, const std::vector<std
 
 }  // namespace
 
+std::vector<std::string> setting_patterns() {
+  return {".envrc",
+          ".mcp.json",
+          "**/.claude/settings*.json",
+          "**/.codex/config.toml",
+          "**/.cursor/mcp.json",
+          "**/.gemini/settings.json",
+          "**/.vscode/mcp.json",
+          "**/.vscode/tasks.json"};
+}
+
 PathPatterns::PathPatterns(const std::vector<std::string>& lines) {
   for (std::string_view line : lines) {
     while (line.ends_with(' ') && !line.ends_with("\\ ")) line.remove_suffix(1);

@@ -7,6 +7,9 @@
 
 namespace agentuser {
 
+/// Editors and agents start what these files name, some as soon as the directory is opened.
+std::vector<std::string> setting_patterns();
+
 class PathPatterns {
  public:
   explicit PathPatterns(const std::vector<std::string>& lines);

@@ -87,7 +87,7 @@ TreeChoice choose_trees(const TreeRequest& request) {
   }
   const Json result = ask_keeper("choose", tree_request_to_json(request));
   result.at("trees").get_to(brief.trees);
-  if (brief.mode == ShareMode::kMapped) ask_keeper("try-mapping", {{"brief", brief}});
+  if (brief.mode != ShareMode::kAcl) ask_keeper("try-mapping", {{"brief", brief}});
   return {brief.trees, decode_texts(result.at("expose"))};
 }
 

@@ -152,9 +152,14 @@ bool Trees::walk_from(const std::string& path,
 }
 
 std::optional<Inode> open_exactly(const std::string& path) {
-  Fd file = open_beneath(agentuser::open_file("/", O_PATH).get(), path.substr(1), O_PATH);
-  if (!file) return std::nullopt;
-  return Inode(std::move(file));
+  try {
+    Fd file = open_beneath(open_file("/", O_PATH).get(), path.substr(1), O_PATH);
+    if (file) return Inode(std::move(file));
+  } catch (const SystemError& error) {
+    // A filesystem whose server has gone: the caller names the path.
+    errno = error.number();
+  }
+  return std::nullopt;
 }
 
 std::string handle_of(int fd) {

@@ -167,8 +167,11 @@ TEST_F(LargeTree, ShowsProgressAndSurvivesAnInterruptedCreate) {
     ASSERT_TRUE(terminal.shows("sharing the files"));
     root().sh("systemctl kill -s KILL agentuserd").check();
   }
-  ASSERT_TRUE(
-      eventually([&] { return ada.agentuser({"create", "site", project}); }, Succeeds(), 120s));
+  ASSERT_TRUE(eventually(
+      [&] {
+        return ada.agentuser({"create", "site", project});
+      },
+      Succeeds(), 120s));
   EXPECT_THAT(Agent(ada, "site", project).sh("find . ! -writable | wc -l"), PrintsExactly("0\n"));
   ada.agentuser({"destroy", "site"}).check();
   EXPECT_EQ(owner(modes).text(), before);

@@ -11,6 +11,7 @@ IN_BOTH_MODES(Files);
 
 TEST_P(Files, ExposeWritableAndCopy) {
   const auto data = ada.write("data/set.csv", "1,2");
+  ada.run({"chmod", "666", data}).check();
   const auto cache = ada.write("cache/entry", "old");
   ada.write(".vimrc", "set number", 0600);
   const Agent agent = create({"--expose", data.parent_path(), "--writable", cache.parent_path(),
@@ -71,10 +72,13 @@ TEST_P(Files, ModifyHidesAndShowsAFile) {
 
 TEST_P(Files, TheAgentsNewSettingsAreReportedAndStayItsOwn) {
   const Agent agent = create();
-  agent.sh("mkdir .claude; echo {} >.claude/settings.local.json").check();
+  auto session =
+      agent.start(bash("mkdir .claude; echo {} >.claude/settings.local.json\n"
+                       "until [ -e done ]; do sleep 0.1; done"));
   EXPECT_TRUE(eventually(said(agent, "flagged"), HasSubstr(".claude/settings.local.json")));
-  EXPECT_THAT(agent.sh("echo >>.claude/settings.local.json").check().err,
-              HasSubstr(".claude/settings.local.json"));
+  owner("touch done").check();
+  EXPECT_THAT(session.wait().err, HasSubstr(".claude/settings.local.json"));
+  EXPECT_THAT(agent.sh("echo >>.claude/settings.local.json"), Succeeds());
   owner("rm .claude/settings.local.json").check();
   EXPECT_TRUE(eventually(said(agent, "flagged"), "[]"));
 }

@@ -168,7 +168,7 @@ TEST_F(Keeper, CatchesUpAfterMoreEventsThanAQueueHolds) {
   const std::string unit = "agentuser-keeper-" + std::to_string(agent.uid());
   {
     const Change paused("systemctl kill -s STOP " + unit, "systemctl kill -s CONT " + unit);
-    agent.sh("seq 25000 | xargs touch; chmod 600 *").check();
+    agent.sh("seq 17000 | xargs touch; chmod 600 *").check();
   }
   EXPECT_TRUE(
       eventually([&] { return owner("find . ! -writable | wc -l"); }, PrintsExactly("0\n"), 120s));

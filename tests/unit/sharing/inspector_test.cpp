@@ -19,7 +19,7 @@ class Inspection : public ScratchTree {
   void look(Author author, const std::vector<std::string>& written = {}) {
     findings = findings.rules.empty() ? Findings{} : Json(findings).get<Findings>();
     const bool stopped = author == Author::kOwner && written.empty();
-    Authorship authorship(kAgentUid, stopped ? std::numeric_limits<std::uint64_t>::max() : 0);
+    Authorship authorship(brief, stopped ? std::numeric_limits<std::uint64_t>::max() : 0);
     for (const auto& path : written) authorship.witness(top + "/" + path, author);
     Inspector({brief, trees, findings, authorship}).inspect_all(pulse);
   }
@@ -114,6 +114,15 @@ TEST_F(Inspection, CompletingARepositoryMakesTheAgentAnswerForIt) {
   sh("mv b/later b/HEAD");
   look(Author::kAgent, {"b/HEAD"});
   EXPECT_THAT(read_file(top + "/b/config"), testing::Not(HasSubstr("evil")));
+}
+
+TEST_F(Inspection, UnderReviewEveryFileOfTheProjectIsTheOwners) {
+  brief.mode = ShareMode::kReview;
+  look(Author::kOwner);
+  sh("git init -q; touch .git/hooks/pre-commit ../outside; ln ../outside");
+  look(Author::kAgent, {".git", ".git/hooks/pre-commit"});
+  EXPECT_TRUE(path_exists(top + "/.git/hooks/pre-commit"));
+  EXPECT_THAT(findings.notes.paths(), IsEmpty());
 }
 
 TEST_F(Inspection, EscapesNamesInItsReport) {
