@@ -17,7 +17,12 @@ constexpr std::array kNeverProposed = {
     ".config", ".local/state", ".mozilla", ".thunderbird", ".var",     "snap",   ".pki",
     ".docker", ".azure",       ".claude",  ".codex",       ".copilot", ".gemini"};
 
-constexpr std::size_t kSniffedBytes = 4096;
+constexpr std::array kSettingsSuffixes = {".cfg",  ".conf", "config",      ".env",
+                                          ".ini",  ".json", ".properties", "rc",
+                                          ".toml", ".xml",  ".yaml",       ".yml"};
+constexpr std::array kSecretSettings = {"access_key", "api_key", "apikey", "passwd",
+                                        "password",   "secret",  "token"};
+
 // A key file is small. This spares a dataset from being opened file by file.
 constexpr off_t kLargestSniffedFile = 16384;
 
@@ -27,6 +32,17 @@ bool has_password_in_url(const std::string& text) {
         text.substr(at + 3, text.find_first_of("/ \n\"", at + 3) - at - 3);
     const std::size_t user_end = authority.find('@');
     if (user_end != text.npos && authority.substr(0, user_end) != "git") return true;
+  }
+  return false;
+}
+
+bool assigns_secret(const std::string& text) {
+  for (const std::string_view name : kSecretSettings) {
+    for (std::size_t at = text.find(name); at != text.npos; at = text.find(name, at + 1)) {
+      const std::size_t next = text.find_first_not_of(" \"'", at + name.size());
+      if (next != text.npos && (text[next] == '=' || text[next] == ':' || text[next] == '>'))
+        return true;
+    }
   }
   return false;
 }
@@ -55,7 +71,11 @@ bool Vetter::may_hold_credentials(const std::string& path) const {
   // Tools keep their logins under any name, but closed to others.
   if (files_.is_hidden(path) && (status.st_mode & S_IROTH) == 0) return true;
   if (!S_ISREG(status.st_mode) || status.st_size > kLargestSniffedFile) return false;
-  return files_.read(path, kSniffedBytes).value_or("").find("PRIVATE KEY-----") != name.npos;
+  const std::string text = to_lower(files_.read(path, kLargestSniffedFile).value_or(""));
+  const bool is_settings = std::ranges::any_of(
+      kSettingsSuffixes, [&](const char* suffix) { return name.ends_with(suffix); });
+  return text.find("private key-----") != text.npos ||
+         (is_settings && (assigns_secret(text) || has_password_in_url(text)));
 }
 
 const Vetting& Vetter::vet(const std::string& path) {
