@@ -53,6 +53,11 @@ bool Vetter::is_private(const std::string& path) const {
   const auto lies_in = [&](const char* name) {
     return is_within(path, join_path(files_.home(), name));
   };
+  for (std::string at = path; files_.is_hidden(at) && !places_.is_common(at);
+       at = parent_path(at)) {
+    struct stat status {};
+    if (::stat(at.c_str(), &status) != 0 || (status.st_mode & S_IROTH) == 0) return true;
+  }
   const bool is_dotfile =
       parent_path(path) == files_.home() && files_.is_hidden(path) && !is_directory(path);
   return is_dotfile || places_.touches_key_store(path) ||

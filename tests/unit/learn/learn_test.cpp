@@ -61,9 +61,11 @@ TEST_F(Learn, NeverProposesCredentials) {
                  "site/.env",
                  "tls/a.pem",
                  ".tool/login",
+                 ".closed/a/cookie",
                  ".mozilla/firefox/cookies.sqlite"};
   for (const std::string& path : paths) write(path);
   fs::permissions(at(".tool/login"), fs::perms(0600));
+  fs::permissions(at(".closed"), fs::perms(0700));
   write("keys/deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\n");
   write(".gradle/gradle.properties", "repoPassword = 1\n");
   link("src/site/data", at(".ssh"));
