@@ -1,0 +1,97 @@
+// One agent: its usage, connections and processes.
+import { agentActions } from './actions.js';
+import { connections, questions } from './connections.js';
+import { card, element, setLabel, setText, Table } from './dom.js';
+import { formatBytes, formatPercent, formatTime } from './format.js';
+import { chart } from './usage.js';
+
+/** @type {Record<string, (status: AgentStatus) => string>} */
+const DETAILS = {
+  Owner: ({ owner }) => owner,
+  Project: ({ project, settings }) => `${project} (${settings.share})`,
+  Network: ({ settings }) => settings.network.mode,
+  Allowed: ({ settings }) => settings.network.allow.join(', '),
+  Denied: ({ settings }) => settings.network.deny.join(', '),
+  Ports: ({ ports }) => ports.map(({ inside, outside }) => `${inside} at localhost:${outside}`).join(', '),
+  Expires: ({ expires_at }) => formatTime(expires_at),
+};
+
+function details() {
+  const list = element('dl');
+  const rows = Object.entries(DETAILS).map(([term, text]) => {
+    list.append(element('dt', {}, term));
+    return { value: list.appendChild(element('dd')), text };
+  });
+  /** @param {AgentStatus} status */
+  const show = (status) => rows.forEach(({ value, text }) => setText(value, text(status) || 'None'));
+  return { node: card('Details', list), show };
+}
+
+function processes() {
+  /** @type {Table<string[]>} */
+  const table = new Table(['Login', 'PID', 'Command'], 'Nothing is running.', (cells) => {
+    cells[2].className = 'long command';
+    return (texts) => texts.forEach((text, column) => setText(cells[column], text));
+  });
+  /** @param {AgentStatus} status */
+  function show({ logins }) {
+    const rows = logins.flatMap(({ service, processes }) =>
+      processes.map(({ pid, command }) => [service === 'agentuser' ? 'run' : service, String(pid), command]),
+    );
+    table.show(new Map(rows.map((row) => [row[1], row])));
+  }
+  return { node: card('Processes', table.node), show };
+}
+
+function warnings() {
+  const node = element('div');
+  let shown = '';
+  /** @param {AgentStatus} status */
+  function show(status) {
+    const sentences = [...status.flagged, ...status.warnings];
+    if (sentences.join('\n') === shown) return;
+    shown = sentences.join('\n');
+    node.replaceChildren(...sentences.map((sentence) => element('div', { class: 'alert warning' }, sentence)));
+  }
+  return { node, show };
+}
+
+/**
+ * @param {import('./manager.js').Manager} manager
+ * @param {import('./usage.js').Usage} usage
+ * @param {AgentRow} agent
+ * @returns {import('./main.js').View}
+ */
+export function agentView(manager, usage, agent) {
+  const { name, uid } = agent;
+  const state = element('span');
+  const actions = agentActions(manager, agent);
+  const charts = [chart('CPU', 'cpu', 100, formatPercent), chart('Memory', 'memory', 64 * 2 ** 20, formatBytes)];
+  const [remarks, facts, running] = [warnings(), details(), processes()];
+  const waiting = questions(manager, name);
+  const traffic = connections(manager, name);
+  const node = element(
+    'div',
+    {},
+    element('nav', { 'aria-label': 'Breadcrumb' }, element('a', { href: '#/' }, 'Agents'), ' › ', name),
+    element('header', {}, element('h1', { tabindex: '-1' }, name), state, actions.node),
+    remarks.node,
+    element('div', { class: 'columns' }, facts.node, ...charts.map((one) => one.node)),
+    waiting.node,
+    traffic.node,
+    running.node,
+  );
+
+  return {
+    node,
+    follow: (signal) => Promise.all([traffic.follow(signal), waiting.follow(signal)]),
+    async show() {
+      /** @type {AgentStatus} */
+      const status = await manager.call('Status', name);
+      setLabel(state, status.state);
+      waiting.node.hidden = status.settings.network.mode !== 'ask';
+      for (const part of [actions, remarks, facts, running]) part.show(status);
+      for (const one of charts) one.show(usage.of(uid));
+    },
+  };
+}

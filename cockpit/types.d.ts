@@ -1,0 +1,55 @@
+// The parts of Cockpit's API and of the daemon's replies that the page uses.
+
+interface Listenable {
+  addEventListener(type: string, listener: () => void): void;
+}
+
+interface BusClient {
+  call(path: string, iface: string, method: string, args: string[]): Promise<[string]>;
+  subscribe(match: { interface: string; member: string }, listener: () => void): unknown;
+  proxy(iface: string, path: string): Listenable & { Current?: string; wait(): Promise<void> };
+  close(): void;
+}
+
+declare const cockpit: Listenable & {
+  hidden: boolean;
+  location: { path: string[]; go(path: string[]): void };
+  dbus(name: string | null, options: { bus: string; superuser?: string }): BusClient;
+  script(script: string, options: { superuser?: string; err?: string }): Promise<string>;
+};
+
+interface AgentRow {
+  name: string;
+  uid: number;
+  owner: string;
+  project: string;
+  state: 'stopped' | 'running' | 'frozen';
+  last_used: string | null;
+  expires_at: string | null;
+  usage: { memory_bytes: number | null; cpu_seconds: number };
+}
+
+interface AgentStatus extends AgentRow {
+  settings: { share: string; network: { mode: string; allow: string[]; deny: string[] } };
+  logins: { scope: string; service: string; processes: { pid: number; command: string }[] }[];
+  ports: { inside: number; outside: number }[];
+  warnings: string[];
+  flagged: string[];
+}
+
+interface LogEvent {
+  time: string;
+  event: string;
+  host: string;
+  port?: number;
+  verdict: 'allowed' | 'denied';
+  reason?: string;
+  rule?: string;
+  count?: number;
+}
+
+interface Question {
+  id: number;
+  host: string;
+  port: number;
+}
