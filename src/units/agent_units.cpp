@@ -20,6 +20,14 @@ constexpr std::string_view kScopeSuffix = ".scope";
 
 using Names = std::vector<std::string>;
 
+/// Older kernels count a refused fork in the cgroup that tried, which may be gone by the time we
+/// look. If no unit in a slice needs the controller, they all count as the slice.
+Unit counted_as_its_slice(Unit unit) {
+  unit.properties.insert(unit.properties.end(),
+                         {{"TasksAccounting", false}, {"TasksMax", kUnlimited}});
+  return unit;
+}
+
 struct PropertyText {
   std::string operator()(bool value) const { return value ? "yes" : "no"; }
   std::string operator()(std::uint64_t value) const {
@@ -79,14 +87,9 @@ Unit AgentUnits::slice_unit(const Limits& limits, const std::vector<std::string>
   Unit unit{slice(), limit_properties(limits)};
   StringPairs allowed;
   for (const auto& device : devices) allowed.pairs.emplace_back(device, "rwm");
-  unit.properties.insert(
-      unit.properties.end(),
-      {{"Description", "Agent with uid " + agent_},
-       {"DevicePolicy", std::string("closed")},
-       {"DeviceAllow", allowed},
-       // Older kernels count a refused fork in the cgroup that tried, which may be gone by the time
-       // we look. Without a controller of their own, the units here are counted as the slice.
-       {"DisableControllers", Names{"pids"}}});
+  unit.properties.insert(unit.properties.end(), {{"Description", "Agent with uid " + agent_},
+                                                 {"DevicePolicy", std::string("closed")},
+                                                 {"DeviceAllow", allowed}});
   return unit;
 }
 
@@ -99,7 +102,7 @@ Unit AgentUnits::service_unit(std::string_view part, UnitProperties properties) 
        {"TimeoutStopUSec", 2 * kStopMicroseconds},
        // At the memory limit, the kernel should pick one of the agent's own processes.
        {"OOMScoreAdjust", std::int32_t{-900}}});
-  return {service(part), std::move(properties)};
+  return counted_as_its_slice({service(part), std::move(properties)});
 }
 
 Unit AgentUnits::sandbox_unit(const std::string& pid_file) const {
@@ -113,18 +116,18 @@ Unit AgentUnits::login_unit(const LoginName& login) const {
   std::string service_name = login.service;
   std::ranges::replace_if(
       service_name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
-  return {
-      fmt::format("{}{}-{}-{}-{}{}", kLoginPrefix, agent_, login.leader, login.since_seconds,
-                  service_name, kScopeSuffix),
-      {{"Description", fmt::format("Login of the agent with uid {} by {}", agent_, service_name)},
-       {"Slice", slice()},
-       {"PIDs", std::vector{static_cast<std::uint32_t>(login.leader)}},
-       // So that a stop lets these processes end before their pid 1 does.
-       {"After", Names{service("sandbox")}},
-       {"SendSIGHUP", true},
-       {"TimeoutStopUSec", kStopMicroseconds},
-       {"OOMPolicy", std::string("continue")},
-       {"CollectMode", std::string("inactive-or-failed")}}};
+  return counted_as_its_slice(
+      {fmt::format("{}{}-{}-{}-{}{}", kLoginPrefix, agent_, login.leader, login.since_seconds,
+                   service_name, kScopeSuffix),
+       {{"Description", fmt::format("Login of the agent with uid {} by {}", agent_, service_name)},
+        {"Slice", slice()},
+        {"PIDs", std::vector{static_cast<std::uint32_t>(login.leader)}},
+        // So that a stop lets these processes end before their pid 1 does.
+        {"After", Names{service("sandbox")}},
+        {"SendSIGHUP", true},
+        {"TimeoutStopUSec", kStopMicroseconds},
+        {"OOMPolicy", std::string("continue")},
+        {"CollectMode", std::string("inactive-or-failed")}}});
 }
 
 std::optional<LoginName> parse_login_name(std::string_view unit) {
