@@ -32,6 +32,29 @@ bool is_our_account(const AgentName& name, uid_t uid) {
   return account && account->uid == uid && account->home == home_directory(name);
 }
 
+void run_useradd(const AgentName& name, uid_t uid) {
+  const std::string number = std::to_string(uid);
+  const std::scoped_lock lock(account_tools);
+  // clang-format off
+  run_checked({"/usr/sbin/useradd", "--uid", number, "--gid", kAgentGroup, "--no-user-group",
+               "--groups", "", "--create-home", "--home-dir", home_directory(name),
+               // Login screens list only accounts whose shell is in /etc/shells.
+               "--shell", kShellProgram, "--comment", "agentuser account", "--no-log-init",
+               "--expiredate", "", "--inactive", "-1", "--key", "PASS_MAX_DAYS=-1",
+               "--key", "UID_MIN=" + number, "--key", "UID_MAX=" + number, "--key", "HOME_MODE=0700",
+               "--key", "SUB_UID_COUNT=0", "--key", "SUB_GID_COUNT=0", name.user()});
+  // clang-format on
+}
+
+/// In days since 1970, or -1 for never. Empty if the shadow database has no such entry.
+std::optional<long> shadow_expiry(const std::string& user) {
+  spwd entry{};
+  spwd* found = nullptr;
+  std::array<char, 4096> buffer{};
+  ::getspnam_r(user.c_str(), &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr ? std::optional(entry.sp_expire) : std::nullopt;
+}
+
 }  // namespace
 
 void prepare_directories() {
@@ -69,17 +92,7 @@ void add_account(const AgentName& name, uid_t uid) {
   remove_tree(home_directory(name));
   // The marker comes first, so that PAM never takes the account for a person's.
   replace_file(marker_file(uid), name.user() + "\n", 0644);
-  const std::string number = std::to_string(uid);
-  const std::scoped_lock lock(account_tools);
-  // clang-format off
-  run_checked({"/usr/sbin/useradd", "--uid", number, "--gid", kAgentGroup, "--no-user-group",
-               "--groups", "", "--create-home", "--home-dir", home_directory(name),
-               // Login screens list only accounts whose shell is in /etc/shells.
-               "--shell", kShellProgram, "--comment", "agentuser account", "--no-log-init",
-               "--expiredate", "", "--inactive", "-1", "--key", "PASS_MAX_DAYS=-1",
-               "--key", "UID_MIN=" + number, "--key", "UID_MAX=" + number, "--key", "HOME_MODE=0700",
-               "--key", "SUB_UID_COUNT=0", "--key", "SUB_GID_COUNT=0", name.user()});
-  // clang-format on
+  run_useradd(name, uid);
 }
 
 void end_processes_of(const AgentName& name, uid_t uid) {
@@ -98,6 +111,9 @@ void end_processes_of(const AgentName& name, uid_t uid) {
 void remove_account(const AgentName& name, uid_t uid) {
   set_authorized_key(uid, "");
   end_processes_of(name, uid);
+  // A userdel that was cut short leaves the shadow entry, and then cannot find the account.
+  if (is_agent_account(uid) && !find_user(name.user()) && shadow_expiry(name.user()))
+    run_useradd(name, uid);
   if (is_our_account(name, uid)) {
     // userdel leaves these, and they would pass to the next account of this name.
     for (const char* directory :
@@ -121,12 +137,8 @@ bool is_agent_account(uid_t uid) { return path_exists(marker_file(uid)); }
 
 bool account_has_expired(const std::string& user) {
   constexpr std::time_t kSecondsInDay = 86400;
-  spwd entry{};
-  spwd* found = nullptr;
-  std::array<char, 4096> buffer{};
-  ::getspnam_r(user.c_str(), &entry, buffer.data(), buffer.size(), &found);
-  return found != nullptr && entry.sp_expire >= 0 &&
-         std::time(nullptr) / kSecondsInDay >= entry.sp_expire;
+  const long last_day = shadow_expiry(user).value_or(-1);
+  return last_day >= 0 && std::time(nullptr) / kSecondsInDay >= last_day;
 }
 
 }  // namespace agentuser
