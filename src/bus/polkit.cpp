@@ -14,6 +14,19 @@ Polkit::Polkit(SystemBus& bus)
 Polkit::~Polkit() = default;
 
 Polkit::Answer Polkit::ask(const std::string& bus_name, const std::string& action) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::seconds kRemembered{2};
+  std::unique_lock lock(mutex_);
+  std::erase_if(granted_, [now = Clock::now()](const auto& entry) { return entry.second < now; });
+  if (granted_.contains({bus_name, action})) return Answer::kYes;
+  lock.unlock();
+  const Answer answer = ask_authority(bus_name, action);
+  lock.lock();
+  if (answer == Answer::kYes) granted_[{bus_name, action}] = Clock::now() + kRemembered;
+  return answer;
+}
+
+Polkit::Answer Polkit::ask_authority(const std::string& bus_name, const std::string& action) {
   using Details = std::map<std::string, std::string>;
   using SubjectDetails = std::map<std::string, sdbus::Variant>;
   constexpr std::uint32_t kAllowInteraction = 1;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <chrono>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "bus/system_bus.h"
@@ -20,8 +23,14 @@ class Polkit {
   Answer ask(const std::string& bus_name, const std::string& action);
 
  private:
+  Answer ask_authority(const std::string& bus_name, const std::string& action);
+
   SystemBus& bus_;
   std::unique_ptr<sdbus::IProxy> authority_;
+  /// Until when a yes holds, by bus name and action. One command makes several calls in a row, and
+  /// the bus never gives a connection's name to another.
+  std::mutex mutex_;
+  std::map<std::pair<std::string, std::string>, std::chrono::steady_clock::time_point> granted_;
 };
 
 }  // namespace agentuser
