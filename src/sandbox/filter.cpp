@@ -51,8 +51,7 @@ constexpr std::array kRefusedCalls{"acct",
                                    "vm86old"};
 
 /// A filter cannot see what these are asked to do. ENOSYS makes callers use the older call.
-constexpr std::array kOpaqueCalls{"io_uring_enter", "io_uring_register", "io_uring_setup",
-                                  "openat2"};
+constexpr std::array kOpaqueCalls{"io_uring_enter", "io_uring_register", "io_uring_setup"};
 
 constexpr std::array kNamespaceCalls{"fsconfig",   "fsmount",       "fsopen",     "fspick",
                                      "mount",      "mount_setattr", "move_mount", "open_tree",
@@ -149,8 +148,11 @@ std::string compile_filter(FilterChoices choices) {
   filter.refuse("ioctl", EPERM, {is_int(1, TIOCLINUX)});
   refuse_other_socket_families(filter);
   refuse_mode_bit(filter, S_ISUID);
-  if (!choices.setgid_bits) refuse_mode_bit(filter, S_ISGID);
+  if (choices.mapped) refuse_mode_bit(filter, S_ISGID);
   if (!choices.user_namespaces) refuse_namespaces(filter);
+  // Its mode is out of a filter's sight too, but bwrap cannot do without it. Where the agent's
+  // files are its own, the worst that it can make is a program that is setuid to the agent.
+  if (!choices.user_namespaces || choices.mapped) filter.refuse("openat2", ENOSYS);
   return newer_calls_refused() + filter.program();
 }
 

@@ -7,8 +7,8 @@ namespace agentuser {
 
 struct FilterChoices {
   bool user_namespaces = false;
-  /// On a mapped mount, a setgid file would be setgid to the owner's group on the host.
-  bool setgid_bits = true;
+  /// On a mapped mount, a setuid or setgid file would carry the owner's ids on the host.
+  bool mapped = false;
 };
 
 /// A classic BPF program, as the bytes of its instructions.

@@ -61,7 +61,13 @@ TEST(Filter, RefusesSetuidBitsByEveryCall) {
 TEST(Filter, RefusesSetgidBitsOnlyWhenAsked) {
   const Probe probe = [] { return ::fchmod(-1, 02755); };
   EXPECT_EQ(errno_of(probe, FilterChoices{}), EBADF);
-  EXPECT_EQ(errno_of(probe, FilterChoices{.setgid_bits = false}), EPERM);
+  EXPECT_EQ(errno_of(probe, FilterChoices{.mapped = true}), EPERM);
+}
+
+TEST(Filter, AllowsOpenat2ForNestedSandboxesButNeverOnAMappedMount) {
+  const Probe probe = [] { return ::syscall(SYS_openat2, -1, "x", nullptr, 0); };
+  EXPECT_EQ(errno_of(probe, FilterChoices{.user_namespaces = true}), EINVAL);
+  EXPECT_EQ(errno_of(probe, FilterChoices{.user_namespaces = true, .mapped = true}), ENOSYS);
 }
 
 TEST(Filter, RefusesUserNamespacesUnlessAllowed) {
