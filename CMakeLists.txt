@@ -21,7 +21,7 @@ include(cmake/Locations.cmake)
 include(cmake/Targets.cmake)
 
 agentuser_add_subdirectories(src)
-agentuser_add_subdirectories(. pam systemd-units polkit packaging man)
+agentuser_add_subdirectories(. pam systemd-units polkit packaging man cockpit)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -5,6 +5,7 @@
 
 #include "accounts/account.h"
 #include "accounts/ssh_key.h"
+#include "agents/review_store.h"
 
 namespace agentuser {
 namespace {
@@ -154,6 +155,7 @@ Outcome Lifecycle::modify(const AgentPtr& agent, const Wish& wish, bool dry_run,
   const bool had_processes = !login_scopes(before).empty();
   if (settings.share != before.grant.settings.share || record.grant.trees != before.grant.trees)
     record.outgoing = before.grant;
+  if (settings.share != before.grant.settings.share) drop_reviewed_changes(before);
   const bool changes_grant = record.outgoing || guards_differ(settings, before.grant.settings);
   if (changes_grant) record.phase = Phase::kChanging;
   {
@@ -236,17 +238,18 @@ SharingReport Lifecycle::destroy(const AgentPtr& agent, const ProgressSink& prog
   return report;
 }
 
+void Lifecycle::drop_reviewed_changes(const Record& record) {
+  if (record.grant.settings.share != ShareMode::kReview) return;
+  require_nothing_to_review(record);  // First, so that a refusal ends no process.
+  sandboxes_.stop(record);
+  require_nothing_to_review(record);
+  drop_changes(record);
+}
+
 SharingReport Lifecycle::hand_back(const Record& record, const ProgressSink& progress) {
-  const bool was_running = state_of(record) == SandboxState::kRunning;
-  try {
-    if (was_running) sandboxes_.set_frozen(record, true);
-    SharingReport report = sync(share_of(record, record.grant), progress);
-    if (was_running) sandboxes_.set_frozen(record, false);
-    return report;
-  } catch (const std::exception&) {
-    if (was_running) sandboxes_.set_frozen(record, false);
-    throw;
-  }
+  SharingReport report;
+  sandboxes_.while_frozen(record, [&] { report = sync(share_of(record, record.grant), progress); });
+  return report;
 }
 
 void Lifecycle::recover(const AgentPtr& agent) {

@@ -43,6 +43,9 @@ class Lifecycle {
   Outcome modify(const AgentPtr& agent, const Wish& wish, bool dry_run,
                  const ProgressSink& progress);
   SharingReport destroy(const AgentPtr& agent, const ProgressSink& progress);
+  /// In `review`, stops the sandbox and drops its copy, or throws (kExists) if that would lose
+  /// work.
+  void drop_reviewed_changes(const Record& record);
   SharingReport hand_back(const Record& record, const ProgressSink& progress);
   void recover(const AgentPtr& agent);
 

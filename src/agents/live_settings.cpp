@@ -63,6 +63,8 @@ void place_secrets(Secrets secrets, Variables& variables, std::optional<GatewayC
 Variables login_variables(const Record& record, const Terms& terms, const Started& started) {
   Variables variables = started.environment;
   variables.insert({{"SHELL", "/bin/bash"}, {"GIT_CONFIG_SYSTEM", "/etc/gitconfig"}});
+  // Or `git status` would give the agent an index of its own, which then hides the owner's commits.
+  if (terms.settings.share == ShareMode::kReview) variables["GIT_OPTIONAL_LOCKS"] = "0";
   for (const auto& [variable, value] : terms.settings.env) variables[variable] = value;
   variables["HOME"] = record.name.home();
   variables["USER"] = variables["LOGNAME"] = record.name.user();

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "accounts/account.h"
+#include "agents/review_store.h"
 #include "base/files.h"
 
 namespace agentuser {
@@ -64,6 +65,7 @@ PlanInput plan_input_for(const Record& record, const Terms& terms, Survey survey
           .agent = agent_identity(record.name, record.uid),
           .settings = terms.settings,
           .trees = tree_paths(record),
+          .changes = changes_directory(record.name),
           .expose = record.grant.expose,
           .expose_roots = terms.ceiling.expose_roots,
           .survey = std::move(survey),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agents/review_store.h"
 #include "agents/sandbox_inputs.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -40,6 +41,20 @@ Unit keeper_unit_for(const Record& record, const Settings& settings) {
 Unit gateway_unit_for(const Record& record, const GatewayConfig& config) {
   return record.units().service_unit("gateway",
                                      gateway_unit(RuntimeFiles(record.uid).gateway, config));
+}
+
+/// systemd says nothing when it cannot apply a limit, so the kernel is asked.
+void require_limits_in_force(const AgentUnits& units, const LiveSettings& live) {
+  for (const auto& [limits, directory] :
+       {std::pair{live.limits, units.cgroup()}, {live.owner_limits, units.owner_cgroup()}}) {
+    for (const auto& [limit, file] : {std::pair{limits.memory_bytes, "memory.max"},
+                                      {limits.cpu_percent, "cpu.max"},
+                                      {limits.tasks, "pids.max"}}) {
+      if (limit.required && limit.value && !Cgroup(directory).number(file)) {
+        throw Error("systemd did not set " + join_path(directory, file), "agentuser doctor");
+      }
+    }
+  }
 }
 
 void write_live_files(const Record& record, const LiveSettings& live) {
@@ -118,6 +133,8 @@ void Sandboxes::start(const Record& record, const Terms& terms) {
     PlanInput input = plan_input_for(record, terms, survey);
     input.covers = recorded_covers(share_of(record, record.grant));
 
+    if (terms.settings.share == ShareMode::kReview) prepare_changes(record);
+
     const RuntimeFiles files(record.uid);
     make_directory(files.directory, 0700);
     make_directory(files.gateway, 0755);
@@ -133,6 +150,7 @@ void Sandboxes::start(const Record& record, const Terms& terms) {
       systemd_.ensure_slice(slice);
     }
     start_init(record, terms, input);
+    require_limits_in_force(record.units(), live);
     std::vector<Unit> companions{keeper_unit_for(record, terms.settings)};
     if (live.gateway) companions.push_back(gateway_unit_for(record, *live.gateway));
     systemd_.start(companions);
@@ -206,13 +224,27 @@ void Sandboxes::apply(const Record& record, const LiveSettings& live) {
 void Sandboxes::without_keeper(const Record& record, const std::function<void()>& work) {
   if (state_of(record) == SandboxState::kStopped) return work();
   try {
-    systemd_.stop(record.units().service("keeper"));
-    work();
-    systemd_.start({keeper_unit_for(record, record.grant.settings)});
+    while_frozen(record, [&] {
+      systemd_.stop(record.units().service("keeper"));
+      work();
+      systemd_.start({keeper_unit_for(record, record.grant.settings)});
+    });
   } catch (const std::exception&) {
     stop(record);  // Nothing would guard the tree.
     throw;
   }
+}
+
+void Sandboxes::while_frozen(const Record& record, const std::function<void()>& work) {
+  if (state_of(record) != SandboxState::kRunning) return work();
+  try {
+    set_frozen(record, true);
+    work();
+  } catch (const std::exception&) {
+    set_frozen(record, false);
+    throw;
+  }
+  set_frozen(record, false);
 }
 
 // Only the logins are frozen. The gateway and the keeper go on, so a changed rule acts at once.
@@ -250,9 +282,9 @@ void Sandboxes::stop(uid_t owner, uid_t agent) {
 }
 
 std::string Sandboxes::filter_for(const Settings& settings) {
-  const FilterChoices choices{settings.user_namespaces, settings.share == ShareMode::kAcl};
+  const FilterChoices choices{settings.user_namespaces, settings.share != ShareMode::kAcl};
   const std::scoped_lock lock(caches_);
-  std::string& program = filters_[{choices.user_namespaces, choices.setgid_bits}];
+  std::string& program = filters_[{choices.user_namespaces, choices.mapped}];
   if (program.empty()) program = compile_filter(choices);
   return program;
 }

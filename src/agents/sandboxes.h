@@ -45,6 +45,8 @@ class Sandboxes {
   /// For what is left of an agent that has no record.
   void stop(uid_t owner, uid_t agent);
   void set_frozen(const Record& record, bool frozen);
+  /// Runs `work` while none of the agent's processes does.
+  void while_frozen(const Record& record, const std::function<void()>& work);
 
  private:
   void start(const Record& record, const Terms& terms);

@@ -81,8 +81,11 @@ Json ManagerClient::call(const std::string& method, const std::string& name, con
   throw client_error(error);
 }
 
-Fd ManagerClient::run(const std::string& name) try {
-  return Fd(connection_->call<sdbus::UnixFd>("Run", name, "{}").release());
+Fd ManagerClient::run(const std::string& name) { return open("Run", name, Json::object()); }
+
+Fd ManagerClient::open(const std::string& method, const std::string& name,
+                       const Json& options) try {
+  return Fd(connection_->call<sdbus::UnixFd>(method, name, dump_json(options)).release());
 } catch (const sdbus::Error& error) {
   throw client_error(error);
 }

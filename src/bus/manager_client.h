@@ -22,6 +22,8 @@ class ManagerClient {
   /// Waits for as long as the call takes.
   Json call(const std::string& method, const std::string& name, const Json& options,
             const ProgressSink& on_progress = {});
+  /// For the methods that return a socket.
+  Fd open(const std::string& method, const std::string& name, const Json& options);
   /// A socket to a new session in the agent's sandbox.
   Fd run(const std::string& name);
   /// This connection's name on the bus, such as ":1.42".

@@ -59,7 +59,7 @@ void ManagerService::publish(const std::vector<BusMethod>& methods) {
   for (const auto& method : methods) {
     table.push_back({method.name,
                      {"ss", {"name", "options"}},
-                     method.returns_descriptor ? dbus::Arguments{"h", {"session"}}
+                     method.returns_descriptor ? dbus::Arguments{"h", {"socket"}}
                                                : dbus::Arguments{"s", {"result"}},
                      [this, method](sdbus::MethodCall call) { accept(method, std::move(call)); }});
   }

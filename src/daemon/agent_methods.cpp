@@ -86,6 +86,8 @@ BusReply Methods::modify(Call& call) {
 BusReply Methods::destroy(Call& call) {
   const auto lock = call.agent->lock();
   call.detail = call.agent->record()->project();
+  if (!call.options.flag("force") && call.agent->record()->phase == Phase::kReady)
+    lifecycle_.drop_reviewed_changes(*call.agent->record());
   return dump_json(sharing_report(lifecycle_.destroy(call.agent, call.request.report)));
 }
 
@@ -99,12 +101,16 @@ BusReply Methods::list(Call& call) {
   return dump_json(rows);
 }
 
-BusReply Methods::allow(Call& call) { return change_rule(call, true); }
+BusReply Methods::allow(Call& call) {
+  return change_rule(call, call.options.required_text("host"), true);
+}
 
-BusReply Methods::deny(Call& call) { return change_rule(call, false); }
+BusReply Methods::deny(Call& call) {
+  return change_rule(call, call.options.required_text("host"), false);
+}
 
-BusReply Methods::change_rule(Call& call, bool allows) {
-  const std::string rule = HostRule::parse(call.options.required_text("host")).str();
+BusReply Methods::change_rule(Call& call, const std::string& host, bool allows) {
+  const std::string rule = HostRule::parse(host).str();
   const auto in_list = [&](const char* list) {
     return Json{{"network", {{list, Json::array({rule})}}}};
   };

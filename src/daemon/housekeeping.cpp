@@ -27,6 +27,21 @@ void stop_because(Sandboxes& sandboxes, const Record& record, const std::string&
   sandboxes.stop(record);
 }
 
+/// An agent made for one command becomes an ordinary one. An expired one throws, so it is tried
+/// again.
+bool is_kept_for_review(Agent& agent, Lifecycle& lifecycle) {
+  Record record = *agent.record();
+  try {
+    lifecycle.drop_reviewed_changes(record);
+    return false;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kExists || !record.lease) throw;
+  }
+  record.lease.reset();
+  agent.save(record);
+  return true;
+}
+
 void follow_terms(Sandboxes& sandboxes, const Record& record) {
   try {
     if (!sandboxes.update(record, terms_of(record)))
@@ -112,8 +127,10 @@ void Housekeeping::tend(const AgentPtr& agent, Watch& watch, Sandboxes& sandboxe
     return work_aside(agent, watch, [agent, &lifecycle] { lifecycle.recover(agent); });
   }
   if (const auto reason = reason_to_destroy(*record, watch)) {
+    sandboxes.stop(*record);
     return work_aside(agent, watch, [agent, record, reason, &lifecycle] {
       if (agent->record() != record) return;  // It was modified meanwhile; the next round decides.
+      if (is_kept_for_review(*agent, lifecycle)) return;
       lifecycle.destroy(agent, ignore_progress);
       record_event(record->uid, {"destroy",
                                  "destroyed " + record->name.str() + ": " + *reason,

@@ -3,13 +3,11 @@
 #include <fcntl.h>
 #include <systemd/sd-daemon.h>
 
-#include <cstring>
-
 #include "base/text.h"
 #include "base/unix_socket.h"
 #include "daemon/background.h"
 #include "events/events.h"
-#include "sandbox/login_protocol.h"
+#include "sandbox/login_request.h"
 
 namespace agentuser {
 namespace {
@@ -29,17 +27,10 @@ class LoginCount {
 };
 
 LoginRequest receive_login_request(const Fd& connection) {
-  LoginRequest request;
-  const auto packet = wait_readable(connection.get(), std::chrono::seconds(30))
-                          ? receive_packet(connection.get(), sizeof request)
-                          : std::nullopt;
-  if (!packet || packet->data.size() != sizeof request)
-    throw Error("the login request is malformed");
-  std::memcpy(&request, packet->data.data(), sizeof request);
-  if (request.protocol != kLoginProtocol)
-    throw Error("the PAM module is of another version", "restart sshd");
-  request.service.back() = '\0';
-  return request;
+  const bool has_come = wait_readable(connection.get(), std::chrono::seconds(30));
+  const auto packet =
+      has_come ? receive_packet(connection.get(), sizeof(LoginRequest)) : std::nullopt;
+  return parse_login_request(packet ? packet->data : "");
 }
 
 void send_login_reply(const Fd& connection, const LoginReply& reply,

@@ -30,7 +30,7 @@ std::vector<MethodEntry> method_entries() {
   return {
       {"Create",       kOwnAgents,  &Methods::create,        "create",  {"project", "edit", "environment", "ssh_key", "dry_run", "ephemeral"}},
       {"Modify",       kNamedAgent, &Methods::modify,        "modify",  {"edit", "environment", "ssh_key", "dry_run"}},
-      {"Destroy",      kNamedAgent, &Methods::destroy,       "destroy", {}},
+      {"Destroy",      kNamedAgent, &Methods::destroy,       "destroy", {"force"}},
       {"List",         kOwnOrAll,   &Methods::list,          nullptr,   {"all"}},
       {"Allow",        kNamedAgent, &Methods::allow,         "allow",   {"host"}},
       {"Deny",         kNamedAgent, &Methods::deny,          "deny",    {"host"}},
@@ -44,6 +44,8 @@ std::vector<MethodEntry> method_entries() {
       {"Stop",         kNamedAgent, &Methods::stop,          "stop",    {}},
       {"Freeze",       kNamedAgent, &Methods::freeze,        "freeze",  {}},
       {"Thaw",         kNamedAgent, &Methods::thaw,          "thaw",    {}},
+      {"OpenChanges",  kNamedAgent, &Methods::open_changes,  "review",  {"write"}},
+      {"Discard",      kNamedAgent, &Methods::discard,       "review",  {}},
       {"Check",        kOwnOrAll,   &Methods::check,         "fix",     {"fix"}},
   };
 }
@@ -94,7 +96,8 @@ BusReply handle(const MethodEntry& entry, const BusRequest& request, Methods& me
 std::vector<BusMethod> method_table(Methods& methods, const Registry& registry, Polkit& polkit) {
   std::vector<BusMethod> table;
   for (const auto& entry : method_entries()) {
-    table.push_back({entry.name, entry.handler == &Methods::run,
+    table.push_back({entry.name,
+                     entry.handler == &Methods::run || entry.handler == &Methods::open_changes,
                      [entry, &methods, &registry, &polkit](const BusRequest& request) {
                        return handle(entry, request, methods, registry, polkit);
                      }});

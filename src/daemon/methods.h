@@ -49,8 +49,13 @@ class Methods {
   BusReply thaw(Call& call);
   BusReply check(Call& call);
 
+  // What waits for the owner's decision.
+
+  BusReply open_changes(Call& call);
+  BusReply discard(Call& call);
+
  private:
-  BusReply change_rule(Call& call, bool allows);
+  BusReply change_rule(Call& call, const std::string& host, bool allows);
   void update_sandbox(const Record& record);
 
   Registry& registry_;

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "review/layout.h"
 
 namespace agentuser {
 namespace {
@@ -40,6 +41,8 @@ class RootBuilder {
         return add_filesystem(entry);
       case MountKind::kSystem:
         return add_system_path(entry);
+      case MountKind::kOverlay:
+        return add_overlay(entry);
       case MountKind::kOwner:
         return owner_mount ? attach(owner_mount, entry) : void();
     }
@@ -134,6 +137,20 @@ class RootBuilder {
     const Fd mount = new_filesystem(entry.source, entry.options, attributes);
     if (entry.source == "tmpfs") own_filesystems_.insert(stat_of(mount.get()).st_dev);
     attach(mount, entry);
+  }
+
+  // With userxattr the layer can neither redirect to another path nor stand for another file's
+  // data, so whoever writes in it reaches nothing through root that the lower mount does not show.
+  void add_overlay(const Mount& entry) const {
+    const Fd lower = mount_point(entry, true);
+    attach(new_filesystem("overlay",
+                          {{"lowerdir", proc_path(lower.get())},
+                           {"upperdir", join_path(entry.source, kUpperName)},
+                           {"workdir", join_path(entry.source, kWorkName)},
+                           {"userxattr", ""},
+                           {"index", "off"}},
+                          MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV),
+           entry);
   }
 
   void add_system_path(const Mount& entry) const {

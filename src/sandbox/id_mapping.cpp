@@ -32,7 +32,12 @@ std::string group_map(const Identity& owner, const Identity& agent) {
 
 }  // namespace
 
-Fd make_id_mapping(const Identity& owner, const Identity& agent) {
+Fd make_id_mapping(Identity owner, const Identity& agent, RootMapping root) {
+  std::string user_map = fmt::format("{} {} 1\n", owner.uid, agent.uid);
+  if (root == RootMapping::kKept) {
+    if (owner.uid != 0 && agent.uid != 0) user_map += "0 0 1\n";
+    owner.groups.insert(owner.groups.begin(), 0);
+  }
   auto [ours, theirs] = make_socket_pair();
   const pid_t holder = check(::fork(), "start a process");
   if (holder == 0) {
@@ -47,8 +52,7 @@ Fd make_id_mapping(const Identity& owner, const Identity& agent) {
   Fd mapping;
   if (receive_packet(ours.get(), 1)) {
     const std::string process = "/proc/" + std::to_string(holder);
-    write_all(open_file(process + "/uid_map", O_WRONLY).get(),
-              fmt::format("{} {} 1\n", owner.uid, agent.uid));
+    write_all(open_file(process + "/uid_map", O_WRONLY).get(), user_map);
     write_all(open_file(process + "/gid_map", O_WRONLY).get(), group_map(owner, agent));
     mapping = open_file(process + "/ns/user", O_RDONLY);
   }

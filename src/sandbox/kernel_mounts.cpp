@@ -11,7 +11,8 @@ Fd new_filesystem(const std::string& type, const MountOptions& options, unsigned
   const Fd context(check(::fsopen(type.c_str(), FSOPEN_CLOEXEC), "mount", type));
   check(::fsconfig(context.get(), FSCONFIG_SET_STRING, "source", type.c_str(), 0), "mount", type);
   for (const auto& [key, value] : options) {
-    check(::fsconfig(context.get(), FSCONFIG_SET_STRING, key.c_str(), value.c_str(), 0),
+    check(::fsconfig(context.get(), value.empty() ? FSCONFIG_SET_FLAG : FSCONFIG_SET_STRING,
+                     key.c_str(), value.empty() ? nullptr : value.c_str(), 0),
           "set the mount option", key);
   }
   check(::fsconfig(context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0), "mount", type);

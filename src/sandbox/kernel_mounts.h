@@ -11,6 +11,7 @@
 
 namespace agentuser {
 
+/// One with no value is a flag.
 using MountOptions = std::vector<std::pair<std::string, std::string>>;
 
 /// A detached mount of a new filesystem. `attributes` are MOUNT_ATTR_ flags.

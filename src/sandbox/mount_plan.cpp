@@ -124,6 +124,11 @@ void add_owner_paths(std::vector<Mount>& mounts, const PlanInput& input) {
                       .writable = true,
                       .must_own = !mapped,
                       .mapping = mapped ? Mapping::kAlways : Mapping::kNever});
+    if (input.settings.share == ShareMode::kReview && tree == input.trees.front()) {
+      mounts.back().writable = false;
+      mounts.push_back(
+          {.kind = MountKind::kOverlay, .target = tree, .source = input.changes, .writable = true});
+    }
   }
   std::vector<std::string> visible = input.trees;
   visible.insert(visible.end(), kSystemTrees.begin(), kSystemTrees.end());
@@ -181,6 +186,12 @@ SandboxPlan plan_sandbox(const PlanInput& input) {
   std::ranges::stable_sort(plan.mounts, {}, &Mount::target);
   add_owner_links(plan.mounts, input);
 
+  if (input.settings.share == ShareMode::kReview) {
+    // The agent may change anything in its copy, since `apply` decides what leaves it.
+    std::erase_if(plan.covers, [&](const Cover& cover) {
+      return cover.kind != CoverKind::kHide && is_within(cover.path, input.trees.front());
+    });
+  }
   for (const auto& path : input.survey.hide) {
     if (is_placeable(path, input.name)) plan.covers.push_back({path, CoverKind::kHide});
   }

@@ -31,6 +31,8 @@ enum class MountKind {
   kSystem,
   /// The owner's path, opened with the owner's rights and through no symlink.
   kOwner,
+  /// A copy-on-write layer over what is at `target`, kept in the directory `source`.
+  kOverlay,
 };
 
 enum class Mapping {
@@ -91,6 +93,8 @@ struct PlanInput {
   Settings settings;
   /// Writable, the project first.
   std::vector<std::string> trees;
+  /// In `review`, where the agent's changes to the project are kept.
+  std::string changes;
   /// The owner's `expose`, resolved, and where the policy lets them expose others' files.
   std::vector<std::string> expose;
   std::vector<std::string> expose_roots;

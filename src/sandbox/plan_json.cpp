@@ -16,7 +16,7 @@ std::string bytes_at(const Json& object, const char* key) {
 
 std::string_view name_of(MountKind kind) {
   constexpr std::array kNames{"directory",  "file",   "symlink", "device",
-                              "filesystem", "system", "owner"};
+                              "filesystem", "system", "owner",   "overlay"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
@@ -38,7 +38,9 @@ Json plan_to_json(const SandboxPlan& plan) {
                               {"options", mount.options}});
   }
   for (const auto& cover : plan.covers) {
-    json["covers"].push_back({{"path", percent_encode(cover.path)}, {"kind", cover.kind}, {"contents", percent_encode(cover.contents)}});
+    json["covers"].push_back({{"path", percent_encode(cover.path)},
+                              {"kind", cover.kind},
+                              {"contents", percent_encode(cover.contents)}});
   }
   for (const auto& file : plan.home_files) {
     json["home_files"].push_back({{"path", percent_encode(file.path)},

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "review/sides.h"
+
+namespace agentuser {
+
+/// Leaves only the changes at `kept` among the agent's, so that it sees the owner's version of
+/// every other path. The sandbox is stopped.
+void keep_only(const ReviewSides& sides, const std::set<std::string>& kept);
+
+}  // namespace agentuser

@@ -1,0 +1,14 @@
+// Which changes may reach the owner's tree.
+#pragma once
+
+#include <vector>
+
+#include "review/sides.h"
+
+namespace agentuser {
+
+/// Holds what is protected. In a repository's directory it holds all but the data of commits, drops
+/// deletions of objects, and lets refs and the index come across together or not at all.
+void judge_changes(const ReviewSides& sides, std::vector<Change>& changes);
+
+}  // namespace agentuser
