@@ -4,11 +4,12 @@ find_package(CLI11 REQUIRED CONFIG)
 agentuser_library(cli_parser SOURCES command_line.cpp LINK base)
 target_link_libraries(cli_parser PRIVATE CLI11::CLI11)
 
-agentuser_library(cli_relay SOURCES pump.cpp relay.cpp terminal.cpp LINK session_protocol)
+agentuser_library(cli_relay SOURCES pump.cpp relay.cpp signals.cpp terminal.cpp
+                  LINK session_protocol)
 
 agentuser_library(cli
-  SOURCES caller.cpp daemon_link.cpp format.cpp inspect_commands.cpp lifecycle_commands.cpp
-          run_command.cpp secret_commands.cpp views.cpp
+  SOURCES answers.cpp caller.cpp daemon_link.cpp format.cpp inspect_commands.cpp lifecycle_commands.cpp
+          run_command.cpp secret_commands.cpp views.cpp watch_command.cpp watch_view.cpp
   LINK bus_client cli_parser cli_relay doctor settings)
 
 agentuser_program(agentuser SOURCES main.cpp LINK cli DESTINATION "${AGENTUSER_BINDIR}")

@@ -209,6 +209,10 @@ class Parser {
         ->type_name("COUNT");
     add_json(log);
 
+    add_name(add_command(app_, "watch", Verb::kWatch, "[NAME]",
+                         "Watch agents live, and answer hosts that wait"))
+        ->description("The agent (default: all of yours)");
+
     auto* doctor = add_command(app_, "doctor", Verb::kDoctor, "[--fix | --policy FILE] [--json]",
                                "Check this workstation, and say how to mend it");
     auto* fix = doctor->add_flag("--fix", result_.fix, "Clear up after interrupted commands");

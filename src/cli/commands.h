@@ -26,6 +26,9 @@ int secret_set_command(const Invocation& invocation);
 int secret_list_command(const Invocation& invocation);
 int secret_remove_command(const Invocation& invocation);
 
+// watch_command.cpp
+int watch_command(const Invocation& invocation);
+
 // run_command.cpp
 int run_command(const Invocation& invocation);
 

@@ -18,6 +18,7 @@ enum class Verb {
   kList,
   kStatus,
   kLog,
+  kWatch,
   kStop,
   kFreeze,
   kThaw,

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cli/answers.h"
 #include "cli/caller.h"
 #include "cli/commands.h"
 #include "cli/daemon_link.h"

@@ -48,6 +48,8 @@ int dispatch(const Invocation& invocation) {
       return status_command(invocation);
     case Verb::kLog:
       return log_command(invocation);
+    case Verb::kWatch:
+      return watch_command(invocation);
     case Verb::kStop:
     case Verb::kFreeze:
     case Verb::kThaw:

@@ -1,7 +1,6 @@
 #include "cli/relay.h"
 
 #include <fcntl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,60 +11,12 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/pump.h"
+#include "cli/signals.h"
 #include "cli/terminal.h"
 #include "session/protocol.h"
 
 namespace agentuser {
 namespace {
-
-/// While it lives, the signals that belong to the command arrive on a descriptor.
-class RelayedSignals {
- public:
-  RelayedSignals() {
-    sigset_t signals{};
-    ::sigemptyset(&signals);
-    for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP,
-                             SIGCONT, SIGWINCH}) {
-      // What nohup or a script has ignored stays ignored.
-      struct sigaction action {};
-      ::sigaction(number, nullptr, &action);
-      if (action.sa_handler != SIG_IGN) ::sigaddset(&signals, number);
-    }
-    fd_.reset(check(::signalfd(-1, &signals, SFD_CLOEXEC), "watch signals"));
-    ::sigprocmask(SIG_BLOCK, &signals, &saved_mask_);
-    saved_pipe_handler_ = std::signal(SIGPIPE, SIG_IGN);
-  }
-  RelayedSignals(const RelayedSignals&) = delete;
-  RelayedSignals& operator=(const RelayedSignals&) = delete;
-  ~RelayedSignals() {
-    (void)std::signal(SIGPIPE, saved_pipe_handler_);
-    ::sigprocmask(SIG_SETMASK, &saved_mask_, nullptr);
-  }
-
-  [[nodiscard]] int fd() const { return fd_.get(); }
-
-  [[nodiscard]] int next() const {
-    signalfd_siginfo signal{};
-    check(TEMP_FAILURE_RETRY(::read(fd_.get(), &signal, sizeof signal)), "read a signal");
-    return static_cast<int>(signal.ssi_signo);
-  }
-
- private:
-  Fd fd_;
-  sigset_t saved_mask_{};
-  sighandler_t saved_pipe_handler_ = nullptr;
-};
-
-/// Stops this process, or with `whole_job` its group too, and returns when it is continued.
-void stop_until_continued(int signal, bool whole_job) {
-  sigset_t only{};
-  sigset_t saved{};
-  ::sigemptyset(&only);
-  ::sigaddset(&only, signal);
-  ::kill(whole_job ? 0 : ::getpid(), signal);
-  ::sigprocmask(SIG_UNBLOCK, &only, &saved);
-  ::sigprocmask(SIG_SETMASK, &saved, nullptr);
-}
 
 void drop_carriage_returns(std::string& text) {
   std::size_t kept = 0;
@@ -226,7 +177,7 @@ class Relay {
 
   int socket_;
   Terminal& terminal_;
-  RelayedSignals signals_;
+  CaughtSignals signals_;
   std::array<Pump, kDirections> pumps_;
   Fd master_;
   bool wants_terminal_;

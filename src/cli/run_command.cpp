@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "cli/answers.h"
 #include "cli/caller.h"
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
@@ -32,8 +33,8 @@ std::string agent_working_in(DaemonLink& daemon, const std::string& directory) {
 
 /// The caller's directory if the agent shares it. Some others exist inside too, but are empty.
 std::string starting_directory(const Json& agent, const std::string& current) {
-  auto trees = strings_at(agent.value("/settings/files"_json_pointer, Json()), "writable");
-  trees.push_back(agent.value("project", ""));
+  auto trees = strings_at(member_of(member_of(agent, "settings"), "files"), "writable");
+  trees.push_back(text_at(agent, "project"));
   const bool shared = std::ranges::any_of(
       trees, [&current](const auto& tree) { return !tree.empty() && is_within(current, tree); });
   return shared ? current : trees.back();

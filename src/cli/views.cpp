@@ -9,6 +9,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "cli/answers.h"
 #include "cli/format.h"
 #include "settings/document.h"
 
@@ -17,18 +18,6 @@ namespace {
 
 constexpr std::size_t kMostItemsShown = 6;
 constexpr std::size_t kMostProcessesShown = 12;
-
-const Json& member_of(const Json& object, const std::string& key) {
-  static const Json none;
-  const auto found = object.find(key);
-  return found == object.end() ? none : *found;
-}
-
-std::string text_at(const Json& object, const std::string& key) {
-  const Json& value = member_of(object, key);
-  if (value.is_null()) return {};
-  return value.is_string() ? value.get<std::string>() : value.dump();
-}
 
 std::string short_path(const std::string& path, const Viewer& viewer) {
   const bool at_home = viewer.home.size() > 1 && is_within(path, viewer.home);
@@ -121,11 +110,6 @@ void add_restrictions(std::vector<TableRow>& rows, const Json& agent, const Sett
   }
 }
 
-std::string memory_in_use(const Json& agent) {
-  const Json& bytes = member_of(member_of(agent, "usage"), "memory_bytes");
-  return bytes.is_number() ? format_bytes(bytes.get<std::uint64_t>()) : "-";
-}
-
 std::string cpu_used(const Json& agent) {
   const Json& seconds = member_of(member_of(agent, "usage"), "cpu_seconds");
   return seconds.is_number() ? format_duration(seconds.get<std::int64_t>()) : "-";
@@ -138,6 +122,13 @@ std::string describe_usage(const Json& agent) {
   if (cpu_used(agent) != "-") parts.push_back(cpu_used(agent) + " of CPU");
   if (!tasks.empty()) parts.push_back(tasks + " tasks");
   return join(parts, ", ");
+}
+
+}  // namespace
+
+std::string memory_in_use(const Json& agent) {
+  const Json& bytes = member_of(member_of(agent, "usage"), "memory_bytes");
+  return bytes.is_number() ? format_bytes(bytes.get<std::uint64_t>()) : "-";
 }
 
 std::string format_login(const Json& login, const Viewer& viewer) {
@@ -158,13 +149,6 @@ std::string format_login(const Json& login, const Viewer& viewer) {
                      service == "agentuser" ? "run" : printable(service),
                      when(login, "since", viewer)) +
          format_table(rows, "    ");
-}
-
-}  // namespace
-
-std::vector<std::string> strings_at(const Json& object, const std::string& key) {
-  const Json& list = member_of(object, key);
-  return list.is_array() ? list.get<std::vector<std::string>>() : std::vector<std::string>{};
 }
 
 std::string format_access(const Json& summary, const Viewer& viewer) {

@@ -21,6 +21,10 @@ std::string format_access(const Json& summary, const Viewer& viewer);
 std::string format_plan(const Json& summary);
 std::string format_agent_list(const Json& agents, bool with_owners, const Viewer& viewer);
 std::string format_status(const Json& status, const Viewer& viewer);
+/// One of a status's logins, with its processes, after an empty line.
+std::string format_login(const Json& login, const Viewer& viewer);
+/// "-" where the kernel does not count it.
+std::string memory_in_use(const Json& agent);
 std::string format_event(const Json& event);
 std::string format_secrets(const Json& secrets);
 /// The "warnings" and "flagged" of any answer.
@@ -28,8 +32,5 @@ std::string format_warnings(const Json& answer);
 /// The hosts that `events` show as denied, and `allow_command RULE` for each that a rule would let
 /// through. Empty if there are none.
 std::string format_denials(const Json& events, const std::string& allow_command);
-
-/// The list of strings at `key`; empty if there is none.
-std::vector<std::string> strings_at(const Json& object, const std::string& key);
 
 }  // namespace agentuser

@@ -1,0 +1,230 @@
+#include <poll.h>
+#include <sys/ttydefaults.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <map>
+
+#include "cli/answers.h"
+#include "cli/caller.h"
+#include "cli/commands.h"
+#include "cli/daemon_link.h"
+#include "cli/format.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
+#include "cli/watch_view.h"
+
+namespace agentuser {
+namespace {
+
+using WatchClock = std::chrono::steady_clock;
+
+/// Well inside the time for which a gateway believes that somebody is watching.
+constexpr std::chrono::milliseconds kWatchInterval{500};
+constexpr std::size_t kEventsKept = 200;
+
+/// Keeps a WatchState up to date.
+class Watcher {
+ public:
+  explicit Watcher(std::optional<std::string> name) : name_(std::move(name)) {
+    // Any password is asked for now, before the screen is taken.
+    daemon_.call(name_ ? "Status" : "List", name_.value_or(""), {});
+  }
+
+  [[nodiscard]] const WatchState& state() const { return state_; }
+
+  void refresh() {
+    try {
+      if (rounds_++ % 2 == 0) refresh_agents();
+      refresh_questions();
+      if (std::exchange(failing_, false)) state_.remark.clear();
+    } catch (const Error& error) {
+      if (name_ && error.kind() == ErrorKind::kNotFound) throw;
+      state_.remark = error.what();
+      failing_ = true;
+    }
+  }
+
+  /// `reply` is "once", "always" or "deny".
+  void answer(const std::string& reply, const std::string& done) {
+    if (!std::exchange(state_.answerable, false)) return;
+    const WaitingHost waiting = state_.waiting.front();
+    state_.waiting.clear();
+    try {
+      daemon_.call_quietly("Answer", waiting.agent,
+                           {{"id", waiting.question.at("id")}, {"answer", reply}});
+      state_.remark = done + " " + destination_of(waiting) + " for " + waiting.agent + ".";
+    } catch (const Error& error) {
+      state_.remark = error.what();
+    }
+  }
+
+ private:
+  struct Known {
+    Json status;
+    WatchClock::time_point read_at;
+    std::string cursor;
+  };
+
+  void refresh_agents() {
+    const Json rows =
+        name_ ? Json::array({{{"name", *name_}}}) : daemon_.call_quietly("List", "", {});
+    state_.agents.clear();
+    for (const Json& row : rows) {
+      const std::string name = text_at(row, "name");
+      Known& known = known_[text_at(row, "uid")];
+      // Many agents may be stopped, and there is nothing new to learn about those.
+      const bool idle = text_at(row, "state") == "stopped" &&
+                        text_at(known.status, "state") == "stopped" && rounds_ % 20 != 1;
+      state_.agents.push_back(idle ? WatchedAgent{known.status} : read_status(name, known));
+      if (!idle) read_events(name, known);
+    }
+    std::ranges::stable_sort(state_.events, {}, [](const WatchedEvent& one) {
+      return parse_rfc3339(text_at(one.event, "time"));
+    });
+    const auto excess = state_.events.size() - std::min(state_.events.size(), kEventsKept);
+    state_.events.erase(state_.events.begin(),
+                        state_.events.begin() + static_cast<std::ptrdiff_t>(excess));
+  }
+
+  WatchedAgent read_status(const std::string& name, Known& known) {
+    const auto cpu_seconds = [](const Json& status) -> const Json& {
+      return member_of(member_of(status, "usage"), "cpu_seconds");
+    };
+    WatchedAgent agent{daemon_.call_quietly("Status", name, {})};
+    const auto now = WatchClock::now();
+    if (cpu_seconds(known.status).is_number() && text_at(agent.status, "state") != "stopped") {
+      const double used =
+          cpu_seconds(agent.status).get<double>() - cpu_seconds(known.status).get<double>();
+      const std::chrono::duration<double> passed = now - known.read_at;
+      agent.cpu_percent = 100 * std::max(used, 0.0) / passed.count();
+    }
+    known.status = agent.status;
+    known.read_at = now;
+    return agent;
+  }
+
+  void read_events(const std::string& name, Known& known) {
+    Json options{{"limit", kEventsKept}};
+    if (!known.cursor.empty()) options["after"] = known.cursor;
+    const Json log = daemon_.call_quietly("Log", name, options);
+    known.cursor = text_at(log, "cursor");
+    for (const Json& event : log.at("events")) state_.events.push_back({name, event});
+  }
+
+  void refresh_questions() {
+    std::vector<WaitingHost> waiting;
+    for (const WatchedAgent& agent : state_.agents) {
+      const Json& network = member_of(member_of(agent.status, "settings"), "network");
+      if (text_at(network, "mode") != "ask") continue;
+      const std::string name = text_at(agent.status, "name");
+      for (const Json& question : daemon_.call_quietly("Questions", name, {})) {
+        waiting.push_back({name, question});
+      }
+    }
+    // An agent decides when questions come and go. So the one on the screen keeps its place, and a
+    // new one takes no key until the next round, lest it get the answer that was meant for another.
+    const auto shown =
+        state_.waiting.empty() ? waiting.end() : std::ranges::find(waiting, state_.waiting.front());
+    state_.answerable = shown != waiting.end();
+    if (state_.answerable) std::iter_swap(waiting.begin(), shown);
+    state_.waiting = std::move(waiting);
+  }
+
+  DaemonLink daemon_;
+  std::optional<std::string> name_;
+  /// By uid, since a name can pass to a new agent.
+  std::map<std::string, Known> known_;
+  WatchState state_;
+  unsigned rounds_ = 0;
+  bool failing_ = false;
+};
+
+/// While it lives, the terminal shows its alternate screen, with no cursor and no wrapping.
+class FullScreen {
+ public:
+  explicit FullScreen(Terminal& terminal) : terminal_(terminal) {
+    terminal_.take();
+    print_result("\033[?1049h\033[?25l\033[?7l");
+  }
+  FullScreen(const FullScreen&) = delete;
+  FullScreen& operator=(const FullScreen&) = delete;
+  ~FullScreen() {
+    (void)std::fputs("\033[?7h\033[?25h\033[?1049l", stdout);
+    (void)std::fflush(stdout);
+    terminal_.release();
+  }
+
+  void draw(const WatchState& state) {
+    const winsize size = terminal_.size();
+    // The last column stays empty, since erasing from there would erase its character.
+    const std::size_t columns = (size.ws_col == 0 ? 80U : size.ws_col) - 1;
+    std::string frame = "\033[H";
+    for (const auto& line :
+         draw_watch(state, size.ws_row == 0 ? 24 : size.ws_row, columns, caller_view())) {
+      frame += line + "\033[K\r\n";
+    }
+    frame.resize(frame.size() - 2);
+    if (frame != shown_) print_result(frame);
+    shown_ = std::move(frame);
+  }
+
+ private:
+  Terminal& terminal_;
+  std::string shown_;
+};
+
+/// Returns the signal that the key stands for, or 0.
+int obey_key(Watcher& watcher) {
+  std::array<char, 256> keys{};
+  const ssize_t size = ::read(STDIN_FILENO, keys.data(), keys.size());
+  if (size <= 0) return SIGHUP;
+  // More than one byte is an escape sequence or a paste.
+  if (size != 1) return 0;
+  if (keys[0] == 'y') watcher.answer("once", "Allowed, this once,");
+  if (keys[0] == 'a') watcher.answer("always", "Allowed");
+  if (keys[0] == 'n') watcher.answer("deny", "Denied");
+  if (keys[0] == 'q' || keys[0] == CINTR) return SIGINT;
+  return keys[0] == CSUSP ? SIGTSTP : 0;
+}
+
+/// Shows the screen until a signal comes, or a key that stands for one.
+int watch_until_signal(Watcher& watcher, Terminal& terminal, const CaughtSignals& signals) {
+  FullScreen screen(terminal);
+  for (auto due = WatchClock::now();;) {
+    if (WatchClock::now() >= due) {
+      watcher.refresh();
+      due = WatchClock::now() + kWatchInterval;
+    }
+    screen.draw(watcher.state());
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(due - WatchClock::now());
+    std::array<pollfd, 2> events{{{STDIN_FILENO, POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
+    ::poll(events.data(), events.size(), std::max(static_cast<int>(left.count()), 0));
+    const int signal = events[1].revents != 0   ? signals.next()
+                       : events[0].revents != 0 ? obey_key(watcher)
+                                                : 0;
+    if (signal != 0 && signal != SIGWINCH && signal != SIGCONT) return signal;
+  }
+}
+
+}  // namespace
+
+int watch_command(const Invocation& invocation) {
+  Terminal terminal;
+  if (!terminal.is_interactive()) {
+    throw Error("watch needs a terminal",
+                "agentuser log " + invocation.name.value_or("NAME") + " --follow");
+  }
+  Watcher watcher(invocation.name);
+  const CaughtSignals signals;
+  for (;;) {
+    const int signal = watch_until_signal(watcher, terminal, signals);
+    if (signal != SIGTSTP) return signal == SIGINT ? 0 : 128 + signal;
+    stop_until_continued(SIGTSTP, true);
+  }
+}
+
+}  // namespace agentuser
