@@ -10,10 +10,13 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser run* [_NAME_] [*--* _COMMAND_...]++
 *agentuser run --rm* [_SETTINGS_] [*--* _COMMAND_...]++
 *agentuser modify* _NAME_ [_SETTINGS_]++
-*agentuser destroy* _NAME_++
+*agentuser destroy* _NAME_ [*--force*]++
 *agentuser list* [*--all*]++
 *agentuser status* _NAME_++
 *agentuser log* _NAME_ [*--follow*] [*--lines* _COUNT_]++
+*agentuser watch* [_NAME_]++
+*agentuser diff* _NAME_ [_PATH_...] [*--stat*]++
+*agentuser apply*|*discard* _NAME_ [_PATH_...]++
 *agentuser stop*|*freeze*|*thaw* _NAME_|*--all*++
 *agentuser sync* _NAME_++
 *agentuser allow*|*deny* _NAME_ _HOST_[:_PORT_]++
@@ -55,16 +58,19 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 *run --rm* [_SETTINGS_] [*--* _COMMAND_...]
 	Makes an agent for the current directory, runs _COMMAND_, and destroys the
 	agent, even if *agentuser* is killed. Its home goes too, and with it any
-	sign-in.
+	sign-in. With *--share review* it ends by showing the changes and asking
+	whether to apply, discard or keep them. Without a terminal, or if it is
+	killed, the agent stays, with its changes.
 
 *modify* _NAME_ [_SETTINGS_]
 	Changes settings, and records your *PATH* and ssh key again. Network rules
 	and limits apply at once, and what the agent sees at the sandbox's next
 	start. A change of *--share* or *--writable* stops the agent.
 
-*destroy* _NAME_
+*destroy* _NAME_ [*--force*]
 	Ends the agent's processes, makes its files in the project yours, and removes
-	the account and its home. It never asks.
+	the account and its home. It never asks, but without *--force* it refuses to
+	drop unreviewed changes.
 
 *list* [*--all*]
 	Lists your agents. With *--all*, everyone's, with owner, CPU time and memory.
@@ -76,6 +82,31 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 *log* _NAME_ [*-f*, *--follow*] [*-n*, *--lines* _COUNT_]
 	Shows the last _COUNT_ events (1000 by default, 5000 at most): logins,
 	connections, changes and limits that were hit.
+
+*watch* [_NAME_]
+	A live view of one agent, or all of yours: usage, logins, processes,
+	connections and other events. In the network mode *ask*, a host that is not
+	allowed waits here for up to 30 seconds: *y* allows it once, *a* adds it to
+	the agent's rules, and *n* denies it. With nobody watching it is refused at
+	once. *q* quits.
+
+*diff* _NAME_ [_PATH_...] [*--stat*]
+	Shows the changes of an agent in *review*, in git's format, or with *--stat*
+	one to a line. Lines that start with "#" name directories, conflicts,
+	protected files and repositories with new commits. Control characters in a
+	file are escaped unless stdout is a regular file. A terminal gets colours,
+	unless *NO_COLOR* is set.
+
+*apply* _NAME_ [_PATH_...]
+	Stops the agent and brings its changes, commits included, into the project. A
+	file that you changed too is a conflict: yours is kept, and the exit status
+	is 1. Hooks, git's configuration and other protected files are named, and
+	never applied. An interrupted *apply* can be repeated.
+
+*discard* _NAME_ [_PATH_...]
+	Stops the agent and drops its changes, for good. For these three commands a
+	_PATH_ is relative to the current directory if that is in the project, and
+	otherwise to the project's top.
 
 *stop*, *freeze*, *thaw* _NAME_|*--all*
 	Ends, pauses or resumes every process of the agent. *--all* means all of your
@@ -117,9 +148,9 @@ override the file.
 |  *--set* _KEY_=_VALUE_
 :  any key
 |  *--share* _MODE_
-:  share: acl or mapped
+:  share: acl, mapped or review
 |  *--network* _MODE_
-:  network.mode: none, allowlist, internet or host
+:  network.mode: none, allowlist, ask, internet or host
 |  *--allow* _HOST_
 :  network.allow (list)
 |  *--preset* _NAME_
@@ -200,6 +231,12 @@ every key.
 	One {time, event, message, ...} on each line. A connection has host, port and
 	verdict, which is "allowed" or "denied".
 
+*diff*
+	An array of {path, change, before, after, held, in_git, binary, added_lines,
+	removed_lines, hunks}. The change is "added", "deleted", "modified" or
+	"replaced"; each side is {type, mode, size} or null; held is "conflict",
+	"protected", "unreadable" or null. *--stat* leaves out the hunks.
+
 *doctor*
 	{ok, checks}, where each check is {name, status, message, remedy} and the
 	status is "ok", "warning" or "failed".
@@ -241,6 +278,12 @@ One command, with nothing left behind:
 
 ```
 agentuser run --rm -- claude --dangerously-skip-permissions
+```
+
+Let it work on a copy, and decide afterwards:
+
+```
+agentuser run --rm --share review -- claude
 ```
 
 Only the model provider, the package registries and one more host, with the key

@@ -12,8 +12,8 @@ through it. The introspection XML is installed as
 /usr/share/dbus-1/interfaces/org.agentuser.Manager1.xml.
 
 Every method takes two strings: the agent's _name_, or "" where there is none,
-and _options_, a JSON object of at most 1 MiB. Every method but *Run* returns one
-string of JSON. An unknown option is refused; in results, ignore keys that you do
+and _options_, a JSON object of at most 1 MiB. Every method but *Run* and
+*OpenChanges* returns one string of JSON. An unknown option is refused; in results, ignore keys that you do
 not know. Times are in RFC 3339.
 
 Each call is authorised through polkit, and may wait for a password prompt or a
@@ -33,7 +33,8 @@ walk of the project, so call without a timeout.
 	_restart_needed_ and _stopped_.
 
 *Destroy*, *Sync*
-	Return {warnings, flagged}.
+	Return {warnings, flagged}. *Destroy* fails with Exists if there are
+	unreviewed changes, unless the option _force_ is true.
 
 *List*
 	Option: _all_, for everyone's agents. Returns an array of agents.
@@ -50,6 +51,14 @@ walk of the project, so call without a timeout.
 *Allow*, *Deny*
 	Option: _host_. Return {rule, warnings}, with the rule in its canonical
 	spelling.
+
+*Questions*
+	In the network mode "ask", returns the connections that wait, as an array of
+	{id, host, port, rule}. Each call also says that somebody is watching, for the
+	next three seconds; at other times such connections are refused at once.
+
+*Answer*
+	Options: _id_; _answer_, which is "once", "always" or "deny".
 
 *SetSecret*
 	Options: _variable_, _value_. Returns {variable, kind, host}. The kind is
@@ -78,6 +87,14 @@ walk of the project, so call without a timeout.
 *Run*
 	Returns a socket to a new login. Its protocol is private to one version of
 	*agentuser*; other programs should start *agentuser run*.
+
+*OpenChanges*
+	Option: _write_, which keeps the sandbox stopped meanwhile. Returns a socket
+	that hands over the changes of an agent in review. Its protocol is private
+	too; other programs should start *agentuser diff --json*.
+
+*Discard*
+	Drops all of those changes. Returns {}.
 
 # VALUES
 

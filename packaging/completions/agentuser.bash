@@ -19,8 +19,8 @@ _agentuser_value() {
     --config | --policy) _filedir toml ;;
     --expose) _filedir ;;
     --writable) _filedir -d ;;
-    --share) _agentuser_offer 'acl mapped' ;;
-    --network) _agentuser_offer 'none allowlist internet host' ;;
+    --share) _agentuser_offer 'acl mapped review' ;;
+    --network) _agentuser_offer 'none allowlist ask internet host' ;;
     --preset)
       local file presets=
       for file in /{etc,usr/share,usr/local/share}/agentuser/presets/*.toml; do
@@ -48,6 +48,8 @@ _agentuser_flags() {
     '') echo --version ;;
     create | modify) echo "$settings --json" ;;
     run) echo "$settings --rm" ;;
+    destroy) echo --force ;;
+    diff) echo --stat --json ;;
     list) echo --all --json ;;
     status) echo --json ;;
     log) echo --follow --lines --json ;;
@@ -75,7 +77,7 @@ _agentuser() {
         _agentuser_command
         return
         ;;
-      --dry-run | --json | --rm | --all | --follow | -f | --fix | --*=*) ;;
+      --dry-run | --json | --rm | --all | --follow | -f | --fix | --force | --stat | --*=*) ;;
       -*) ((index++)) ;;
       *) operands+=("${words[index]}") ;;
     esac
@@ -87,12 +89,13 @@ _agentuser() {
     return
   fi
   case $command:${#operands[@]} in
-    :0) _agentuser_offer 'create run modify destroy list status log doctor stop freeze thaw sync
-      allow deny secret' ;;
+    :0) _agentuser_offer 'create run modify destroy list status log watch doctor stop freeze thaw sync
+      allow deny diff apply discard secret' ;;
     create:2) _filedir -d ;;
     secret:1) _agentuser_offer 'set list remove' ;;
     create:1 | list:1 | doctor:1) ;;
     *:1 | secret:2) _agentuser_offer "$(_agentuser_column list)" ;;
+    diff:* | apply:* | discard:*) _filedir ;;
     secret:3)
       case ${operands[1]} in
         set) _agentuser_offer 'ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY' ;;

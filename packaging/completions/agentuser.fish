@@ -6,7 +6,7 @@ function __agentuser_operands
     for word in (commandline -opc)
         if $skip
             set skip false
-        else if string match -qr -- '^(--(dry-run|json|rm|all|follow|fix)|-f|--.*=.*)$' $word
+        else if string match -qr -- '^(--(dry-run|json|rm|all|follow|fix|force|stat)|-f|--.*=.*)$' $word
             continue
         else if test "$word" = --
             printf '%s\n' --
@@ -59,6 +59,7 @@ complete $top -a destroy -d 'Remove an agent, and return its files to you'
 complete $top -a list -d 'List your agents'
 complete $top -a status -d 'Show settings, logins, usage and ports'
 complete $top -a log -d 'Show logins, connections and other events'
+complete $top -a watch -d 'Watch agents live, and answer hosts that wait'
 complete $top -a doctor -d 'Check this workstation'
 complete $top -a stop -d 'End processes'
 complete $top -a freeze -d 'Pause processes'
@@ -66,10 +67,14 @@ complete $top -a thaw -d 'Let a frozen agent go on'
 complete $top -a sync -d 'Make the files yours, and repair access'
 complete $top -a allow -d 'Let an agent reach a host'
 complete $top -a deny -d 'Keep an agent from a host'
+complete $top -a diff -d 'Show the changes of an agent in review'
+complete $top -a apply -d 'Bring reviewed changes into the project'
+complete $top -a discard -d 'Drop unreviewed changes'
 complete $top -a secret -d 'Give an agent API keys and other secrets'
 
 complete -c agentuser -a '(__agentuser_column list)' -d Agent \
-    -n '__agentuser_at "run|modify|destroy|status|log|stop|freeze|thaw|sync|allow|deny|secret \S+"'
+    -n '__agentuser_at "(?!(create|list|doctor|secret)\$)\S+|secret \S+"'
+complete -c agentuser -n '__agentuser_at "(diff|apply|discard) .+"' -F
 complete -c agentuser -n '__agentuser_at "create \S+"' -a '(__fish_complete_directories)'
 complete -c agentuser -n '__agentuser_at "run.* --"' -a '(__agentuser_command)'
 complete -c agentuser -n '__agentuser_at secret' -a 'set list remove'
@@ -80,8 +85,8 @@ complete -c agentuser -n '__agentuser_at "secret remove \S+"' \
 
 set -l setting -c agentuser -n '__agentuser_in "create|modify|run"'
 complete $setting -l config -r -F -d 'Read settings from a TOML file'
-complete $setting -l share -x -a 'acl mapped' -d 'How the project is shared'
-complete $setting -l network -x -a 'none allowlist internet host' -d 'What the agent can reach'
+complete $setting -l share -x -a 'acl mapped review' -d 'How the project is shared'
+complete $setting -l network -x -a 'none allowlist ask internet host' -d 'What the agent can reach'
 complete $setting -l allow -x -d 'Also reach a host'
 complete $setting -l preset -x -a '(__agentuser_presets)' -d 'Set up a tool'
 complete $setting -l expose -r -F -d 'Show a path, read-only'
@@ -97,9 +102,11 @@ complete $setting -l set -x -d 'Set any key' -a 'presets= share= expires= files.
     sandbox.user_namespaces= sandbox.gpu= env.'
 complete $setting -l dry-run -d 'Print the plan and change nothing'
 
-complete -c agentuser -n '__agentuser_in "create|modify|list|status|log|doctor|secret list"' \
+complete -c agentuser -n '__agentuser_in "create|modify|list|status|log|doctor|diff|secret list"' \
     -l json -d 'Print JSON'
 complete -c agentuser -n '__agentuser_in run' -l rm -d 'Make an agent that lasts for one command'
+complete -c agentuser -n '__agentuser_in destroy' -l force -d 'Even if unreviewed changes are lost'
+complete -c agentuser -n '__agentuser_in diff' -l stat -d 'One line for each change'
 complete -c agentuser -n '__agentuser_in list' -l all -d "Everyone's agents"
 complete -c agentuser -n '__agentuser_in "stop|freeze|thaw"' -l all -d 'All of your agents'
 complete -c agentuser -n '__agentuser_in log' -s f -l follow -d 'Keep printing new events'

@@ -27,8 +27,8 @@ _agentuser() {
   local help='(- *)--help[show help]' json='--json[print JSON]' agent=':agent:_agentuser_agents'
   local -a settings=(
     '--config=[read settings from a TOML file]:file:_files -g "*.toml"'
-    '--share=[how the project is shared]:mode:(acl mapped)'
-    '--network=[what the agent can reach]:mode:(none allowlist internet host)'
+    '--share=[how the project is shared]:mode:(acl mapped review)'
+    '--network=[what the agent can reach]:mode:(none allowlist ask internet host)'
     '*--allow=[also reach a host]:host:_hosts'
     '*--preset=[set up a tool]:preset:_agentuser_presets'
     '*--expose=[show a path, read-only]:path:_files'
@@ -49,6 +49,7 @@ _agentuser() {
     'list:list your agents'
     'status:show settings, logins, usage and ports'
     'log:show logins, connections and other events'
+    'watch:watch agents live, and answer hosts that wait'
     'doctor:check this workstation'
     'stop:end processes'
     'freeze:pause processes'
@@ -56,6 +57,9 @@ _agentuser() {
     'sync:make the files yours, and repair access'
     'allow:let an agent reach a host'
     'deny:keep an agent from a host'
+    'diff:show the changes of an agent in review'
+    'apply:bring reviewed changes into the project'
+    'discard:drop unreviewed changes'
     'secret:give an agent API keys and other secrets'
   )
 
@@ -83,7 +87,10 @@ _agentuser() {
     create) _arguments $help $json $settings ':name: ' '::project:_files -/' ;;
     run) _arguments $help $settings '(:)--rm[make an agent that lasts for one command]' $agent ;;
     modify) _arguments $help $json $settings $agent ;;
-    destroy | sync) _arguments $help $agent ;;
+    destroy) _arguments $help '--force[even if unreviewed changes are lost]' $agent ;;
+    sync | watch) _arguments $help $agent ;;
+    diff) _arguments $help $json '--stat[one line for each change]' $agent '*:path:_files' ;;
+    apply | discard) _arguments $help $agent '*:path:_files' ;;
     list) _arguments $help $json "--all[everyone's agents]" ;;
     status | 'secret list') _arguments $help $json $agent ;;
     log)

@@ -58,6 +58,16 @@
       <arg name="options" type="s" direction="in"/>
       <arg name="result" type="s" direction="out"/>
     </method>
+    <method name="Questions">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="options" type="s" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
+    <method name="Answer">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="options" type="s" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
     <method name="SetSecret">
       <arg name="name" type="s" direction="in"/>
       <arg name="options" type="s" direction="in"/>
@@ -87,6 +97,16 @@
       <arg name="name" type="s" direction="in"/>
       <arg name="options" type="s" direction="in"/>
       <arg name="session" type="h" direction="out"/>
+    </method>
+    <method name="OpenChanges">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="options" type="s" direction="in"/>
+      <arg name="session" type="h" direction="out"/>
+    </method>
+    <method name="Discard">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="options" type="s" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
     </method>
     <signal name="Changed">
       <arg name="name" type="s"/>

@@ -18,8 +18,8 @@ struct SettingFlag {
 };
 
 constexpr std::array<SettingFlag, 12> kSettingFlags{{
-    {"--share", "share", false, "MODE", "How the project is shared: acl or mapped"},
-    {"--network", "network.mode", false, "MODE", "none, allowlist, internet or host"},
+    {"--share", "share", false, "MODE", "How the project is shared: acl, mapped or review"},
+    {"--network", "network.mode", false, "MODE", "none, allowlist, ask, internet or host"},
     {"--allow", "network.allow", true, "HOST", "Also reach HOST or HOST:PORT"},
     {"--preset", "presets", true, "NAME", "Set up this tool, such as claude or npm"},
     {"--expose", "files.expose", true, "PATH", "Show PATH, read-only"},
@@ -34,6 +34,8 @@ constexpr std::array<SettingFlag, 12> kSettingFlags{{
 
 /// What the daemon returns at once.
 constexpr unsigned kMostLogLines = 5000;
+
+constexpr int kMostPaths = 10000;
 
 constexpr char kOverview[] = R"(Throwaway Unix accounts for AI coding agents, one for each project.
 
@@ -71,6 +73,7 @@ class Parser {
     add_lifecycle_commands();
     add_inspecting_commands();
     add_controlling_commands();
+    add_review_commands();
     add_secret_commands();
     app_.footer("See `agentuser COMMAND --help`, or `man agentuser`.");
   }
@@ -179,9 +182,28 @@ class Parser {
     add_settings(modify);
     add_json(modify);
 
-    add_name(add_command(app_, "destroy", Verb::kDestroy, "NAME",
-                         "Remove an agent, and return its files to you"))
-        ->required();
+    auto* destroy = add_command(app_, "destroy", Verb::kDestroy, "NAME [--force]",
+                                "Remove an agent, and return its files to you");
+    add_name(destroy)->required();
+    destroy->add_flag("--force", result_.force, "Even if unreviewed changes are lost");
+  }
+
+  void add_review_commands() {
+    auto* diff = add_command(app_, "diff", Verb::kDiff, "NAME [PATH...] [--stat] [--json]",
+                             "Show the changes of an agent made with --share review");
+    for (auto* command : {diff,
+                          add_command(app_, "apply", Verb::kApply, "NAME [PATH...]",
+                                      "Bring reviewed changes into the project"),
+                          add_command(app_, "discard", Verb::kDiscard, "NAME [PATH...]",
+                                      "Drop unreviewed changes")}) {
+      add_name(command)->required();
+      // One at a time and as text: CLI11 would read the name "[a,b]" as a list.
+      command->add_option("PATH", "Only these files and directories")
+          ->expected(0, kMostPaths)
+          ->each([this](const std::string& path) { result_.paths.push_back(path); });
+    }
+    diff->add_flag("--stat", result_.stat, "One line for each change");
+    add_json(diff);
   }
 
   void add_inspecting_commands() {

@@ -26,6 +26,11 @@ int secret_set_command(const Invocation& invocation);
 int secret_list_command(const Invocation& invocation);
 int secret_remove_command(const Invocation& invocation);
 
+// review_commands.cpp
+int diff_command(const Invocation& invocation);
+int apply_command(const Invocation& invocation);
+int discard_command(const Invocation& invocation);
+
 // watch_command.cpp
 int watch_command(const Invocation& invocation);
 

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -72,11 +71,6 @@ auto with_password_if_needed(const Call& call) {
 /// One line on stderr that redraws itself, and is gone at the end.
 class ProgressLine {
  public:
-  static bool is_possible() {
-    const char* type = std::getenv("TERM");
-    return ::isatty(STDERR_FILENO) != 0 && (type == nullptr || std::string_view(type) != "dumb");
-  }
-
   ProgressLine() = default;
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
@@ -121,7 +115,7 @@ Json DaemonLink::call(const std::string& method, const std::string& name, const 
 
 Json DaemonLink::call_with_progress(const std::string& method, const std::string& name,
                                     const Json& options) {
-  if (!ProgressLine::is_possible()) return call(method, name, options);
+  if (!understands_escapes(STDERR_FILENO)) return call(method, name, options);
   require_utf8(options);
   ProgressLine line;
   return with_password_if_needed([&] {
@@ -133,6 +127,10 @@ Json DaemonLink::call_quietly(const std::string& method, const std::string& name
                               const Json& options) {
   require_utf8(options);
   return client_.call(method, name, options);
+}
+
+Fd DaemonLink::open(const std::string& method, const std::string& name, const Json& options) {
+  return with_password_if_needed([&] { return client_.open(method, name, options); });
 }
 
 Fd DaemonLink::run(const std::string& name) {

@@ -17,6 +17,8 @@ class DaemonLink {
   Json call_with_progress(const std::string& method, const std::string& name, const Json& options);
   /// Starts no password prompt.
   Json call_quietly(const std::string& method, const std::string& name, const Json& options);
+  /// For a method that returns a socket.
+  Fd open(const std::string& method, const std::string& name, const Json& options);
   Fd run(const std::string& name);
 
  private:

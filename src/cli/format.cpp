@@ -97,6 +97,11 @@ std::string format_relative_time(const std::string& rfc3339, std::time_t now) {
   return *time > now ? "in " + span : span + " ago";
 }
 
+bool understands_escapes(int fd) {
+  const char* type = std::getenv("TERM");
+  return ::isatty(fd) != 0 && (type == nullptr || std::string_view(type) != "dumb");
+}
+
 void print_result(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw_errno("write the output");

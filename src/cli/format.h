@@ -28,6 +28,8 @@ std::string format_local_time(const std::string& rfc3339);
 /// "5m ago" or "in 29d".
 std::string format_relative_time(const std::string& rfc3339, std::time_t now);
 
+/// Whether `fd` is a terminal that can move its cursor and show colours.
+bool understands_escapes(int fd);
 /// Writes to stdout, or throws.
 void print_result(std::string_view text);
 /// Writes to stderr.

@@ -23,6 +23,9 @@ enum class Verb {
   kFreeze,
   kThaw,
   kSync,
+  kDiff,
+  kApply,
+  kDiscard,
   kAllow,
   kDeny,
   kSecretSet,
@@ -49,6 +52,8 @@ struct Invocation {
   std::optional<std::string> name;
   /// What follows NAME: a directory, a host or a variable. For `doctor`, the policy file.
   std::optional<std::string> operand;
+  /// For `diff`, `apply` and `discard`.
+  std::vector<std::string> paths;
   /// What follows "--".
   std::vector<std::string> command;
   SettingsFlags settings;
@@ -57,6 +62,8 @@ struct Invocation {
   bool all = false;
   bool follow = false;
   bool fix = false;
+  bool force = false;
+  bool stat = false;
   bool ephemeral = false;
   unsigned lines = 1000;
   std::string text;

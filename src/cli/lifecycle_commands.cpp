@@ -40,7 +40,11 @@ std::string next_steps(const Json& summary, bool has_key) {
     text += "  ssh " + (*port == 22 ? "" : "-p " + std::to_string(*port) + " ") + "agent-" + name +
             "@localhost" + command + "\n";
   }
-  return text + "  agentuser run " + name + (command.empty() ? "" : " --" + command) + "\n";
+  text += "  agentuser run " + name + (command.empty() ? "" : " --" + command) + "\n";
+  const Settings settings = settings_from_json(summary.at("settings"));
+  if (settings.network.mode == NetworkMode::kAsk) text += "  agentuser watch " + name + "\n";
+  if (settings.share == ShareMode::kReview) text += "  agentuser diff " + name + "\n";
+  return text;
 }
 
 void print_summary(const std::string& headline, const Json& summary) {
@@ -109,7 +113,8 @@ int modify_command(const Invocation& invocation) {
 
 int destroy_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
-  print_remark(format_warnings(DaemonLink().call_with_progress("Destroy", name, {})));
+  print_remark(format_warnings(
+      DaemonLink().call_with_progress("Destroy", name, {{"force", invocation.force}})));
   print_result("Destroyed agent-" + name + ".\n");
   return 0;
 }

@@ -56,6 +56,12 @@ int dispatch(const Invocation& invocation) {
       return state_command(invocation);
     case Verb::kSync:
       return sync_command(invocation);
+    case Verb::kDiff:
+      return diff_command(invocation);
+    case Verb::kApply:
+      return apply_command(invocation);
+    case Verb::kDiscard:
+      return discard_command(invocation);
     case Verb::kAllow:
     case Verb::kDeny:
       return host_command(invocation);

@@ -15,6 +15,7 @@
 #include "cli/daemon_link.h"
 #include "cli/format.h"
 #include "cli/relay.h"
+#include "cli/review_commands.h"
 #include "cli/views.h"
 
 namespace agentuser {
@@ -79,8 +80,8 @@ int run_existing(const Invocation& invocation, const PathContext& paths) {
   return status;
 }
 
-/// The daemon destroys the agent when this process ends, however it ends. Asking it to here only
-/// means that the files are the caller's again by the time `run` returns.
+/// The daemon destroys the agent when this process ends, however it ends, unless it has unreviewed
+/// changes. Asking it to here means that the files are the caller's again when `run` returns.
 int run_ephemeral(const Invocation& invocation, const PathContext& paths) {
   Json options{{"ephemeral", true}, {"dry_run", invocation.dry_run}};
   options["project"] = choose_project("", ".", paths);
@@ -100,7 +101,9 @@ int run_ephemeral(const Invocation& invocation, const PathContext& paths) {
   const auto started = microseconds_now();
   const int status = relay_login(daemon.run(name).get(), paths.cwd, invocation.command);
   report_denials(daemon, name, started, "agentuser run --rm --allow");
-  print_remark(format_warnings(daemon.call_with_progress("Destroy", name, {})));
+  const bool in_review = settings_from_json(summary.at("settings")).share == ShareMode::kReview;
+  if (in_review && !settle_changes(daemon, name)) return status;
+  print_remark(format_warnings(daemon.call_with_progress("Destroy", name, {{"force", in_review}})));
   return status;
 }
 

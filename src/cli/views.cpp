@@ -154,7 +154,11 @@ std::string format_login(const Json& login, const Viewer& viewer) {
 std::string format_access(const Json& summary, const Viewer& viewer) {
   const Settings settings = settings_from_json(summary.at("settings"));
   std::vector<TableRow> rows;
-  add_paths(rows, "writes", strings_at(summary, "writable"), viewer);
+  std::vector<std::string> writable = strings_at(summary, "writable");
+  if (settings.share == ShareMode::kReview && !writable.empty()) {
+    writable.front() += " (a copy, until you apply its changes)";
+  }
+  add_paths(rows, "writes", writable, viewer);
   std::vector<std::string> readable = strings_at(summary, "read_only");
   readable.insert(readable.begin(), "the system's programs and libraries");
   add_paths(rows, "reads", readable, viewer);
@@ -163,7 +167,8 @@ std::string format_access(const Json& summary, const Viewer& viewer) {
   add_items(rows, "presets", strings_at(summary, "presets"));
   std::vector<std::string> hosts = settings.network.allow;
   // A preset's hosts add nothing where the whole internet is in reach.
-  if (settings.network.mode == NetworkMode::kAllowlist) {
+  if (settings.network.mode == NetworkMode::kAllowlist ||
+      settings.network.mode == NetworkMode::kAsk) {
     std::ranges::copy(strings_at(summary, "hosts"), std::back_inserter(hosts));
   }
   add_restrictions(rows, summary, settings, hosts, viewer);

@@ -48,6 +48,15 @@ TEST(CommandLine, AnAgentMayBeNamedAfterACommand) {
   EXPECT_EQ(secret.name, "list");
 }
 
+TEST(CommandLine, TakesPathsAsTheyAre) {
+  const Invocation diff = parse("diff web [a,b] list --stat [id] -- --json -x");
+  EXPECT_THAT(diff.paths, ElementsAre("[a,b]", "list", "[id]", "--json", "-x"));
+  EXPECT_TRUE(diff.stat);
+  EXPECT_THAT(parse("discard web").paths, ElementsAre());
+  EXPECT_THAT(parse_command_line({"discard", "web", ""}).paths, ElementsAre(""));
+  EXPECT_EQ(parse("create x --hide [ab]").settings.add.at(0).second, "[ab]");
+}
+
 TEST(CommandLine, SuggestsTheNearestWord) {
   EXPECT_THAT(usage_error("craete x"), HasSubstr("try: agentuser create"));
   EXPECT_THAT(usage_error("create x --memroy=1G"), HasSubstr("try: agentuser create --memory"));

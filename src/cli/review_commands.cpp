@@ -1,0 +1,194 @@
+#include "cli/review_commands.h"
+
+#include <termios.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/caller.h"
+#include "cli/change_views.h"
+#include "cli/commands.h"
+#include "cli/format.h"
+
+namespace agentuser {
+namespace {
+
+enum class Access { kRead, kWrite };
+
+/// With kWrite, the sandbox is stopped for as long as the result lives.
+Review open_review(DaemonLink& daemon, const std::string& name, Access access) {
+  return Review::open(daemon.open("OpenChanges", name, {{"write", access == Access::kWrite}}));
+}
+
+PatchSource patches_of(const Review& review) {
+  return [&review](const Change& change) { return review.patch(change); };
+}
+
+DiffMedium medium_of(int fd) {
+  if (::isatty(fd) == 0) {
+    return S_ISREG(stat_of(fd).st_mode) ? DiffMedium::kFile : DiffMedium::kPipe;
+  }
+  const char* refusal = std::getenv("NO_COLOR");
+  const bool colour = understands_escapes(fd) && (refusal == nullptr || *refusal == '\0');
+  return colour ? DiffMedium::kColourTerminal : DiffMedium::kTerminal;
+}
+
+struct Selection {
+  std::vector<std::string> paths;
+  std::vector<Change> changes;
+};
+
+/// Looks without stopping the sandbox, so that a mistyped path costs the agent nothing.
+Selection select_changes(DaemonLink& daemon, const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  const Review review = open_review(daemon, name, Access::kRead);
+  Selection selection{paths_in_project(invocation.paths, review.project(), caller_paths().cwd)};
+  selection.changes = review.changes(selection.paths);
+  for (const auto& path : selection.paths) {
+    const auto is_under = [&path](const Change& change) { return is_within(change.path, path); };
+    if (std::ranges::none_of(selection.changes, is_under)) {
+      throw Error("the agent has not changed " + path, "agentuser diff " + name + " --stat",
+                  ErrorKind::kNotFound);
+    }
+  }
+  return selection;
+}
+
+/// Returns what was not applied.
+std::vector<Change> apply_and_report(DaemonLink& daemon, const std::string& name,
+                                     const std::vector<std::string>& paths,
+                                     void (*print)(std::string_view)) {
+  Applied result = open_review(daemon, name, Access::kWrite).apply(paths);
+  print("Applied " + count_changes(result.applied) + ".\n");
+  if (!result.held.empty()) print_remark("Not applied:\n" + format_held_changes(result.held));
+  return std::move(result.held);
+}
+
+/// The first letter of the answer; 'k' if there is no terminal to ask on.
+char ask_about_changes() {
+  if (::isatty(STDIN_FILENO) == 0 || ::isatty(STDERR_FILENO) == 0) return 'k';
+  for (;;) {
+    // Neither keys that were meant for the agent nor a terminal's reply to it may count.
+    ::tcflush(STDIN_FILENO, TCIFLUSH);
+    print_remark("[a]pply, [d]iscard, [s]how the diff, or [k]eep for later? ");
+    std::array<char, 256> line{};
+    const ssize_t size = ::read(STDIN_FILENO, line.data(), line.size());
+    if (size <= 0) return 'k';
+    const std::string answer = to_lower(trim({line.data(), static_cast<std::size_t>(size)}));
+    for (const std::string_view choice : {"apply", "discard", "show", "keep"}) {
+      if (!answer.empty() && choice.starts_with(answer)) return choice[0];
+    }
+  }
+}
+
+/// Shows the changes until there is a decision: 'a', 'd' or 'k'.
+char decide_about_changes(DaemonLink& daemon, const std::string& name) {
+  const Review review = open_review(daemon, name, Access::kRead);
+  const auto changes = review.changes();
+  if (std::ranges::none_of(changes, is_worth_keeping)) {
+    print_remark("agentuser: the agent changed nothing\n");
+    return 'd';
+  }
+  print_remark("\nThe agent's changes:\n" + format_change_stat(changes, patches_of(review)));
+  for (;;) {
+    const char choice = ask_about_changes();
+    if (choice != 's') return choice;
+    write_diff(changes, patches_of(review), medium_of(STDERR_FILENO), print_remark);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> paths_in_project(const std::vector<std::string>& typed,
+                                          const std::string& project, const std::string& current) {
+  const std::filesystem::path base = is_within(current, project) ? current : project;
+  std::vector<std::string> paths;
+  bool everything = false;
+  for (const auto& text : typed) {
+    // By the text alone: the path may exist on the agent's side only, or be its symlink.
+    std::string path = (base / text).lexically_normal();
+    if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+    if (text.empty() || !is_within(path, project)) {
+      throw Error("'" + text + "' is not a path in the project, " + project, {},
+                  ErrorKind::kInvalid);
+    }
+    everything = everything || path == project;
+    if (path != project) paths.push_back(path.substr(project.size() + 1));
+  }
+  return everything ? std::vector<std::string>{} : paths;
+}
+
+bool settle_changes(DaemonLink& daemon, const std::string& name) {
+  // What the command left in the background must not change files after they have been shown.
+  daemon.call("Stop", name, {});
+  const char choice = decide_about_changes(daemon, name);
+  if (choice == 'd') return true;
+  if (choice == 'a' &&
+      std::ranges::none_of(apply_and_report(daemon, name, {}, print_remark), is_worth_keeping)) {
+    return true;
+  }
+  print_remark("Kept agent-" + name + ", with its changes. Next:\n  agentuser diff " + name +
+               "\n  agentuser apply " + name + "\n  agentuser destroy " + name + " --force\n");
+  return false;
+}
+
+int diff_command(const Invocation& invocation) {
+  DaemonLink daemon;
+  const Review review = open_review(daemon, invocation.name.value(), Access::kRead);
+  const auto changes =
+      review.changes(paths_in_project(invocation.paths, review.project(), caller_paths().cwd));
+  if (invocation.json) {
+    // One change at a time, so that only one file's lines are in memory.
+    for (const Change& change : changes) {
+      const bool compared = !change.in_git && change.hold != Hold::kUnreadable;
+      const Json row =
+          change_to_json(change, compared ? review.patch(change) : Patch{}, !invocation.stat);
+      print_result((&change == &changes.front() ? "[\n" : ",\n") + dump_json(row));
+    }
+    print_result(changes.empty() ? "[]\n" : "\n]\n");
+  } else if (invocation.stat) {
+    print_result(format_change_stat(changes, patches_of(review)));
+  } else {
+    write_diff(changes, patches_of(review), medium_of(STDOUT_FILENO), print_result);
+  }
+  return 0;
+}
+
+int apply_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  DaemonLink daemon;
+  const Selection selection = select_changes(daemon, invocation);
+  if (selection.changes.empty()) {
+    print_result("Nothing to apply.\n");
+    return 0;
+  }
+  const auto held = apply_and_report(daemon, name, selection.paths, print_result);
+  const auto is_protected = [](const Change& change) { return change.hold == Hold::kProtected; };
+  if (std::ranges::all_of(held, is_protected)) return 0;
+  throw Error("some changes were not applied; your own files are as you left them",
+              "merge by hand from `agentuser diff " + name + " PATH`, then `agentuser discard " +
+                  name + " PATH`");
+}
+
+int discard_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  DaemonLink daemon;
+  const auto paths =
+      invocation.paths.empty() ? invocation.paths : select_changes(daemon, invocation).paths;
+  if (paths.empty()) {
+    daemon.call("Discard", name, {});
+    print_result("Discarded all changes of agent-" + name + ".\n");
+  } else {
+    const auto dropped = open_review(daemon, name, Access::kWrite).discard(paths);
+    print_result("Discarded " + count_changes(dropped) + ".\n");
+  }
+  return 0;
+}
+
+}  // namespace agentuser
