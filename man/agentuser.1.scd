@@ -9,6 +9,7 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser create* _NAME_ [_DIR_] [_SETTINGS_]++
 *agentuser run* [_NAME_] [*--* _COMMAND_...]++
 *agentuser run --rm* [_SETTINGS_] [*--* _COMMAND_...]++
+*agentuser learn* _NAME_ *--* _COMMAND_...++
 *agentuser modify* _NAME_ [_SETTINGS_]++
 *agentuser destroy* _NAME_ [*--force*]++
 *agentuser list* [*--all*]++
@@ -61,6 +62,13 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 	sign-in. With *--share review* it ends by showing the changes and asking
 	whether to apply, discard or keep them. Without a terminal, or if it is
 	killed, the agent stays, with its changes.
+
+*learn* _NAME_ *--* _COMMAND_...
+	Runs _COMMAND_ confined, under *strace*(1), and prints as TOML for *--config*
+	the paths of yours that it missed and the hosts that it was denied. It applies
+	nothing, and never proposes credentials. The agent can influence what is
+	proposed, so read it first. When stdout is not a terminal, the command's own
+	output goes to stderr. The exit status is 0 whatever the command's was.
 
 *modify* _NAME_ [_SETTINGS_]
 	Changes settings, and records your *PATH* and ssh key again. Network rules

@@ -89,8 +89,8 @@ _agentuser() {
     return
   fi
   case $command:${#operands[@]} in
-    :0) _agentuser_offer 'create run modify destroy list status log watch doctor stop freeze thaw sync
-      allow deny diff apply discard secret' ;;
+    :0) _agentuser_offer 'create run learn modify destroy list status log watch doctor stop freeze
+      thaw sync allow deny diff apply discard secret' ;;
     create:2) _filedir -d ;;
     secret:1) _agentuser_offer 'set list remove' ;;
     create:1 | list:1 | doctor:1) ;;

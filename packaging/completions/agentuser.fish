@@ -54,6 +54,7 @@ set -l top -c agentuser -n '__agentuser_at ""'
 complete $top -l version -d 'Show the version'
 complete $top -a create -d 'Make an agent for a project'
 complete $top -a run -d 'Run a command, or a shell, as an agent'
+complete $top -a learn -d 'Run a command, and print the settings that it lacked'
 complete $top -a modify -d 'Change settings'
 complete $top -a destroy -d 'Remove an agent, and return its files to you'
 complete $top -a list -d 'List your agents'
@@ -76,7 +77,7 @@ complete -c agentuser -a '(__agentuser_column list)' -d Agent \
     -n '__agentuser_at "(?!(create|list|doctor|secret)\$)\S+|secret \S+"'
 complete -c agentuser -n '__agentuser_at "(diff|apply|discard) .+"' -F
 complete -c agentuser -n '__agentuser_at "create \S+"' -a '(__fish_complete_directories)'
-complete -c agentuser -n '__agentuser_at "run.* --"' -a '(__agentuser_command)'
+complete -c agentuser -n '__agentuser_at "(run|learn).* --"' -a '(__agentuser_command)'
 complete -c agentuser -n '__agentuser_at secret' -a 'set list remove'
 complete -c agentuser -n '__agentuser_at "secret set \S+"' \
     -a 'ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY'

@@ -44,6 +44,7 @@ _agentuser() {
   local -a verbs=(
     'create:make an agent for a project'
     'run:run a command, or a shell, as an agent'
+    'learn:run a command, and print the settings that it lacked'
     'modify:change settings'
     'destroy:remove an agent, and return its files to you'
     'list:list your agents'
@@ -76,7 +77,7 @@ _agentuser() {
     ((CURRENT--))
   fi
   local -i mark=$words[(i)--]
-  if [[ $verb == run ]] && ((mark < CURRENT)); then
+  if [[ $verb == (run|learn) ]] && ((mark < CURRENT)); then
     shift $mark words
     ((CURRENT -= mark))
     _normal
@@ -88,7 +89,7 @@ _agentuser() {
     run) _arguments $help $settings '(:)--rm[make an agent that lasts for one command]' $agent ;;
     modify) _arguments $help $json $settings $agent ;;
     destroy) _arguments $help '--force[even if unreviewed changes are lost]' $agent ;;
-    sync | watch) _arguments $help $agent ;;
+    learn | sync | watch) _arguments $help $agent ;;
     diff) _arguments $help $json '--stat[one line for each change]' $agent '*:path:_files' ;;
     apply | discard) _arguments $help $agent '*:path:_files' ;;
     list) _arguments $help $json "--all[everyone's agents]" ;;

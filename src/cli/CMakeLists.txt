@@ -11,6 +11,6 @@ agentuser_library(cli
   SOURCES answers.cpp caller.cpp change_views.cpp daemon_link.cpp format.cpp inspect_commands.cpp
           lifecycle_commands.cpp review_commands.cpp run_command.cpp secret_commands.cpp views.cpp
           watch_command.cpp watch_view.cpp
-  LINK bus_client cli_parser cli_relay doctor review settings)
+  LINK bus_client cli_parser cli_relay doctor learn review settings)
 
 agentuser_program(agentuser SOURCES main.cpp LINK cli DESTINATION "${AGENTUSER_BINDIR}")

@@ -83,7 +83,7 @@ class Parser {
       arguments.erase(arguments.begin());
       arguments.emplace_back("--help");
     }
-    if (!arguments.empty() && arguments[0] == "run") {
+    if (!arguments.empty() && (arguments[0] == "run" || arguments[0] == "learn")) {
       const auto mark = std::find(arguments.begin(), arguments.end(), "--");
       if (mark != arguments.end()) result_.command.assign(mark + 1, arguments.end());
       arguments.erase(mark, arguments.end());
@@ -175,6 +175,10 @@ class Parser {
     add_name(run)->description("The agent (default: the one whose project you are in)");
     run->add_flag("--rm", result_.ephemeral, "Make an agent here that lasts for this one command");
     add_settings(run);
+
+    add_name(add_command(app_, "learn", Verb::kLearn, "NAME -- COMMAND...",
+                         "Run a command, and print the settings that it lacked"))
+        ->required();
 
     auto* modify =
         add_command(app_, "modify", Verb::kModify, "NAME [SETTINGS]", "Change an agent's settings");
@@ -309,10 +313,11 @@ class Parser {
                        "agentuser secret set NAME VARIABLE");
     }
     if (extra.empty()) return;
-    if (result_.verb == Verb::kRun && !extra[0].starts_with('-')) {
+    if ((result_.verb == Verb::kRun || result_.verb == Verb::kLearn) &&
+        !extra[0].starts_with('-')) {
       throw UsageError("the command to run comes after --",
-                       "agentuser run " + shell_quote(result_.name.value_or("NAME")) + " -- " +
-                           shell_quote(extra[0]) + (extra.size() > 1 ? " ..." : ""));
+                       words_of(chosen()) + " " + shell_quote(result_.name.value_or("NAME")) +
+                           " -- " + shell_quote(extra[0]) + (extra.size() > 1 ? " ..." : ""));
     }
     const bool is_flag = extra[0].starts_with('-');
     const std::string word = is_flag ? extra[0].substr(0, extra[0].find('=')) : extra[0];
@@ -334,6 +339,7 @@ class Parser {
       if (!holds) throw UsageError(cause, help_command());
     };
     require(result_.verb != Verb::kPrint, "no command was given");
+    require(result_.verb != Verb::kLearn || !result_.command.empty(), "give a command after --");
     if (result_.verb == Verb::kRun) {
       require(!result_.ephemeral || !result_.name,
               "--rm names the agent itself; the command to run comes after --");

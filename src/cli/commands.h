@@ -36,5 +36,6 @@ int watch_command(const Invocation& invocation);
 
 // run_command.cpp
 int run_command(const Invocation& invocation);
+int learn_command(const Invocation& invocation);
 
 }  // namespace agentuser

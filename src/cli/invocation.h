@@ -15,6 +15,7 @@ enum class Verb {
   kModify,
   kDestroy,
   kRun,
+  kLearn,
   kList,
   kStatus,
   kLog,

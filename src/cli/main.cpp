@@ -42,6 +42,8 @@ int dispatch(const Invocation& invocation) {
       return destroy_command(invocation);
     case Verb::kRun:
       return run_command(invocation);
+    case Verb::kLearn:
+      return learn_command(invocation);
     case Verb::kList:
       return list_command(invocation);
     case Verb::kStatus:

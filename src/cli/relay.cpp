@@ -209,4 +209,11 @@ int relay_login(int socket, const std::string& directory, const std::vector<std:
   return relay.run();
 }
 
+std::string capture_login(int socket, const std::vector<std::string>& command, std::size_t limit) {
+  send_login_request(socket, {.command = command});
+  // The other two pipes close here.
+  const Fd output = std::move(wait_for_start(socket).at(STDOUT_FILENO));
+  return read_all(output.get(), limit, "the command's output");
+}
+
 }  // namespace agentuser

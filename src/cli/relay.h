@@ -2,6 +2,7 @@
 // stdout and stderr and a command in the sandbox.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -10,5 +11,8 @@ namespace agentuser {
 /// Has the agentuser-session at `socket` run `command`, and returns its wait() status. Throws if
 /// the login is refused or cut off.
 int relay_login(int socket, const std::string& directory, const std::vector<std::string>& command);
+
+/// Runs `command` with an empty stdin, and returns its stdout. Throws past `limit` bytes.
+std::string capture_login(int socket, const std::vector<std::string>& command, std::size_t limit);
 
 }  // namespace agentuser

@@ -1,4 +1,5 @@
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -17,6 +18,7 @@
 #include "cli/relay.h"
 #include "cli/review_commands.h"
 #include "cli/views.h"
+#include "learn/learn.h"
 
 namespace agentuser {
 namespace {
@@ -56,11 +58,23 @@ std::int64_t microseconds_now() {
   return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
 }
 
-void report_denials(DaemonLink& daemon, const std::string& name, std::int64_t since,
-                    const std::string& allow_command) {
-  const Json log = ask_in_passing(daemon, "Log", name, {{"since", since}});
-  print_remark(format_denials(log.value("events", Json::array()), allow_command));
+Json events_since(DaemonLink& daemon, const std::string& name, std::int64_t since) {
+  return ask_in_passing(daemon, "Log", name, {{"since", since}}).value("events", Json::array());
 }
+
+/// While it lives, what is written to stdout goes to stderr, unless stdout is a terminal.
+class StdoutKeptClear {
+ public:
+  StdoutKeptClear() : saved_(duplicate(STDOUT_FILENO)) {
+    if (::isatty(STDOUT_FILENO) == 0) ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  }
+  StdoutKeptClear(const StdoutKeptClear&) = delete;
+  StdoutKeptClear& operator=(const StdoutKeptClear&) = delete;
+  ~StdoutKeptClear() { ::dup2(saved_.get(), STDOUT_FILENO); }
+
+ private:
+  Fd saved_;
+};
 
 int run_existing(const Invocation& invocation, const PathContext& paths) {
   DaemonLink daemon;
@@ -72,7 +86,7 @@ int run_existing(const Invocation& invocation, const PathContext& paths) {
   const int status =
       relay_login(session.get(), starting_directory(before, paths.cwd), invocation.command);
 
-  report_denials(daemon, name, started, "agentuser allow " + name);
+  print_remark(format_denials(events_since(daemon, name, started), "agentuser allow " + name));
   auto flagged = strings_at(ask_in_passing(daemon, "Status", name), "flagged");
   const auto known = strings_at(before, "flagged");
   std::erase_if(flagged, [&known](const auto& one) { return std::ranges::count(known, one) != 0; });
@@ -100,7 +114,7 @@ int run_ephemeral(const Invocation& invocation, const PathContext& paths) {
   const auto name = summary.at("name").get<std::string>();
   const auto started = microseconds_now();
   const int status = relay_login(daemon.run(name).get(), paths.cwd, invocation.command);
-  report_denials(daemon, name, started, "agentuser run --rm --allow");
+  print_remark(format_denials(events_since(daemon, name, started), "agentuser run --rm --allow"));
   const bool in_review = settings_from_json(summary.at("settings")).share == ShareMode::kReview;
   if (in_review && !settle_changes(daemon, name)) return status;
   print_remark(format_warnings(daemon.call_with_progress("Destroy", name, {{"force", in_review}})));
@@ -116,6 +130,36 @@ int run_command(const Invocation& invocation) {
   // A shell leaves a loop on Ctrl-C only if its child died of the signal.
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) (void)std::raise(SIGINT);
   return shell_status(status);
+}
+
+int learn_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  const Tracing tracing = plan_tracing(invocation.command);
+  DaemonLink daemon;
+  const Json agent = daemon.call("Status", name, {});
+  const auto owner = find_user(::getuid());
+  if (!owner || owner->name != text_at(agent, "owner")) {
+    throw Error("learn looks for what is lacking among your own files, so it is for the owner",
+                "the same command as " + text_at(agent, "owner"), ErrorKind::kDenied);
+  }
+  const std::string directory = starting_directory(agent, caller_paths().cwd);
+  const auto started = microseconds_now();
+  const int status = [&] {
+    const StdoutKeptClear for_the_settings;
+    return shell_status(relay_login(daemon.run(name).get(), directory, tracing.run));
+  }();
+
+  const std::string trace = capture_login(daemon.run(name).get(), tracing.fetch, kMaxTraceBytes);
+  const Lesson lesson = learn({.name = AgentName(name),
+                               .owner = *owner,
+                               .project = text_at(agent, "project"),
+                               .settings = settings_from_json(agent.at("settings")),
+                               .trace = parse_trace(trace, directory),
+                               .denied = denied_rules(events_since(daemon, name, started))});
+  print_remark("agentuser: the command exited with status " + std::to_string(status) + "\n" +
+               format_remarks("note", lesson.notes));
+  print_result(lesson.toml);
+  return 0;
 }
 
 }  // namespace agentuser

@@ -124,6 +124,17 @@ std::string describe_usage(const Json& agent) {
   return join(parts, ", ");
 }
 
+/// The values that denied connections have at `key`, each once.
+std::vector<std::string> of_denials(const Json& events, const std::string& key) {
+  std::vector<std::string> values;
+  std::set<std::string> seen{""};
+  for (const Json& event : events) {
+    const std::string value = text_at(event, key);
+    if (text_at(event, "verdict") == "denied" && seen.insert(value).second) values.push_back(value);
+  }
+  return values;
+}
+
 }  // namespace
 
 std::string memory_in_use(const Json& agent) {
@@ -265,23 +276,15 @@ std::string format_warnings(const Json& answer) {
          format_remarks("check", strings_at(answer, "flagged"));
 }
 
+std::vector<std::string> denied_rules(const Json& events) { return of_denials(events, "rule"); }
+
 std::string format_denials(const Json& events, const std::string& allow_command) {
   constexpr std::size_t kMostRulesShown = 10;
-  std::vector<std::string> hosts;
-  std::vector<std::string> rules;
-  std::set<std::string> seen_hosts;
-  std::set<std::string> seen_rules;
-  for (const Json& event : events) {
-    const std::string host = text_at(event, "host");
-    if (text_at(event, "verdict") != "denied" || host.empty()) continue;
-    if (seen_hosts.insert(host).second) hosts.push_back(host);
-    // A denial has a rule only if allowing it would help.
-    const std::string rule = text_at(event, "rule");
-    if (!rule.empty() && seen_rules.insert(rule).second) rules.push_back(rule);
-  }
+  const auto hosts = of_denials(events, "host");
   if (hosts.empty()) return {};
   std::string text =
       "agentuser: the agent was denied " + format_some(hosts, kMostRulesShown) + "\n";
+  auto rules = denied_rules(events);
   rules.resize(std::min(rules.size(), kMostRulesShown));
   for (const auto& rule : rules) {
     text += "  try: " + printable(allow_command + " " + shell_quote(rule)) + "\n";

@@ -29,6 +29,8 @@ std::string format_event(const Json& event);
 std::string format_secrets(const Json& secrets);
 /// The "warnings" and "flagged" of any answer.
 std::string format_warnings(const Json& answer);
+/// The rules that would have allowed what `events` show as denied. Not escaped.
+std::vector<std::string> denied_rules(const Json& events);
 /// The hosts that `events` show as denied, and `allow_command RULE` for each that a rule would let
 /// through. Empty if there are none.
 std::string format_denials(const Json& events, const std::string& allow_command);

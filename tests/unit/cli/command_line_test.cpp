@@ -73,6 +73,7 @@ TEST(CommandLine, RefusesWrongShapes) {
   EXPECT_THAT(usage_error("create a --memory"), HasSubstr("--memory needs a value"));
   EXPECT_THAT(usage_error("create a --config b --config c"), HasSubstr("--config is repeated"));
   EXPECT_THAT(usage_error("create a --set gpu"), HasSubstr("KEY=VALUE"));
+  EXPECT_THAT(usage_error("learn a"), HasSubstr("a command after --"));
   EXPECT_THAT(usage_error("stop"), HasSubstr("either NAME or --all"));
   EXPECT_THAT(usage_error("thaw a --all"), HasSubstr("either NAME or --all"));
   EXPECT_THAT(usage_error("run a --network none -- ls"), HasSubstr("only with --rm"));
