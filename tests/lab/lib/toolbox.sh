@@ -55,17 +55,18 @@ quietly() {
   return 1
 }
 
-# Builds the package, and leaves it in build/packages as PACKAGE.
+# Builds PACKAGE and COCKPIT_PACKAGE, and leaves copies in build/packages.
 build_package() {
   local packages=$CHECKOUT/build/packages
   say "building the package for $LAB_RELEASE"
   cp -r "$WORK/build/agentuser/packaging/debian" "$WORK/build/agentuser/"
   quietly in_toolbox env DEB_BUILD_OPTIONS='nocheck noautodbgsym' DEB_BUILD_PROFILES=nocheck \
     dpkg-buildpackage --build=binary --no-sign --no-pre-clean || die 'the package does not build'
-  PACKAGE=$(echo "$WORK"/build/*.deb)
+  # shellcheck disable=SC2034 # For the scripts.
+  PACKAGE=$(echo "$WORK"/build/agentuser_*.deb) COCKPIT_PACKAGE=$(echo "$WORK"/build/cockpit-agentuser_*.deb)
   mkdir -p "$packages"
   rm -f "$packages"/*.deb
-  cp "$PACKAGE" "$packages/"
+  cp "$WORK"/build/*.deb "$packages/"
   # So that the checkout's owner can still remove build/.
   chown --no-dereference --reference="$CHECKOUT" "$CHECKOUT/build" "$packages" "$packages"/*.deb
 }

@@ -79,7 +79,7 @@ TEST_F(Limits, AForkBombStopsAtTheTaskLimit) {
   EXPECT_THAT(ada.run(fork_up_to(70)), PrintsExactly("70"));
   const int children = std::stoi(agent.run(fork_up_to(70)).text());
   EXPECT_GT(children, 10);
-  EXPECT_LT(children, 50);
+  ASSERT_LT(children, 50);  // Or the bomb below would take the machine.
   EXPECT_TRUE(logs_limit(agent, "task"));
 
   auto bomb = agent.start(

@@ -61,7 +61,7 @@ std::string Workstation::address() const { return "172.16." + number_ + ".2"; }
 
 fs::path package_file() {
   for (const auto& entry : fs::directory_iterator("/lab/packages")) {
-    if (entry.path().extension() == ".deb") return entry.path();
+    if (entry.path().filename().string().starts_with("agentuser_")) return entry.path();
   }
   throw std::runtime_error(
       "this test needs the package; try: tests/lab/lab install NAME build/packages/*.deb");
