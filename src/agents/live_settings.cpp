@@ -28,6 +28,7 @@ GatewayConfig gateway_config_of(const Record& record, const Terms& terms, const 
   GatewayConfig config{.agent = record.uid,
                        .owner = record.owner_uid,
                        .allowlist = network.mode != NetworkMode::kInternet,
+                       .ask = network.mode == NetworkMode::kAsk,
                        .allow = network.allow,
                        .preset_hosts = started.hosts,
                        .deny = all_denials(terms),

@@ -44,6 +44,8 @@ std::vector<MethodEntry> method_entries() {
       {"Stop",         kNamedAgent, &Methods::stop,          "stop",    {}},
       {"Freeze",       kNamedAgent, &Methods::freeze,        "freeze",  {}},
       {"Thaw",         kNamedAgent, &Methods::thaw,          "thaw",    {}},
+      {"Questions",    kNamedAgent, &Methods::questions,     nullptr,   {}},
+      {"Answer",       kNamedAgent, &Methods::answer,        "answer",  {"id", "answer"}},
       {"OpenChanges",  kNamedAgent, &Methods::open_changes,  "review",  {"write"}},
       {"Discard",      kNamedAgent, &Methods::discard,       "review",  {}},
       {"Check",        kOwnOrAll,   &Methods::check,         "fix",     {"fix"}},

@@ -50,7 +50,8 @@ class Methods {
   BusReply check(Call& call);
 
   // What waits for the owner's decision.
-
+  BusReply questions(Call& call);
+  BusReply answer(Call& call);
   BusReply open_changes(Call& call);
   BusReply discard(Call& call);
 

@@ -12,8 +12,8 @@ target_compile_definitions(gateway_logic PRIVATE BOOST_DISABLE_ASSERTS)
 
 agentuser_library(gateway_io
   SOURCES checkpoint.cpp dialer.cpp dns_server.cpp event_log.cpp key_server.cpp link.cpp
-          listener.cpp loop.cpp outbound.cpp publisher.cpp relay.cpp resolver.cpp socket_table.cpp
-          tls_relay.cpp
+          listener.cpp loop.cpp outbound.cpp publisher.cpp questions.cpp relay.cpp resolver.cpp
+          socket_table.cpp tls_relay.cpp
   LINK gateway_logic events sandbox_sockets OpenSSL::SSL PkgConfig::cares)
 target_compile_definitions(gateway_io PUBLIC
   # Boost 1.74 does not know that Clang, and so clang-tidy, has standard coroutines.

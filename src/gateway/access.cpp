@@ -26,6 +26,7 @@ std::string Destination::host() const { return name.empty() && address ? address
 
 Access::Access(const GatewayConfig& config)
     : allowlist_(config.allowlist),
+      ask_(config.ask),
       allow_(parse_rules(config.allow)),
       preset_hosts_(parse_rules(config.preset_hosts)),
       deny_(parse_rules(config.deny)) {
@@ -45,8 +46,7 @@ Verdict Access::judge(const Destination& to, const IpRanges& attached) const {
     }
   }
   if (to.host().empty()) return {false, "it names no host"};
-  const bool bare = !to.name.empty() && (to.port == 80 || to.port == 443);
-  return {false, kNotListed, bare ? to.name : host_and_port(to.host(), to.port)};
+  return {false, kNotListed, rule_for(to.host(), to.port), ask_};
 }
 
 /// Only the owner's rule for the address itself opens a local address, whatever name leads to it.
@@ -76,7 +76,7 @@ Verdict Access::judge_lookup(const std::string& name) const {
       if (rule.matches(name)) return allowed_by(rule);
     }
   }
-  return {false, kNotListed, name};
+  return {false, kNotListed, name, ask_};
 }
 
 bool Access::names_matter(const Destination& to, const IpRanges& attached) const {

@@ -32,12 +32,15 @@ struct Verdict {
   std::string reason;
   /// An `allow` rule that would lift this denial, if there is one.
   std::string rule;
+  /// In `ask` mode, whether the owner's answer could lift it.
+  bool askable = false;
 };
 
 class Access {
  public:
   explicit Access(const GatewayConfig& config);
 
+  [[nodiscard]] bool asks() const { return ask_; }
   /// `attached` is the workstation's own addresses and subnets.
   [[nodiscard]] Verdict judge(const Destination& to, const IpRanges& attached) const;
   /// Whether a query for the name may go upstream.
@@ -52,6 +55,7 @@ class Access {
   [[nodiscard]] Verdict judge_local(const IpAddress& address, const Destination& to) const;
 
   bool allowlist_;
+  bool ask_;
   std::vector<HostRule> allow_;
   std::vector<HostRule> preset_hosts_;
   std::vector<HostRule> deny_;

@@ -41,8 +41,8 @@ class AddressBook {
   std::vector<Entry> entries_;
 };
 
-/// The answer for a name that only the upstream proxy can look up. It is reserved, and so local:
-/// nothing ever dials it.
+/// The answer for a name that only the upstream proxy can look up, or that the owner has yet to
+/// allow. It is reserved, and so local: nothing ever dials it.
 IpAddress stand_in_address(const std::string& name);
 
 }  // namespace agentuser

@@ -14,6 +14,7 @@ inline constexpr std::size_t kMaxDnsConnections = 64;
 inline constexpr std::size_t kMaxWaitingQueries = 2048;
 inline constexpr std::size_t kMaxUpstreamLookups = 128;
 inline constexpr std::size_t kMaxRememberedAddresses = 8192;
+inline constexpr std::size_t kMaxQuestions = 32;
 
 /// For an HTTP request's head, and for a TLS hello with its record headers.
 inline constexpr std::size_t kMaxHeadBytes = 32U << 10U;
@@ -21,6 +22,7 @@ inline constexpr std::size_t kMaxHeadBytes = 32U << 10U;
 /// To finish a head or a hello once it is begun, and for a handshake with a proxy or a provider.
 inline constexpr std::chrono::seconds kHeadTimeout{30};
 inline constexpr std::chrono::seconds kDialTimeout{20};
+inline constexpr std::chrono::seconds kQuestionTimeout{30};
 inline constexpr std::chrono::seconds kDnsIdleTimeout{10};
 /// For a connection that one side has ended, and on which nothing moves.
 inline constexpr std::chrono::minutes kHalfClosedTimeout{10};

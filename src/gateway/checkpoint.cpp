@@ -18,7 +18,7 @@ void Checkpoint::enforce(Access access) {
   access_ = std::move(access);
   for (Connection* connection : open_) {
     if (!connection->verdict().allowed) continue;
-    const Verdict verdict = judge(connection->destination());
+    const Verdict verdict = connection->judge(connection->destination());
     if (verdict.allowed) continue;
     connection->deny(connection->destination(), verdict);
     connection->reset();
@@ -42,9 +42,17 @@ Connection::~Connection() {
   log_once();
 }
 
+Verdict Connection::judge(const Destination& to) {
+  Verdict verdict = checkpoint_.judge(to);
+  if (!verdict.askable || !granted_ || to.port != granted_->port) return verdict;
+  const bool same =
+      granted_->name.empty() ? to.address == granted_->address : to.name == granted_->name;
+  return same ? Verdict{true, "the owner allowed it once"} : verdict;
+}
+
 bool Connection::admit(const Destination& to) {
   if (logged_) return false;
-  verdict_ = checkpoint_.judge(to);
+  verdict_ = judge(to);
   destination_ = to;
   if (!verdict_.allowed) log_once();
   return verdict_.allowed;

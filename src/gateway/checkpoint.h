@@ -43,6 +43,10 @@ class Connection : public Link {
   Connection(Checkpoint& checkpoint, Socket client, Quota::Place place);
   ~Connection() override;
 
+  /// By the rules, and by the owner's answer for this connection.
+  Verdict judge(const Destination& to);
+  /// The owner's answer: allows that name, or that bare address, where the rules would ask.
+  void grant(const Destination& to) { granted_ = to; }
   /// Makes `to` its destination, if the rules allow that. Otherwise it is denied.
   bool admit(const Destination& to);
   void deny(const Destination& to, Verdict verdict);
@@ -60,6 +64,7 @@ class Connection : public Link {
   Checkpoint& checkpoint_;
   Quota::Place place_;
   Destination destination_;
+  std::optional<Destination> granted_;
   Verdict verdict_;
   bool logged_ = false;
 };

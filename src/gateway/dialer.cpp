@@ -90,11 +90,22 @@ bool Dialer::goes_through_proxy(const Destination& to) {
   return proxy_ && !(to.address && is_local(*to.address, checkpoint_.attached()));
 }
 
+Task<std::vector<IpAddress>> Dialer::look_up(Connection& connection) {
+  Destination to = connection.destination();
+  Lookup lookup = co_await resolver_.addresses(to.name);
+  for (const IpAddress& address : lookup.addresses) {
+    to.address = address;
+    if (connection.judge(to).allowed) break;
+  }
+  if (!connection.admit(to)) lookup.addresses.clear();
+  co_return lookup.addresses;
+}
+
 Task<> Dialer::connect(Connection& connection, std::vector<IpAddress> addresses) {
   Destination to = connection.destination();
   std::erase_if(addresses, [&](const IpAddress& address) {
     to.address = address;
-    return !checkpoint_.judge(to).allowed;
+    return !connection.judge(to).allowed;
   });
   const std::string peer = "the server";
   co_await attach_first_to_answer(connection, addresses, to.port, peer);

@@ -22,6 +22,9 @@ class Dialer {
   /// Local addresses that are allowed are dialled directly.
   bool goes_through_proxy(const Destination& to);
 
+  /// The addresses of the connection's name. The first that is allowed becomes its destination; if
+  /// it has some and none is, the connection is denied.
+  Task<std::vector<IpAddress>> look_up(Connection& connection);
   /// Tries those of the addresses that the rules allow for the connection's name and port, in
   /// order and overlapping, and attaches the first that answers.
   Task<> connect(Connection& connection, std::vector<IpAddress> addresses);

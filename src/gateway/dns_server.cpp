@@ -52,9 +52,10 @@ std::optional<std::string> fixed_reply(const DnsQuery& query) {
 }  // namespace
 
 DnsServer::DnsServer(const Executor& executor, const SocketMaker& inside,
-                     const Checkpoint& checkpoint, Resolver& resolver, AddressBook& book,
-                     EventLog& log)
+                     const Checkpoint& checkpoint, const Questions& questions, Resolver& resolver,
+                     AddressBook& book, EventLog& log)
     : checkpoint_(checkpoint),
+      questions_(questions),
       resolver_(resolver),
       book_(book),
       log_(log),
@@ -110,6 +111,12 @@ Task<> DnsServer::serve_stream(Socket client, [[maybe_unused]] Quota::Place plac
 Task<std::string> DnsServer::answer(DnsQuery query, std::size_t limit) {
   if (auto reply = fixed_reply(query)) co_return *reply;
   if (const Verdict verdict = checkpoint_.access().judge_lookup(query.name); !verdict.allowed) {
+    if (verdict.askable && questions_.is_watched()) {
+      // The question waits for the connection, which has a port and a more patient client.
+      const IpAddress stand_in = stand_in_address(query.name);
+      book_.remember(query.name, stand_in, Clock::now());
+      co_return dns_reply(query, DnsCode::kNoError, {stand_in});
+    }
     log_denial(query, verdict);
     // Clients retry any other refusal.
     co_return dns_reply(query, DnsCode::kNoSuchName);

@@ -7,6 +7,7 @@
 #include "gateway/address_book.h"
 #include "gateway/checkpoint.h"
 #include "gateway/listener.h"
+#include "gateway/questions.h"
 #include "gateway/resolver.h"
 
 namespace agentuser {
@@ -14,7 +15,7 @@ namespace agentuser {
 class DnsServer {
  public:
   DnsServer(const Executor& executor, const SocketMaker& inside, const Checkpoint& checkpoint,
-            Resolver& resolver, AddressBook& book, EventLog& log);
+            const Questions& questions, Resolver& resolver, AddressBook& book, EventLog& log);
 
   /// Behind a proxy, a name that the workstation cannot look up gets a stand-in address.
   void set_proxied(bool proxied) { proxied_ = proxied; }
@@ -27,6 +28,7 @@ class DnsServer {
   void log_denial(const DnsQuery& query, const Verdict& verdict);
 
   const Checkpoint& checkpoint_;
+  const Questions& questions_;
   Resolver& resolver_;
   AddressBook& book_;
   EventLog& log_;

@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "base/unix_socket.h"
 #include "gateway/dns_server.h"
 #include "gateway/key_server.h"
@@ -50,6 +51,14 @@ class Gateway {
       for (const PublishedPort& port : publisher_.ports()) {
         reply += fmt::format(" {} {}", port.inside, port.outside);
       }
+    } else if (request == kQuestionsRequest) {
+      for (const Question& question : questions_.waiting()) {
+        reply += fmt::format(" {} {} {}", question.id, question.host, question.port);
+      }
+    } else if (const auto parts = words(request);
+               parts.size() == 2 && (parts[0] == kGrantRequest || parts[0] == kRefuseRequest)) {
+      questions_.answer(parse_integer<std::uint64_t>(parts[1]).value_or(0),
+                        parts[0] == kGrantRequest);
     } else {
       reply = "it does not know that request";
     }
@@ -67,11 +76,12 @@ class Gateway {
       : directory_(std::move(directory)),
         log_(executor, config.agent),
         checkpoint_(Access(config), log_),
+        questions_(executor, config.agent, checkpoint_),
         book_(lasting_file(), Clock::now()),
         resolver_(executor),
         dialer_(checkpoint_, resolver_),
-        dns_(executor, inside, checkpoint_, resolver_, book_, log_),
-        outbound_(executor, inside, checkpoint_, dialer_, book_, log_),
+        dns_(executor, inside, checkpoint_, questions_, resolver_, book_, log_),
+        outbound_(executor, inside, checkpoint_, questions_, dialer_, book_, log_),
         keys_(executor, inside, checkpoint_, dialer_, resolver_, log_),
         publisher_(executor, inside, log_) {
     configure(config);
@@ -79,6 +89,7 @@ class Gateway {
 
   void configure(const GatewayConfig& config) {
     checkpoint_.enforce(Access(config));
+    questions_.reconsider();
     dialer_.set_proxy(config.upstream_proxy);
     resolver_.set_impatient(dialer_.has_proxy());
     dns_.set_proxied(dialer_.has_proxy());
@@ -90,6 +101,7 @@ class Gateway {
   std::string directory_;
   EventLog log_;
   Checkpoint checkpoint_;
+  Questions questions_;
   AddressBook book_;
   Resolver resolver_;
   Dialer dialer_;

@@ -27,11 +27,12 @@ asio::ip::tcp::endpoint original_destination(Socket& client) {
 
 }  // namespace
 
-Outbound::Outbound(Executor executor, SocketMaker inside, Checkpoint& checkpoint, Dialer& dialer,
-                   AddressBook& book, EventLog& log)
+Outbound::Outbound(Executor executor, SocketMaker inside, Checkpoint& checkpoint,
+                   Questions& questions, Dialer& dialer, AddressBook& book, EventLog& log)
     : executor_(std::move(executor)),
       inside_(std::move(inside)),
       checkpoint_(checkpoint),
+      questions_(questions),
       dialer_(dialer),
       book_(book),
       log_(log),
@@ -67,7 +68,16 @@ void Outbound::accept(Socket client) {
     connection->deny(to, {false, std::to_string(kMaxConnections) + " connections are open"});
     return;
   }
-  if (!connection->admit(to)) return;
+  spawn(executor_, serve(connection, to, address));
+}
+
+Task<> Outbound::serve(std::shared_ptr<Connection> connection, Destination to, IpAddress address) {
+  if (connection->judge(to).askable) {
+    const bool admitted = co_await questions_.ask(*connection, to);
+    if (!admitted) co_return;
+  } else if (!connection->admit(to)) {
+    co_return;
+  }
 
   Route route{.addresses = {address}};
   std::vector<IpAddress> others;
@@ -79,7 +89,12 @@ void Outbound::accept(Socket client) {
     book_.remember(to.name, address, Clock::now());
   }
   std::remove_copy(others.begin(), others.end(), std::back_inserter(route.addresses), address);
-  spawn(executor_, relay(connection, std::move(route), checkpoint_, dialer_));
+  // Outside `ask`, a stand-in behind a proxy means that this lookup has failed already.
+  if (!to.address && (checkpoint_.access().asks() || !dialer_.has_proxy())) {
+    route.addresses = co_await dialer_.look_up(*connection);
+    if (!connection->verdict().allowed) co_return;
+  }
+  co_await relay(connection, std::move(route), checkpoint_, dialer_);
 }
 
 /// Of the names that were looked up to this address, the latest that is allowed, or else the
@@ -89,7 +104,7 @@ Destination Outbound::destination_at(const IpAddress& address, std::uint16_t por
   std::optional<Destination> latest;
   for (const std::string& name : book_.names_of(address, Clock::now())) {
     Destination to{name, address, port};
-    if (dialer_.has_proxy() && address == stand_in_address(name)) to.address.reset();
+    if (address == stand_in_address(name)) to.address.reset();
     if (checkpoint_.judge(to).allowed) return to;
     if (!latest) latest = to;
   }

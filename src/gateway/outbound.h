@@ -8,13 +8,14 @@
 #include "gateway/checkpoint.h"
 #include "gateway/dialer.h"
 #include "gateway/listener.h"
+#include "gateway/questions.h"
 
 namespace agentuser {
 
 class Outbound {
  public:
-  Outbound(Executor executor, SocketMaker inside, Checkpoint& checkpoint, Dialer& dialer,
-           AddressBook& book, EventLog& log);
+  Outbound(Executor executor, SocketMaker inside, Checkpoint& checkpoint, Questions& questions,
+           Dialer& dialer, AddressBook& book, EventLog& log);
 
   /// Listens inside for each of the workstation's loopback ports that the rules now allow.
   void update_localhost_ports();
@@ -22,11 +23,13 @@ class Outbound {
  private:
   Listener::Handler handler();
   void accept(Socket client);
+  Task<> serve(std::shared_ptr<Connection> connection, Destination to, IpAddress address);
   Destination destination_at(const IpAddress& address, std::uint16_t port);
 
   Executor executor_;
   SocketMaker inside_;
   Checkpoint& checkpoint_;
+  Questions& questions_;
   Dialer& dialer_;
   AddressBook& book_;
   EventLog& log_;

@@ -98,7 +98,7 @@ class Relay {
       Destination named = to;
       named.name = host;
       // The log, and later rules, keep the name that was looked up if the client gives none.
-      if (host.empty() && checkpoint_.judge(named).allowed) continue;
+      if (host.empty() && connection_.judge(named).allowed) continue;
       if (!connection_.admit(named)) {
         connection_.reset();
         return false;

@@ -27,6 +27,7 @@ void write_gateway_config(const std::string& gateway_directory, const GatewayCon
   Json json = {{"agent", config.agent},
                {"owner", config.owner},
                {"allowlist", config.allowlist},
+               {"ask", config.ask},
                {"allow", config.allow},
                {"preset_hosts", config.preset_hosts},
                {"deny", config.deny},
@@ -45,6 +46,7 @@ GatewayConfig read_gateway_config(const std::string& gateway_directory) {
   json.at("agent").get_to(config.agent);
   json.at("owner").get_to(config.owner);
   json.at("allowlist").get_to(config.allowlist);
+  json.at("ask").get_to(config.ask);
   json.at("allow").get_to(config.allow);
   json.at("preset_hosts").get_to(config.preset_hosts);
   json.at("deny").get_to(config.deny);

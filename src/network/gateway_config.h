@@ -30,6 +30,8 @@ struct GatewayConfig {
   uid_t owner = static_cast<uid_t>(-1);
   /// False in `internet` mode.
   bool allowlist = true;
+  /// With `allowlist`: another public host waits for the owner's answer.
+  bool ask = false;
   std::vector<std::string> allow;
   /// Unlike `allow`, these never open a local address.
   std::vector<std::string> preset_hosts;

@@ -12,13 +12,15 @@
 #include "base/text.h"
 #include "base/unix_socket.h"
 #include "network/address_filter.h"
+#include "network/host_rule.h"
+#include "network/watchers.h"
 
 namespace agentuser {
 namespace {
 
 /// Where each gateway, and nobody else, sees its own gateway directory.
 constexpr char kGatewayConfigMount[] = "/run/agentuser-gateway/config";
-constexpr std::size_t kControlReplyLimit = 4096;
+constexpr std::size_t kControlReplyLimit = 16U << 10U;
 
 std::string gateway_runtime_name(uid_t agent) {
   return "agentuser-gateway/" + std::to_string(agent);
@@ -45,7 +47,7 @@ Fd connect_to_gateway(uid_t agent) {
 }
 
 /// The words of the reply after "ok"; none if the gateway is down.
-std::vector<std::string> ask_gateway(uid_t agent, const char* request,
+std::vector<std::string> ask_gateway(uid_t agent, const std::string& request,
                                      std::chrono::seconds patience) {
   const Fd control = connect_to_gateway(agent);
   if (!control) return {};
@@ -61,6 +63,15 @@ std::vector<std::string> ask_gateway(uid_t agent, const char* request,
   }
   parts.erase(parts.begin());
   return parts;
+}
+
+/// For reports, which a gateway in trouble must not hold up.
+std::vector<std::string> ask_gateway_briefly(uid_t agent, const std::string& request) {
+  try {
+    return ask_gateway(agent, request, std::chrono::seconds(1));
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace
@@ -107,12 +118,7 @@ UnitProperties gateway_unit(const std::string& gateway_directory, const GatewayC
 void reload_gateway(uid_t agent) { ask_gateway(agent, kReloadRequest, std::chrono::seconds(10)); }
 
 std::vector<PublishedPort> published_ports(uid_t agent) {
-  std::vector<std::string> numbers;
-  try {
-    numbers = ask_gateway(agent, kPortsRequest, std::chrono::seconds(1));
-  } catch (const Error&) {
-    return {};
-  }
+  const std::vector<std::string> numbers = ask_gateway_briefly(agent, kPortsRequest);
   std::vector<PublishedPort> ports;
   for (std::size_t i = 0; i + 1 < numbers.size(); i += 2) {
     const auto inside = parse_integer<std::uint16_t>(numbers[i]);
@@ -120,6 +126,26 @@ std::vector<PublishedPort> published_ports(uid_t agent) {
     if (inside && outside) ports.push_back({*inside, *outside});
   }
   return ports;
+}
+
+std::vector<Question> waiting_connections(uid_t agent) {
+  note_watcher(agent);
+  const std::vector<std::string> parts = ask_gateway_briefly(agent, kQuestionsRequest);
+  std::vector<Question> questions;
+  for (std::size_t i = 0; i + 2 < parts.size(); i += 3) {
+    const auto id = parse_integer<std::uint64_t>(parts[i]);
+    const auto address = IpAddress::parse(parts[i + 1]);
+    const auto host = address ? address->str() : canonical_host_name(parts[i + 1]);
+    const auto port = parse_integer<std::uint16_t>(parts[i + 2]);
+    // The rule is made here, so that a gateway cannot show one host and have another allowed.
+    if (id && host && port) questions.push_back({*id, *host, *port, rule_for(*host, *port)});
+  }
+  return questions;
+}
+
+void answer_connection(uid_t agent, std::uint64_t id, bool allow) {
+  const std::string verb = allow ? kGrantRequest : kRefuseRequest;
+  ask_gateway(agent, verb + " " + std::to_string(id), std::chrono::seconds(10));
 }
 
 }  // namespace agentuser

@@ -86,6 +86,11 @@ RuleText strip_url(std::string_view text) {
 
 }  // namespace
 
+std::string rule_for(const std::string& host, std::uint16_t port) {
+  const bool bare = (port == 80 || port == 443) && !IpAddress::parse(host);
+  return bare ? host : host_and_port(host, port);
+}
+
 std::optional<std::string> canonical_host_name(std::string_view text) {
   if (text.ends_with('.')) text.remove_suffix(1);
   if (text.empty() || text.size() > kMaxNameLength) return std::nullopt;

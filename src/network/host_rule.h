@@ -56,6 +56,10 @@ class HostRule {
 
 std::vector<HostRule> parse_rules(const std::vector<std::string>& texts);
 
+/// The `allow` rule for a canonical name or an address on one port: a name stands alone for 80 and
+/// 443.
+std::string rule_for(const std::string& host, std::uint16_t port);
+
 /// In lower case and without a final dot. Empty if it is not a host name.
 std::optional<std::string> canonical_host_name(std::string_view text);
 

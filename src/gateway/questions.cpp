@@ -1,0 +1,100 @@
+#include "gateway/questions.h"
+
+#include <fmt/core.h>
+
+#include "gateway/bounds.h"
+#include "network/watchers.h"
+
+namespace agentuser {
+namespace {
+
+constexpr std::chrono::milliseconds kExpiryInterval{250};
+constexpr char kNobodyWatches[] = "it is not on the allow list, and nobody is watching";
+
+/// From the clock, so that a late answer to the last gateway's question fits none of this one's.
+std::uint64_t first_question_id() {
+  const auto uptime = Clock::now().time_since_epoch();
+  return static_cast<std::uint64_t>(uptime / std::chrono::microseconds(1));
+}
+
+}  // namespace
+
+Questions::Questions(Executor executor, uid_t agent, Checkpoint& checkpoint)
+    : executor_(std::move(executor)),
+      agent_(agent),
+      checkpoint_(checkpoint),
+      next_id_(first_question_id()) {}
+
+bool Questions::is_watched() const { return agentuser::is_watched(agent_); }
+
+Task<bool> Questions::ask(Connection& connection, Destination to) {
+  std::string refusal = kNobodyWatches;
+  if (is_watched()) {
+    if (const std::shared_ptr<Open> question = find_or_add(to)) {
+      ErrorCode woken;
+      co_await question->ended.async_wait(keeping(woken));
+      if (question->granted) connection.grant(to);
+      refusal = question->refusal;
+    } else {
+      refusal = fmt::format("{} questions are waiting already", kMaxQuestions);
+    }
+  }
+  Verdict verdict = connection.judge(to);
+  if (!verdict.askable) co_return connection.admit(to);
+  if (!refusal.empty()) verdict.reason = refusal;
+  connection.deny(to, verdict);
+  co_return false;
+}
+
+std::shared_ptr<Questions::Open> Questions::find_or_add(const Destination& to) {
+  for (const auto& question : open_) {
+    if (question->to.host() == to.host() && question->to.port == to.port) return question;
+  }
+  if (open_.size() >= kMaxQuestions) return nullptr;
+  if (open_.empty()) next_expiry_.emplace(executor_, kExpiryInterval, [this] { expire(); });
+  return open_.emplace_back(
+      std::make_shared<Open>(Open{next_id_++, to, Clock::now() + kQuestionTimeout,
+                                  asio::steady_timer(executor_, Clock::time_point::max())}));
+}
+
+std::vector<Question> Questions::waiting() const {
+  std::vector<Question> questions;
+  for (const auto& open : open_) questions.push_back({open->id, open->to.host(), open->to.port});
+  return questions;
+}
+
+void Questions::answer(std::uint64_t id, bool allow) {
+  end_if([&](Open& question) {
+    if (question.id != id) return false;
+    question.granted = allow;
+    if (!allow) question.refusal = "the owner refused it";
+    return true;
+  });
+}
+
+void Questions::reconsider() {
+  end_if([this](const Open& question) { return !checkpoint_.judge(question.to).askable; });
+}
+
+void Questions::expire() {
+  const bool watched = is_watched();
+  end_if([watched](Open& question) {
+    if (!watched) {
+      question.refusal = kNobodyWatches;
+    } else if (Clock::now() >= question.give_up) {
+      question.refusal = fmt::format("nobody answered in {} seconds", kQuestionTimeout.count());
+    }
+    return !question.refusal.empty();
+  });
+  if (!open_.empty()) next_expiry_.emplace(executor_, kExpiryInterval, [this] { expire(); });
+}
+
+void Questions::end_if(const std::function<bool(Open&)>& decide) {
+  open_.remove_if([&](const std::shared_ptr<Open>& question) {
+    if (!decide(*question)) return false;
+    question->ended.expires_at(Clock::now());
+    return true;
+  });
+}
+
+}  // namespace agentuser

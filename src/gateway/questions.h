@@ -1,0 +1,55 @@
+// In `ask` mode, the connections that wait for the owner's answer.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gateway/checkpoint.h"
+#include "network/gateway_unit.h"
+
+namespace agentuser {
+
+class Questions {
+ public:
+  Questions(Executor executor, uid_t agent, Checkpoint& checkpoint);
+
+  [[nodiscard]] bool is_watched() const;
+  /// Connections to one host and port share a question. It ends with the owner's answer, a rule
+  /// that decides it, the watcher's leaving, or a timeout. False if the connection was denied.
+  Task<bool> ask(Connection& connection, Destination to);
+
+  /// The oldest first.
+  [[nodiscard]] std::vector<Question> waiting() const;
+  /// Does nothing if that question has ended.
+  void answer(std::uint64_t id, bool allow);
+  /// Ends the questions that the rules now decide.
+  void reconsider();
+
+ private:
+  struct Open {
+    std::uint64_t id;
+    Destination to;
+    Clock::time_point give_up;
+    /// Expires when the question ends.
+    asio::steady_timer ended;
+    bool granted = false;
+    /// Why the connection is denied, unless it is granted or the rules now decide.
+    std::string refusal;
+  };
+
+  std::shared_ptr<Open> find_or_add(const Destination& to);
+  /// `decide` is given each open question, and returns true for those that end.
+  void end_if(const std::function<bool(Open&)>& decide);
+  void expire();
+
+  Executor executor_;
+  uid_t agent_;
+  Checkpoint& checkpoint_;
+  std::uint64_t next_id_;
+  std::list<std::shared_ptr<Open>> open_;
+  std::optional<Deadline> next_expiry_;
+};
+
+}  // namespace agentuser
