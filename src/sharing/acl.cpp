@@ -129,8 +129,9 @@ Acl Acl::from_mode(mode_t mode) {
 }
 
 std::string format_acl(const Acl& acl) {
-  std::string text = fmt::format("{}{}{}", acl.user, acl.group, acl.other);
-  if (acl.mask) text += fmt::format("/{}", *acl.mask);
+  const auto digit = [](Rights rights) { return static_cast<char>('0' + rights); };
+  std::string text{digit(acl.user), digit(acl.group), digit(acl.other)};
+  if (acl.mask) text += {'/', digit(*acl.mask)};
   for (const auto& [id, rights] : acl.users) text += fmt::format(",u{}={}", id, rights);
   for (const auto& [id, rights] : acl.groups) text += fmt::format(",g{}={}", id, rights);
   return text;
@@ -177,7 +178,8 @@ Permissions shared(Permissions file, const Parties& parties) {
     file.defaults = with_entries(
         inheritance_of(file), {{parties.owner, kAllRights}, {parties.agent, kAllRights}}, parties);
   }
-  file.access = with_entries(file.access, wanted_entries(file, parties), parties);
+  const Entries wanted = wanted_entries(file, parties);
+  file.access = with_entries(std::move(file.access), wanted, parties);
   return file;
 }
 

@@ -10,12 +10,15 @@
 namespace agentuser {
 namespace {
 
-/// One batch is written, behind one flush of the ledger, while the next is gathered.
-constexpr long kLargestBatch = 4096;
+/// Each batch costs one flush of the ledger. While one waits for that, an earlier one is written
+/// and a later one is gathered.
+constexpr long kLargestBatch = 2048;
+constexpr std::size_t kBatchesInFlight = 3;
 
 std::size_t affordable_batch_size() {
   const long spare = ::sysconf(_SC_OPEN_MAX) - 2 * static_cast<long>(kMaxSharedDepth);
-  return static_cast<std::size_t>(std::clamp(spare / 3, 16L, kLargestBatch));
+  return static_cast<std::size_t>(
+      std::clamp(spare / (long{kBatchesInFlight} + 2), 16L, kLargestBatch));
 }
 
 /// Linux clears the setgid bit when somebody outside the file's group sets its ACL.
@@ -34,11 +37,7 @@ Granter::Granter(Context context)
 void Granter::grant_all(Pulse& pulse) {
   context_.notes.clear({Concern::kForeignFile, Concern::kHardLink, Concern::kNotChanged});
   links_ = {};
-  // Growing the descriptor table stalls a process that has two threads, so it is done first.
-  for (const OpenTree& tree : context_.trees.all()) {
-    Fd(::fcntl(tree.top.fd(), F_DUPFD_CLOEXEC, 2 * batch_size_ + kMaxSharedDepth)).reset();
-    grant(tree.path, true, pulse);
-  }
+  for (const OpenTree& tree : context_.trees.all()) grant(tree.path, true, pulse);
   flush();
   for (const auto& path : links_.take_incomplete()) context_.notes.add(Concern::kHardLink, path);
 }
@@ -103,6 +102,7 @@ void Granter::share_file(Inode file, const std::string& path, bool hidden) {
     if (!context_.deputy(file)) context_.notes.add(Concern::kNotChanged, path);
     return;
   }
+  if (batch_.changes.empty() && !writing_.empty()) batch_.changes.reserve(batch_size_);
   batch_.ledger_lines += record;
   batch_.changes.push_back({std::move(file), std::move(from), std::move(to), path});
 }
@@ -130,24 +130,30 @@ Granter::Failures Granter::write_batch(Batch batch) const {
 }
 
 void Granter::start_batch() {
-  await_batch();
+  if (writing_.empty()) {
+    // Growing the descriptor table stalls a process that has threads, so it is done before them.
+    const std::size_t highest = (kBatchesInFlight + 1) * batch_size_ + kMaxSharedDepth;
+    Fd(::fcntl(batch_.changes.front().file.fd(), F_DUPFD_CLOEXEC, highest)).reset();
+  }
+  if (writing_.size() == kBatchesInFlight) await_batch();
   // The thread inherits this one's file credentials. If none can be had, await_batch() does it.
-  writing_ = std::async(std::launch::async | std::launch::deferred,
-                        [this, batch = std::make_shared<Batch>(std::exchange(batch_, {}))] {
-                          return write_batch(std::move(*batch));
-                        });
+  writing_.push_back(std::async(std::launch::async | std::launch::deferred,
+                                [this, batch = std::make_shared<Batch>(std::exchange(batch_, {}))] {
+                                  return write_batch(std::move(*batch));
+                                }));
 }
 
 void Granter::await_batch() {
-  if (!writing_.valid()) return;
-  for (const auto& path : writing_.get()) context_.notes.add(Concern::kNotChanged, path);
+  auto oldest = std::move(writing_.front());
+  writing_.pop_front();
+  for (const auto& path : oldest.get()) context_.notes.add(Concern::kNotChanged, path);
 }
 
 void Granter::flush() {
-  await_batch();
   for (const auto& path : write_batch(std::exchange(batch_, {}))) {
     context_.notes.add(Concern::kNotChanged, path);
   }
+  while (!writing_.empty()) await_batch();
 }
 
 }  // namespace agentuser

@@ -2,6 +2,7 @@
 // file credentials, so by itself it can change only what the owner could.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <future>
 #include <string>
@@ -60,8 +61,8 @@ class Granter {
   std::size_t batch_size_;
   LinkCensus links_;
   Batch batch_;
-  /// Last, so that the thread is joined before anything that it uses goes.
-  std::future<Failures> writing_;
+  /// Last, so that the threads are joined before anything that they use goes.
+  std::deque<std::future<Failures>> writing_;
 };
 
 }  // namespace agentuser

@@ -4,11 +4,13 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/acl.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
 #include <climits>
 #include <memory>
+#include <vector>
 
 #include "base/error.h"
 
@@ -80,6 +82,17 @@ NativeAcl to_native(const Acl& acl) {
   return native;
 }
 
+/// A tree has few distinct ACLs, and building one costs as much as setting it.
+acl_t cached_native(const Acl& acl) {
+  constexpr std::size_t kCacheSize = 16;
+  thread_local std::vector<std::pair<Acl, NativeAcl>> cache;
+  for (const auto& entry : cache) {
+    if (entry.first == acl) return entry.second.get();
+  }
+  if (cache.size() == kCacheSize) cache.clear();
+  return cache.emplace_back(acl, to_native(acl)).second.get();
+}
+
 std::uint64_t nanoseconds_of(const statx_timestamp& time) {
   return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000U + time.tv_nsec;
 }
@@ -137,10 +150,15 @@ Permissions Inode::permissions() const {
                    .special = mode() & kSpecialBits,
                    .access = Acl::from_mode(mode())};
   if (is_symlink()) return file;
-  const NativeAcl access(readable_ ? ::acl_get_fd(fd())
-                                   : ::acl_get_file(path().c_str(), ACL_TYPE_ACCESS));
-  if (!access && errno == EOPNOTSUPP) return file;
-  file.access = from_native(access).value_or(file.access);
+  // Most files have no ACL, and libacl would look at each again to make one up from its mode.
+  const ssize_t size = readable_ ? ::fgetxattr(fd(), kAccessAclName, nullptr, 0)
+                                 : ::getxattr(path().c_str(), kAccessAclName, nullptr, 0);
+  if (size < 0 && errno == EOPNOTSUPP) return file;
+  if (size >= 0 || errno != ENODATA) {
+    const NativeAcl access(readable_ ? ::acl_get_fd(fd())
+                                     : ::acl_get_file(path().c_str(), ACL_TYPE_ACCESS));
+    file.access = from_native(access).value_or(file.access);
+  }
   if (file.directory) {
     file.defaults = from_native(NativeAcl(::acl_get_file(path().c_str(), ACL_TYPE_DEFAULT)));
   }
@@ -154,14 +172,14 @@ void Inode::set_permissions(const Permissions& from, const Permissions& to) cons
   }
   if (to.defaults != from.defaults) {
     check(to.defaults
-              ? ::acl_set_file(path().c_str(), ACL_TYPE_DEFAULT, to_native(*to.defaults).get())
+              ? ::acl_set_file(path().c_str(), ACL_TYPE_DEFAULT, cached_native(*to.defaults))
               : ::acl_delete_def_file(path().c_str()),
           "set a default ACL");
   }
   if (to.access != from.access) {
-    const NativeAcl access = to_native(to.access);
-    check(readable_ ? ::acl_set_fd(fd(), access.get())
-                    : ::acl_set_file(path().c_str(), ACL_TYPE_ACCESS, access.get()),
+    acl_t access = cached_native(to.access);
+    check(readable_ ? ::acl_set_fd(fd(), access)
+                    : ::acl_set_file(path().c_str(), ACL_TYPE_ACCESS, access),
           "set an ACL");
   }
 }

@@ -15,6 +15,8 @@
 
 namespace agentuser {
 
+inline constexpr char kAccessAclName[] = "system.posix_acl_access";
+
 /// Survives a rename and a reboot. The birth time tells a reused inode number apart.
 struct FileId {
   std::uint64_t inode = 0;

@@ -108,8 +108,7 @@ bool is_network_filesystem(const std::string& name) {
 }
 
 bool supports_acls(const Inode& file) {
-  return ::getxattr(file.path().c_str(), "system.posix_acl_access", nullptr, 0) >= 0 ||
-         errno != EOPNOTSUPP;
+  return ::getxattr(file.path().c_str(), kAccessAclName, nullptr, 0) >= 0 || errno != EOPNOTSUPP;
 }
 
 bool is_read_only(const Inode& file) {
