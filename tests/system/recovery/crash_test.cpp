@@ -1,0 +1,115 @@
+// The daemon is killed in the middle of its operations.
+#include <random>
+#include <thread>
+
+#include "support/lab.h"
+
+namespace agentuser::lab {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+class Crash : public testing::Test {
+ protected:
+  void SetUp() override {
+    ada.sh("mkdir -p site; cd site; for d in {1..12}; do mkdir $d; for f in {1..25}; do echo $d$f "
+           "> $d/$f; done; done; "
+           "chmod 600 1/*; chmod 755 2/*; setfacl -m u:nobody:r 3/*; echo from the agent > made")
+        .check();
+    original = snapshot();
+  }
+
+  /// Contents, owners, modes and ACLs. The agent's file is compared apart, since its mode is its
+  /// own.
+  std::string snapshot() const {
+    return ada
+        .sh("cd site; find . ! -name made | sort | xargs getfacl -n | md5sum; cat */* made | "
+            "md5sum; "
+            "stat -c %U made; getfacl -sn made")
+        .text();
+  }
+
+  /// "ready", "gone", or the operation that is unfinished.
+  static std::string phase() {
+    return root()
+        .sh("cd /var/lib/agentuser/agents; if [ -e site ]; then jq -r .phase site/record.json; "
+            "else echo gone; fi")
+        .out;
+  }
+
+  Arguments command_for(const std::string& operation) const {
+    if (operation == "create") return {"agentuser", "create", "site", "site"};
+    if (operation == "destroy") return {"agentuser", "destroy", "site"};
+    return {"agentuser", "modify", "site", "--share", mapped ? "acl" : "mapped"};
+  }
+
+  /// Returns whether the operation was cut short.
+  bool kill_daemon_during(const std::string& operation, Clock::duration delay) {
+    const pid_t daemon = std::stoi(root().sh("systemctl show -P MainPID agentuserd").text());
+    if (daemon <= 1) throw std::runtime_error("the daemon is not running");
+    auto command = ada.start(command_for(operation));
+    std::this_thread::sleep_for(delay);
+    ::kill(daemon, SIGKILL);
+    const bool finished = command.wait().ok();
+    EXPECT_TRUE(eventually([&] {
+      return !fs::exists("/proc/" + std::to_string(daemon)) && ada.agentuser({"list"}).ok();
+    }));
+    return !finished;
+  }
+
+  void expect_whole_or_gone() {
+    ASSERT_TRUE(eventually(phase, testing::AnyOf("ready\n", "gone\n")));
+    exists = phase() == "ready\n";
+    if (exists) {
+      mapped = agent.status()["settings"]["share"] == "mapped";
+      ASSERT_THAT(
+          agent.sh("cat */* >/dev/null; test -w 12/25; rm made; echo from the agent > made"),
+          Succeeds());
+    } else {
+      ASSERT_THAT(root()
+                      .sh("set +e; grep -h agent-site /etc/{passwd,shadow,group}; ls "
+                          "/var/lib/agentuser/{homes,markers,keys}/* 2>/dev/null; true")
+                      .out,
+                  "");
+    }
+    if (!exists || mapped) ASSERT_EQ(snapshot(), original);
+  }
+
+  Person ada{"ada"};
+  Agent agent{ada, "site", ada.home() / "site"};
+  std::string original;
+  bool exists = false;
+  bool mapped = false;
+};
+
+TEST_F(Crash, AtTwoHundredPointsLeavesTheAgentWholeOrGone) {
+  // Each delay is a random part of what that operation takes on this machine.
+  std::map<std::string, Clock::duration> duration;
+  for (const std::string operation : {"create", "modify", "destroy"}) {
+    const auto start = Clock::now();
+    ada.run(command_for(operation)).check();
+    duration[operation] = Clock::now() - start;
+    expect_whole_or_gone();
+  }
+  std::mt19937 random(20260101);
+  std::map<std::string, int> interrupted;
+  for (int point = 0; point < 200; ++point) {
+    // Most creations that are cut short are undone, which would leave few turns to the others.
+    if (!exists && random() % 3 != 0) {
+      ada.run(command_for("create")).check();
+      ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
+    }
+    const std::string operation = !exists ? "create" : random() % 3 == 0 ? "destroy" : "modify";
+    const auto delay = duration[operation] * static_cast<int>(random() % 100) / 100;
+    SCOPED_TRACE("point " + std::to_string(point) + ", in " + operation);
+    if (kill_daemon_during(operation, delay)) ++interrupted[operation];
+    ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
+  }
+  for (const std::string operation : {"create", "modify", "destroy"}) {
+    EXPECT_GT(interrupted[operation], 0) << operation;
+    std::printf("%s was cut short %d times\n", operation.c_str(), interrupted[operation]);
+  }
+}
+
+}  // namespace
+}  // namespace agentuser::lab
