@@ -2,6 +2,10 @@
 # The toolbox: a Debian root with the compilers, linters and emulator. Installing those on the host
 # would upgrade its PAM and add groups to it.
 
+# Sanitizers give GCC's warnings false alarms; the package's own build has them on.
+# shellcheck disable=SC2034 # For the scripts.
+SANITIZER_FLAGS='-w -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
+
 toolbox_root() {
   local libraries
   mapfile -t libraries < <(sed -n '/^Build-Depends:/,/^[^ ]/s/^ \([^ ,]*\).*/\1/p' \
@@ -19,7 +23,7 @@ open_toolbox() {
   tar -c -C "$CHECKOUT" --exclude=./.git --exclude=./build --exclude=node_modules --mode=a+rX,go-w . |
     tar -x -C "$WORK/build/agentuser" --no-same-owner
   # shellcheck disable=SC2034 # For the scripts.
-  BUILT=$WORK/build/agentuser/build
+  BUILT=$WORK/build/agentuser/plain
 }
 
 close_toolbox() { if [[ ${WORK:-} ]]; then rm -rf --one-file-system "$WORK"; fi; }

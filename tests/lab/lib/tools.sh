@@ -5,6 +5,7 @@ declare -A LAB_NPM_TOOLS=(
   [claude]=@anthropic-ai/claude-code@2.1.358
   [codex]=@openai/codex@0.177.3
   [gemini]=@google/gemini-cli@0.72.0
+  [srt]=@anthropic-ai/sandbox-runtime@0.0.84
 )
 declare -A LAB_CONDA_TOOLS=(
   [node]='nodejs=22'

@@ -1,0 +1,13 @@
+# Each parser's target is a function. unit_corpus replays the corpus through them with any compiler;
+# the program `fuzz` gives them to libFuzzer.
+add_library(fuzz_targets STATIC network_targets.cpp text_targets.cpp)
+target_link_libraries(fuzz_targets PUBLIC gateway_logic learn settings)
+
+add_executable(unit_corpus corpus_test.cpp)
+target_link_libraries(unit_corpus PRIVATE fuzz_targets GTest::gtest_main)
+target_compile_definitions(unit_corpus PRIVATE "AGENTUSER_CORPUS=\"${CMAKE_CURRENT_SOURCE_DIR}/corpus\"")
+add_test(NAME unit_corpus COMMAND unit_corpus)
+
+add_executable(fuzz EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(fuzz PRIVATE fuzz_targets)
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
