@@ -96,12 +96,12 @@
     <method name="Run">
       <arg name="name" type="s" direction="in"/>
       <arg name="options" type="s" direction="in"/>
-      <arg name="session" type="h" direction="out"/>
+      <arg name="socket" type="h" direction="out"/>
     </method>
     <method name="OpenChanges">
       <arg name="name" type="s" direction="in"/>
       <arg name="options" type="s" direction="in"/>
-      <arg name="session" type="h" direction="out"/>
+      <arg name="socket" type="h" direction="out"/>
     </method>
     <method name="Discard">
       <arg name="name" type="s" direction="in"/>

@@ -35,8 +35,6 @@ constexpr std::array<SettingFlag, 12> kSettingFlags{{
 /// What the daemon returns at once.
 constexpr unsigned kMostLogLines = 5000;
 
-constexpr int kMostPaths = 10000;
-
 constexpr char kOverview[] = R"(Throwaway Unix accounts for AI coding agents, one for each project.
 
   agentuser create myproj            in the project's directory
@@ -88,6 +86,10 @@ class Parser {
       if (mark != arguments.end()) result_.command.assign(mark + 1, arguments.end());
       arguments.erase(mark, arguments.end());
     }
+    if (!arguments.empty() &&
+        (arguments[0] == "diff" || arguments[0] == "apply" || arguments[0] == "discard")) {
+      take_paths(arguments);
+    }
     std::reverse(arguments.begin(), arguments.end());
     try {
       app_.parse(arguments);
@@ -111,6 +113,22 @@ class Parser {
   }
 
  private:
+  /// Takes out every operand after NAME. CLI11 would read a file called "[a,b]" as a list.
+  void take_paths(std::vector<std::string>& arguments) {
+    std::vector<std::string> rest;
+    int operands = 0;
+    bool has_flags = true;
+    for (std::string& argument : arguments) {
+      if (has_flags && argument == "--") {
+        has_flags = false;
+      } else {
+        const bool is_flag = has_flags && argument.starts_with('-');
+        (is_flag || ++operands <= 2 ? rest : result_.paths).push_back(std::move(argument));
+      }
+    }
+    arguments = std::move(rest);
+  }
+
   CLI::App* add_command(CLI::App& parent, const std::string& name, Verb verb,
                         const std::string& operands, const std::string& help) {
     CLI::App* command = parent.add_subcommand(name, help);
@@ -201,10 +219,6 @@ class Parser {
                           add_command(app_, "discard", Verb::kDiscard, "NAME [PATH...]",
                                       "Drop unreviewed changes")}) {
       add_name(command)->required();
-      // One at a time and as text: CLI11 would read the name "[a,b]" as a list.
-      command->add_option("PATH", "Only these files and directories")
-          ->expected(0, kMostPaths)
-          ->each([this](const std::string& path) { result_.paths.push_back(path); });
     }
     diff->add_flag("--stat", result_.stat, "One line for each change");
     add_json(diff);

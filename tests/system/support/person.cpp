@@ -26,7 +26,7 @@ void destroy_agents_of(const User& owner) {
   if (!listed.ok()) return;  // A person who may not list agents has none.
   for (const auto& agent : Json::parse(listed.out)) {
     if (agent.at("owner") != owner.name()) continue;
-    const auto destroyed = owner.agentuser({"destroy", agent.at("name")}, {.cwd = "/"});
+    const auto destroyed = owner.agentuser({"destroy", agent.at("name"), "--force"}, {.cwd = "/"});
     EXPECT_TRUE(destroyed.ok()) << "while cleaning up:" << destroyed;
   }
 }
