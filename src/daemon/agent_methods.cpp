@@ -1,6 +1,7 @@
 // The methods that make, change and list agents.
 #include <algorithm>
 
+#include "accounts/account.h"
 #include "agents/secrets.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -56,6 +57,10 @@ Json secret_row(const std::string& variable) {
 }  // namespace
 
 BusReply Methods::create(Call& call) {
+  if (account_has_expired(call.caller.name)) {
+    throw Error("the account of " + call.caller.name + " has expired",
+                "ask an administrator to renew it", ErrorKind::kDenied);
+  }
   const Creation creation{.name = AgentName(call.request.name),
                           .owner = call.caller,
                           .project = call.options.required_text("project"),

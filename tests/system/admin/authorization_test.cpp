@@ -22,11 +22,23 @@ std::vector<MethodCall> calls_on_an_agent() {
           {"SetSecret", {{"variable", "OTHER"}, {"value", "x"}}},
           {"RemoveSecret", {{"variable", "PRIVATE_TOKEN"}}},
           {"Run"},
+          {"Questions"},
           {"Freeze"},
           {"Thaw"},
           {"Sync"},
           {"Stop"},
           {"Destroy"}};
+}
+
+/// These need a waiting connection, or an agent under review. Their own tests show them succeed.
+std::vector<MethodCall> decisions() {
+  return {{"Answer", {{"id", 1}, {"answer", "once"}}}, {"OpenChanges"}, {"Discard"}};
+}
+
+std::vector<MethodCall> all_calls_on_an_agent() {
+  auto calls = calls_on_an_agent();
+  for (const auto& call : decisions()) calls.push_back(call);
+  return calls;
 }
 
 std::vector<Arguments> commands_on(const std::string& name) {
@@ -73,7 +85,11 @@ class Authorization : public testing::Test {
     for (const auto& command : commands_on(agent.name())) {
       expect_refused(caller.agentuser(command, {.input = "x"}), "not authorised");
     }
-    for (const auto& call : calls_on_an_agent()) {
+    for (const char* command : {"diff", "apply", "discard"}) {
+      expect_refused(caller.agentuser({command, agent.name()}), "not authorised");
+    }
+    expect_refused(caller.agentuser({"learn", agent.name(), "--", "true"}), "not authorised");
+    for (const auto& call : all_calls_on_an_agent()) {
       expect_refused(call_method(caller, call.method, agent.name(), call.options),
                      "org.agentuser.Error.NeedsPassword");
     }
@@ -91,7 +107,7 @@ class Authorization : public testing::Test {
 
 TEST_F(Authorization, TheseTestsKnowEveryMethod) {
   std::set<std::string> known{"Create", "List", "Check"};
-  for (const auto& call : calls_on_an_agent()) known.insert(call.method);
+  for (const auto& call : all_calls_on_an_agent()) known.insert(call.method);
   std::string expected;
   for (const auto& method : known) expected += "." + method + "\n";
   EXPECT_THAT(
