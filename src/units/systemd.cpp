@@ -98,6 +98,8 @@ Systemd::Systemd(SystemBus& bus)
                                 "/org/freedesktop/systemd1")) {
   // systemd sends this to whoever queued the job, without a subscription.
   dbus::subscribe(*manager_, kSystemdManager, "JobRemoved", [this](sdbus::Signal& signal) {
+    // Anyone can send a signal straight to this connection, whatever sender the match names.
+    if (std::string(signal.getSender()) != systemd_name_) return;
     std::uint32_t number = 0;
     sdbus::ObjectPath path;
     std::string unit;
@@ -116,6 +118,7 @@ Systemd::JobResult Systemd::queue_job(const std::string& method,
   const auto remember_job = [&](sdbus::Message& reply) {
     sdbus::ObjectPath path;
     reply >> path;
+    systemd_name_ = reply.getSender();
     result = jobs_.emplace(path, std::promise<std::string>())->second.get_future();
   };
   bus_.call(*manager_, {kSystemdManager, method, write, remember_job});

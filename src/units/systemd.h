@@ -37,7 +37,8 @@ class Systemd {
 
   SystemBus& bus_;
   std::unique_ptr<sdbus::IProxy> manager_;
-  /// By object path. It belongs to the loop's thread.
+  /// These belong to the loop's thread: systemd's unique name on the bus, and jobs by object path.
+  std::string systemd_name_;
   std::multimap<std::string, std::promise<std::string>> jobs_;
 };
 
