@@ -1,9 +1,12 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "bus/system_bus.h"
@@ -19,11 +22,15 @@ class Polkit {
   Polkit& operator=(const Polkit&) = delete;
   ~Polkit();
 
-  /// Blocks for as long as a password prompt is open, up to five minutes.
-  Answer ask(const std::string& bus_name, const std::string& action);
+  /// Blocks for as long as a password prompt is open, up to five minutes. A user may have 4 prompts
+  /// open, and everyone together 32.
+  Answer ask(const std::string& bus_name, uid_t caller, const std::string& action);
 
  private:
-  Answer ask_authority(const std::string& bus_name, const std::string& action);
+  Answer prompt(const std::string& bus_name, uid_t caller, const std::string& action);
+  /// With an empty `prompt_id` it asks for no password.
+  Answer ask_authority(const std::string& bus_name, const std::string& action,
+                       const std::string& prompt_id);
 
   SystemBus& bus_;
   std::unique_ptr<sdbus::IProxy> authority_;
@@ -31,6 +38,9 @@ class Polkit {
   /// the bus never gives a connection's name to another.
   std::mutex mutex_;
   std::map<std::pair<std::string, std::string>, std::chrono::steady_clock::time_point> granted_;
+  /// Whose password prompts are open.
+  std::multiset<uid_t> prompting_;
+  unsigned long prompts_begun_ = 0;
 };
 
 }  // namespace agentuser

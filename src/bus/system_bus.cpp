@@ -39,6 +39,11 @@ void SystemBus::call(sdbus::IProxy& proxy, const RemoteCall& call) {
     }
   };
   auto result = done->get_future();
+  if (!call.lingers) {
+    std::unique_lock lock(places_mutex_);
+    place_freed_.wait(lock, [this] { return free_places_ > 0; });
+    --free_places_;
+  }
   loop_.post([done, on_reply, &proxy, &call] {
     try {
       auto message = dbus::make_call(proxy, call.interface, call.method);
@@ -48,6 +53,12 @@ void SystemBus::call(sdbus::IProxy& proxy, const RemoteCall& call) {
       done->set_exception(std::current_exception());
     }
   });
+  result.wait();
+  if (!call.lingers) {
+    const std::scoped_lock lock(places_mutex_);
+    ++free_places_;
+    place_freed_.notify_one();
+  }
   result.get();
 }
 

@@ -2,9 +2,11 @@
 // their calls over and wait.
 #pragma once
 
+#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "base/error.h"
@@ -36,6 +38,8 @@ struct RemoteCall {
   std::function<void(sdbus::Message&)> write_arguments;
   std::function<void(sdbus::Message&)> read_reply;
   unsigned timeout_seconds = 90;
+  /// It waits for a person, so it takes none of the places below. Its caller limits it.
+  bool lingers = false;
 };
 
 class SystemBus {
@@ -54,6 +58,10 @@ class SystemBus {
  private:
   EventLoop& loop_;
   std::unique_ptr<sdbus::IConnection> connection_;
+  /// The bus refuses a connection's calls while 128 of them wait for replies.
+  unsigned free_places_ = 64;
+  std::mutex places_mutex_;
+  std::condition_variable place_freed_;
 };
 
 }  // namespace agentuser

@@ -18,7 +18,7 @@ bool is_owner(const Identity& caller, const Record& record) {
 }
 
 void authorize(Polkit& polkit, const BusRequest& request, const std::string& action) {
-  const Polkit::Answer answer = polkit.ask(request.bus_name, action);
+  const Polkit::Answer answer = polkit.ask(request.bus_name, request.uid, action);
   if (answer == Polkit::Answer::kYes) return;
   const ErrorKind kind =
       answer == Polkit::Answer::kNo ? ErrorKind::kDenied : ErrorKind::kNeedsPassword;
