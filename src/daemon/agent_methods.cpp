@@ -91,7 +91,8 @@ BusReply Methods::modify(Call& call) {
 BusReply Methods::destroy(Call& call) {
   const auto lock = call.agent->lock();
   call.detail = call.agent->record()->project();
-  if (!call.options.flag("force") && call.agent->record()->phase == Phase::kReady)
+  const Phase phase = call.agent->record()->phase;
+  if (!call.options.flag("force") && (phase == Phase::kReady || phase == Phase::kChanging))
     lifecycle_.drop_reviewed_changes(*call.agent->record());
   return dump_json(sharing_report(lifecycle_.destroy(call.agent, call.request.report)));
 }

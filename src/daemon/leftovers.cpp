@@ -31,6 +31,7 @@ void find_broken_agents(std::vector<Leftover>& found, const Registry& registry,
       found.push_back({"the account or the home of " + name + " was removed by hand", kFixCommand,
                        [agent, &lifecycle] {
                          const auto held = agent->lock();
+                         lifecycle.drop_reviewed_changes(*agent->record());
                          lifecycle.destroy(agent, ignore_progress);
                        }});
     } else if (!find_owner(*record)) {
