@@ -57,6 +57,17 @@ void require_limits_in_force(const AgentUnits& units, const LiveSettings& live) 
   }
 }
 
+/// In the mark of a sandbox that the daemon froze for its own work, and not at the owner's wish.
+constexpr char kPauseMark[] = "pause";
+
+// Only the logins are frozen. The gateway and the keeper go on, so a changed rule acts at once.
+void freeze_logins(const Record& record) {
+  const Cgroup slice(record.units().cgroup());
+  const auto scopes = login_scopes(record);
+  for (const auto& scope : scopes) slice.child(scope).set_frozen(true);
+  for (const auto& scope : scopes) slice.child(scope).await_frozen();
+}
+
 void write_live_files(const Record& record, const LiveSettings& live) {
   const RuntimeFiles files(record.uid);
   // Readable by anyone who can reach them: root, and the agent through its mount.
@@ -236,9 +247,13 @@ void Sandboxes::without_keeper(const Record& record, const std::function<void()>
 }
 
 void Sandboxes::while_frozen(const Record& record, const std::function<void()>& work) {
-  if (state_of(record) != SandboxState::kRunning) return work();
+  const SandboxState state = state_of(record);
+  // An earlier freeze may have been cut short.
+  if (state == SandboxState::kFrozen) freeze_logins(record);
+  if (state != SandboxState::kRunning) return work();
   try {
-    set_frozen(record, true);
+    replace_file(RuntimeFiles(record.uid).frozen, kPauseMark, 0600);
+    freeze_logins(record);
     work();
   } catch (const std::exception&) {
     set_frozen(record, false);
@@ -247,14 +262,24 @@ void Sandboxes::while_frozen(const Record& record, const std::function<void()>& 
   set_frozen(record, false);
 }
 
-// Only the logins are frozen. The gateway and the keeper go on, so a changed rule acts at once.
+void Sandboxes::end_abandoned_pause(const Record& record) {
+  if (record.phase == Phase::kReady &&
+      read_file_if_present(RuntimeFiles(record.uid).frozen) == kPauseMark) {
+    set_frozen(record, false);
+  }
+}
+
 void Sandboxes::set_frozen(const Record& record, bool frozen) {
   if (state_of(record) == SandboxState::kStopped) return;
   const std::string mark = RuntimeFiles(record.uid).frozen;
-  const Cgroup slice(record.units().cgroup());
-  if (frozen) replace_file(mark, "", 0600);
-  for (const auto& scope : login_scopes(record)) slice.child(scope).set_frozen(frozen);
-  if (!frozen) remove_file(mark);
+  if (frozen) {
+    replace_file(mark, "", 0600);
+    freeze_logins(record);
+  } else {
+    const Cgroup slice(record.units().cgroup());
+    for (const auto& scope : login_scopes(record)) slice.child(scope).set_frozen(false);
+    remove_file(mark);
+  }
   on_change_(record.name);
 }
 

@@ -47,6 +47,8 @@ class Sandboxes {
   void set_frozen(const Record& record, bool frozen);
   /// Runs `work` while none of the agent's processes does.
   void while_frozen(const Record& record, const std::function<void()>& work);
+  /// Thaws a sandbox that an earlier daemon left in while_frozen().
+  void end_abandoned_pause(const Record& record);
 
  private:
   void start(const Record& record, const Terms& terms);

@@ -48,8 +48,10 @@ void follow_terms(Sandboxes& sandboxes, const Record& record) {
       stop_because(sandboxes, record, "the policy no longer allows its view or network");
   } catch (const Error& error) {
     // An invalid policy keeps logins out, but says nothing about what is running.
-    if (error.kind() == ErrorKind::kDenied && policy_is_valid())
+    if ((error.kind() == ErrorKind::kDenied && policy_is_valid()) ||
+        state_of(record) == SandboxState::kStopped) {
       stop_because(sandboxes, record, error.what());
+    }
   }
 }
 
@@ -121,8 +123,10 @@ void Housekeeping::tend(const AgentPtr& agent, Watch& watch, Sandboxes& sandboxe
   // Even while it is locked, so that no limit event is missed.
   report_limits(*agent->record(), watch);
   const auto lock = agent->try_lock();
-  if (!lock) return look_again_at(current_time() + 1s);
+  if (!lock) return wait_for_lock(agent, watch, sandboxes);
+  watch.locked_since.reset();
   const auto record = agent->record();
+  sandboxes.end_abandoned_pause(*record);
   if (record->phase != Phase::kReady) {
     return work_aside(agent, watch, [agent, &lifecycle] { lifecycle.recover(agent); });
   }
@@ -150,6 +154,19 @@ void Housekeeping::tend(const AgentPtr& agent, Watch& watch, Sandboxes& sandboxe
       return stop_because(sandboxes, *record, "idle for ten minutes");
   }
   follow_terms(sandboxes, *record);
+}
+
+/// An owner who keeps the agent busy must not put off its expiry or a new policy, so after a few
+/// attempts this joins the queue.
+void Housekeeping::wait_for_lock(const AgentPtr& agent, Watch& watch, Sandboxes& sandboxes) {
+  look_again_at(current_time() + 1s);
+  if (!watch.locked_since) watch.locked_since = current_time();
+  if (current_time() - *watch.locked_since < 5s ||
+      state_of(*agent->record()) == SandboxState::kStopped) {
+    return;
+  }
+  watch.locked_since.reset();
+  work_aside(agent, watch, [agent, &sandboxes] { follow_terms(sandboxes, *agent->record()); });
 }
 
 std::optional<std::string> Housekeeping::reason_to_destroy(const Record& record, Watch& watch) {

@@ -29,6 +29,7 @@ class Housekeeping {
     std::shared_ptr<std::atomic<bool>> busy = std::make_shared<std::atomic<bool>>(false);
     std::shared_ptr<Time> retry_after = std::make_shared<Time>();
     std::optional<Time> idle_since;
+    std::optional<Time> locked_since;
     /// The kernel's counts, as last seen in the sandbox that is running.
     std::uint64_t memory_kills = 0;
     std::uint64_t refused_forks = 0;
@@ -37,6 +38,7 @@ class Housekeeping {
 
   void round(Sandboxes& sandboxes, Lifecycle& lifecycle);
   void tend(const AgentPtr& agent, Watch& watch, Sandboxes& sandboxes, Lifecycle& lifecycle);
+  void wait_for_lock(const AgentPtr& agent, Watch& watch, Sandboxes& sandboxes);
   /// Why the agent's time is up, or nothing.
   std::optional<std::string> reason_to_destroy(const Record& record, Watch& watch);
   void work_aside(const AgentPtr& agent, Watch& watch, std::function<void()> work);

@@ -90,11 +90,11 @@ void Cgroup::write(std::string_view file, std::string_view text) const try {
 }
 
 // Not through systemd's FreezeUnit: a unit frozen that way cannot be stopped in systemd 257.
-void Cgroup::set_frozen(bool frozen) const {
+void Cgroup::set_frozen(bool frozen) const { write("cgroup.freeze", frozen ? "1" : "0"); }
+
+void Cgroup::await_frozen() const {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
-  write("cgroup.freeze", frozen ? "1" : "0");
-  while (frozen && count("cgroup.events", "populated") == 1 &&
-         count("cgroup.events", "frozen") != 1) {
+  while (count("cgroup.events", "populated") == 1 && count("cgroup.events", "frozen") != 1) {
     if (std::chrono::steady_clock::now() > deadline) {
       throw Error("a process of the agent is stuck in the kernel and cannot be frozen",
                   "agentuser stop");

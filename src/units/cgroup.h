@@ -32,8 +32,9 @@ class Cgroup {
   /// Whether programs for both directions of traffic are attached to this very cgroup.
   [[nodiscard]] bool has_ip_filter() const;
 
-  /// Freezing returns once every process has stopped, or throws.
   void set_frozen(bool frozen) const;
+  /// Returns once every process has stopped, or throws.
+  void await_frozen() const;
   /// Ends every process at once, frozen or not.
   void kill() const;
 
