@@ -73,13 +73,14 @@ Json enforced_for(const Record& record, const Settings& settings) {
       state_of(record) == SandboxState::kStopped ? std::nullopt : load_started(record.uid);
   const Settings& view = started ? started->settings : settings;
   const NetworkMode mode = settings.network.mode;
-  Json enforced{{"files", true},
-                {"processes", true},
-                {"seccomp", true},
-                {"network", mode != NetworkMode::kHost || can.ip_filter},
-                {"hide", !view.user_namespaces},
-                {"protect", !view.user_namespaces}};
-  if (view.files.git != GitMode::kOpen) enforced["git"] = !view.user_namespaces;
+  const bool is_kept =
+      !started ||
+      slice.child(record.units().service("keeper")).count("cgroup.events", "populated") == 1;
+  const bool covers_hold = is_kept && !view.user_namespaces;
+  Json enforced{{"files", true},       {"processes", true},
+                {"seccomp", true},     {"network", mode != NetworkMode::kHost || can.ip_filter},
+                {"hide", covers_hold}, {"protect", covers_hold}};
+  if (view.files.git != GitMode::kOpen) enforced["git"] = covers_hold;
   if (mode != NetworkMode::kNone) {
     enforced["ip_filter"] = started && has_gateway(mode)
                                 ? slice.child(record.units().service("gateway")).has_ip_filter()
@@ -107,7 +108,10 @@ Sentences warnings_for(const Record& record, const Settings& settings, const Jso
   }
   if (!enforced.value("hide", true)) {
     warnings.emplace_back(
-        "With user_namespaces, the agent may get past hidden and protected files, git's too.");
+        settings.user_namespaces
+            ? "With user_namespaces, the agent may get past hidden and protected files, git's too."
+            : "Until its next start, the agent may get past hidden and protected files, git's "
+              "too.");
   }
   if (settings.network.mode == NetworkMode::kHost) {
     warnings.emplace_back(

@@ -167,6 +167,9 @@ UnitProperties prepare_keeper(const Share& share, const std::string& runtime_dir
       {"NotifyAccess", std::string("all")},
       {"ExecStart", ExecCommand{{kKeeperProgram, "serve", request}}},
       {"Restart", std::string("on-failure")},
+      // An agent at its task limit can make any number of restarts fail.
+      {"StartLimitIntervalUSec", std::uint64_t{0}},
+      {"RestartUSec", std::uint64_t{250'000}},
       // It ignores SIGTERM and ends with the sandbox, so that it sees the agent's last write.
       {"TimeoutStopUSec", std::uint64_t{2'000'000}},
       // When the agent runs out of memory, its guard must not be the one to die.
