@@ -51,14 +51,16 @@ void place_secrets(Secrets secrets, Variables& variables, std::optional<GatewayC
     const auto key = secrets.extract(route.variable);
     if (key && gateway) {
       gateway->keys.push_back(
-          {port, route.upstream, route.header, route.header_prefix, key.mapped()});
+          {port, route.upstream, route.header, route.header_prefix, key.mapped().value});
       variables[route.variable] = kKeyPlaceholder;
       variables[route.base_url_variable] =
           fmt::format("http://127.0.0.1:{}{}", port, route.base_url_path);
     }
     ++port;
   }
-  for (auto& [variable, value] : secrets) variables[variable] = std::move(value);
+  for (auto& [variable, secret] : secrets) {
+    if (!secret.is_key) variables[variable] = std::move(secret.value);
+  }
 }
 
 Variables login_variables(const Record& record, const Terms& terms, const Started& started) {

@@ -17,8 +17,12 @@ constexpr std::size_t kMaxSecretBytes = 16U << 10U;
 constexpr std::size_t kMaxSecretsFileBytes = 8 * kMaxSecrets * kMaxSecretBytes;
 
 void save_secrets(const AgentName& name, const Secrets& secrets) {
+  Json stored = Json::object();
+  for (const auto& [variable, secret] : secrets) {
+    stored[variable] = {{"value", secret.value}, {"is_key", secret.is_key}};
+  }
   replace_file(state_path(name, "secrets.json"),
-               dump_json({{"format", kSecretsFormat}, {"secrets", secrets}}), 0600);
+               dump_json({{"format", kSecretsFormat}, {"secrets", stored}}), 0600);
 }
 
 }  // namespace
@@ -30,11 +34,15 @@ Secrets load_secrets(const AgentName& name) {
   const Json json = parse_json(*text, file, kMaxSecretsFileBytes);
   if (json.at("format") != kSecretsFormat)
     throw Error("a newer agentuser wrote " + file, "upgrade agentuser");
-  return json.at("secrets");
+  Secrets secrets;
+  for (const auto& entry : json.at("secrets").items()) {
+    secrets[entry.key()] = {entry.value().at("value"), entry.value().at("is_key")};
+  }
+  return secrets;
 }
 
 void store_secret(const AgentName& name, const std::string& variable, const std::string& value,
-                  bool is_header) {
+                  bool is_key) {
   const auto refuse = [&](const std::string& why) {
     return Error("the value of " + variable + " " + why,
                  "agentuser secret set " + name.str() + " " + variable, ErrorKind::kInvalid);
@@ -44,12 +52,12 @@ void store_secret(const AgentName& name, const std::string& variable, const std:
   if (value.size() > kMaxSecretBytes) throw refuse("is longer than the limit of 16 KiB");
   if (value.find('\0') != std::string::npos)
     throw refuse("holds a NUL byte, which no variable can");
-  if (is_header &&
+  if (is_key &&
       std::ranges::any_of(value, [](char letter) { return letter <= ' ' || letter > '~'; })) {
     throw refuse("holds a space, a line break or a character outside ASCII, which no API key has");
   }
   Secrets secrets = load_secrets(name);
-  secrets[variable] = value;
+  secrets[variable] = {value, is_key};
   if (secrets.size() > kMaxSecrets) {
     throw Error("an agent can have 64 secrets at most", "agentuser secret list " + name.str(),
                 ErrorKind::kInvalid);

@@ -8,13 +8,19 @@
 
 namespace agentuser {
 
+struct Secret {
+  std::string value;
+  /// It was stored for the gateway to add, so it stays outside even if its preset goes.
+  bool is_key = false;
+};
+
 /// By variable.
-using Secrets = std::map<std::string, std::string>;
+using Secrets = std::map<std::string, Secret>;
 
 Secrets load_secrets(const AgentName& name);
 /// These two throw on a bad name or value, without repeating the value. Hold the agent's lock.
 void store_secret(const AgentName& name, const std::string& variable, const std::string& value,
-                  bool is_header);
+                  bool is_key);
 void forget_secret(const AgentName& name, const std::string& variable);
 
 }  // namespace agentuser
