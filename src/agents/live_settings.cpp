@@ -88,8 +88,10 @@ std::string expiry_notice(const Record& record, const Terms& terms) {
 
 }  // namespace
 
-Started started_with(const Terms& terms, const Survey& survey) {
-  Started started{terms.settings, terms.ceiling.expose_roots, survey.environment, survey.hosts};
+Started started_with(const Record& record, const Terms& terms, const Survey& survey) {
+  Started started{terms.settings, terms.ceiling.expose_roots, record.grant.expose,
+                  survey.environment, survey.hosts};
+  started.exposed.insert(started.exposed.end(), survey.expose.begin(), survey.expose.end());
   started.environment["PATH"] = join(survey.path, ":");
   return started;
 }
@@ -97,6 +99,7 @@ Started started_with(const Terms& terms, const Survey& survey) {
 void save_started(uid_t agent, const Started& started) {
   const Json json{{"settings", settings_to_json(started.settings)},
                   {"expose_roots", started.expose_roots},
+                  {"exposed", started.exposed},
                   {"environment", started.environment},
                   {"hosts", started.hosts}};
   replace_file(RuntimeFiles(agent).started, dump_json(json), 0600);
@@ -109,7 +112,7 @@ std::optional<Started> load_started(uid_t agent) {
   if (!text) return std::nullopt;
   const Json json = parse_json(*text, file, kMaxStartedBytes);
   return Started{settings_from_json(json.at("settings")), json.at("expose_roots"),
-                 json.at("environment"), json.at("hosts")};
+                 json.at("exposed"), json.at("environment"), json.at("hosts")};
 }
 
 bool has_gateway(NetworkMode mode) {
@@ -139,7 +142,7 @@ LiveSettings live_settings_of(const Record& record, const Terms& terms, const St
   return live;
 }
 
-bool must_restart(const Started& started, const Record& record, const Terms& terms) {
+bool must_restart(const Started& started, const Terms& terms) {
   const Settings& was = started.settings;
   const Settings& now = terms.settings;
   const auto is_under = [](const std::string& path, const std::vector<std::string>& roots) {
@@ -152,7 +155,7 @@ bool must_restart(const Started& started, const Record& record, const Terms& ter
   return (was.network.mode == NetworkMode::kHost) != (now.network.mode == NetworkMode::kHost) ||
          (was.gpu && !terms.ceiling.gpu) ||
          (was.user_namespaces && !terms.ceiling.user_namespaces) ||
-         std::ranges::any_of(record.grant.expose, lost_its_root);
+         std::ranges::any_of(started.exposed, lost_its_root);
 }
 
 bool view_differs(const Settings& started, const Settings& wanted) {

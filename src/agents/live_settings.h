@@ -16,12 +16,13 @@ namespace agentuser {
 struct Started {
   Settings settings;
   std::vector<std::string> expose_roots;
+  std::vector<std::string> exposed;
   /// From the survey, PATH included.
   std::map<std::string, std::string> environment;
   std::vector<std::string> hosts;
 };
 
-Started started_with(const Terms& terms, const Survey& survey);
+Started started_with(const Record& record, const Terms& terms, const Survey& survey);
 void save_started(uid_t agent, const Started& started);
 std::optional<Started> load_started(uid_t agent);
 
@@ -43,7 +44,7 @@ LiveSettings live_settings_of(const Record& record, const Terms& terms, const St
 bool has_gateway(NetworkMode mode);
 /// Whether the running sandbox gives something that `terms` forbid and only a restart can take
 /// away.
-bool must_restart(const Started& started, const Record& record, const Terms& terms);
+bool must_restart(const Started& started, const Terms& terms);
 /// Whether a sandbox started now would look different from inside.
 bool view_differs(const Settings& started, const Settings& wanted);
 

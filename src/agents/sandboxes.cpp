@@ -139,7 +139,7 @@ void Sandboxes::start(const Record& record, const Terms& terms) {
   stop(record);  // Whatever a crash left.
   try {
     const Survey survey = survey_for(record, terms, registry_.trees_besides(record.name));
-    const Started started = started_with(terms, survey);
+    const Started started = started_with(record, terms, survey);
     const LiveSettings live = live_settings_of(record, terms, started);
     PlanInput input = plan_input_for(record, terms, survey);
     input.covers = recorded_covers(share_of(record, record.grant));
@@ -194,7 +194,7 @@ bool Sandboxes::update(const Record& record, const Terms& terms) {
   const auto started = load_started(record.uid);
   if (!started || state_of(record) == SandboxState::kStopped) return true;
   try {
-    if (!must_restart(*started, record, terms)) {
+    if (!must_restart(*started, terms)) {
       apply(record, live_settings_of(record, terms, *started));
       return true;
     }
