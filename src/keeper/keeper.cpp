@@ -69,8 +69,8 @@ class Keeper {
         authorship_(brief, start_.quiet_until),
         watcher_(std::move(start_.fanotify), std::move(start_.witness)),
         inspector_({brief, trees, findings_, authorship_,
-                    [this](const Inode& directory, const std::string& path, bool closely) {
-                      watch(directory, path, closely);
+                    [this](const Inode& file, const std::string& path, bool closely) {
+                      watch(file, path, closely);
                     },
                     [this](const Inode& file, bool unlock) { return ask_deputy(file, unlock); }}) {
     if (!start_.ledger) return;
@@ -104,8 +104,8 @@ class Keeper {
   }
 
  private:
-  void watch(const Inode& directory, const std::string& path, bool closely) {
-    if (!watcher_.watch(directory, path, closely)) findings_.notes.add(Concern::kNotWatched, path);
+  void watch(const Inode& file, const std::string& path, bool closely) {
+    if (!watcher_.watch(file, path, closely)) findings_.notes.add(Concern::kNotWatched, path);
   }
 
   /// What can be done before the first login without a walk.

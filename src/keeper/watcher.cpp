@@ -47,20 +47,24 @@ Fd open_fanotify() {
   // Without a limit the agent cannot lose its own events in a flood. The queue's memory is charged
   // to its slice.
   return Fd(::fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK | FAN_REPORT_DFID_NAME |
-                                FAN_UNLIMITED_QUEUE | FAN_UNLIMITED_MARKS,
+                                FAN_REPORT_FID | FAN_UNLIMITED_QUEUE | FAN_UNLIMITED_MARKS,
                             O_RDONLY));
 }
 
 Watcher::Watcher(Fd fanotify, Fd witness)
     : fanotify_(std::move(fanotify)), witness_(std::move(witness)) {}
 
-bool Watcher::watch(const Inode& directory, const std::string& path, bool closely) {
-  const std::uint32_t events = kUsualEvents | (closely ? IN_MODIFY : 0);
-  const std::string handle = fanotify_ ? handle_of(directory.fd()) : "";
+bool Watcher::watch(const Inode& file, const std::string& path, bool closely) {
+  const bool directory = file.is_directory();
+  const std::uint32_t events =
+      directory ? kUsualEvents | (closely ? IN_MODIFY : 0) : kWrites | IN_DELETE_SELF;
+  const std::string handle = fanotify_ ? handle_of(file.fd()) : "";
   if (!handle.empty()) {
     const bool marked =
-        ::fanotify_mark(fanotify_.get(), FAN_MARK_ADD | FAN_MARK_ONLYDIR,
-                        events | FAN_ONDIR | FAN_EVENT_ON_CHILD, directory.fd(), ".") == 0;
+        (directory ? ::fanotify_mark(fanotify_.get(), FAN_MARK_ADD | FAN_MARK_ONLYDIR,
+                                     events | FAN_ONDIR | FAN_EVENT_ON_CHILD, file.fd(), ".")
+                   : ::fanotify_mark(fanotify_.get(), FAN_MARK_ADD, events, AT_FDCWD,
+                                     file.path().c_str())) == 0;
     // The parent's mark reports the chmod that opens an unreadable one, under this handle.
     if (marked || errno == EACCES) {
       marked_[key_of_handle(handle)] = path;
@@ -68,8 +72,9 @@ bool Watcher::watch(const Inode& directory, const std::string& path, bool closel
     }
   }
   if (!inotify_) inotify_ = Fd(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
-  const int watch = ::inotify_add_watch(inotify_.get(), directory.path().c_str(),
-                                        events | IN_MASK_ADD | IN_ONLYDIR | IN_EXCL_UNLINK);
+  const int watch =
+      ::inotify_add_watch(inotify_.get(), file.path().c_str(),
+                          events | IN_MASK_ADD | (directory ? IN_ONLYDIR | IN_EXCL_UNLINK : 0));
   if (watch < 0) return errno == EACCES || errno == ENOENT;
   watched_[watch] = path;
   return true;
@@ -92,22 +97,24 @@ bool Watcher::read_fanotify(const Listener& listener) {
     const auto event = record_at<fanotify_event_metadata>(bytes);
     at += event.event_len;
     if ((event.mask & FAN_Q_OVERFLOW) != 0) overflowed_ = true;
-    if (event.event_len <= event.metadata_len) continue;
-
-    const char* info = bytes + event.metadata_len;
-    const char* handle = info + sizeof(fanotify_event_info_fid);
-    const auto length = record_at<unsigned>(handle);
-    const auto directory =
-        marked_.find(key_of_handle({handle + sizeof length, sizeof(int) + length}));
-    if (directory == marked_.end()) continue;
-    const bool named =
-        record_at<fanotify_event_info_header>(info).info_type == FAN_EVENT_INFO_TYPE_DFID_NAME;
-    const std::string_view name = named ? handle + sizeof(file_handle) + length : ".";
     // Read here and not by the witness, every event has a pid: the last ones count as the agent's.
-    const TreeEvent heard = tree_event(directory->second, name, event.mask,
-                                       event.pid == 0 ? Author::kOwner : Author::kAgent);
-    if ((event.mask & FAN_DELETE_SELF) != 0 && name == ".") marked_.erase(directory);
-    listener(heard);
+    const Author author = event.pid == 0 ? Author::kOwner : Author::kAgent;
+    // One record names the directory and the entry, and another the file itself.
+    for (const char* info = bytes + event.metadata_len; info < bytes + event.event_len;) {
+      const auto header = record_at<fanotify_event_info_header>(info);
+      const char* handle = std::exchange(info, info + header.len) + sizeof(fanotify_event_info_fid);
+      const auto length = record_at<unsigned>(handle);
+      const auto marked =
+          marked_.find(key_of_handle({handle + sizeof length, sizeof(int) + length}));
+      if (marked == marked_.end()) continue;
+      const bool named = header.info_type == FAN_EVENT_INFO_TYPE_DFID_NAME;
+      const std::string_view name = named ? handle + sizeof(file_handle) + length : ".";
+      // Only a write changes a file under its other names too.
+      const std::uint64_t mask = named ? event.mask : event.mask & kWrites;
+      const TreeEvent heard = tree_event(marked->second, name, mask, author);
+      if ((event.mask & FAN_DELETE_SELF) != 0 && name == ".") marked_.erase(marked);
+      if (mask != 0) listener(heard);
+    }
   }
   return size > 0;
 }

@@ -34,8 +34,9 @@ class Watcher {
   /// `witness` carries the events of `fanotify`. Both may be empty.
   Watcher(Fd fanotify, Fd witness);
 
-  /// False if the directory can be read but not watched.
-  bool watch(const Inode& directory, const std::string& path, bool closely);
+  /// False if it can be read but not watched. A write to a watched regular file is reported under
+  /// `path`, whichever of its names was used.
+  bool watch(const Inode& file, const std::string& path, bool closely);
   /// Passes on some of the waiting events, and says whether there were any.
   bool read(const Listener& listener);
   /// Readable when there are events.
@@ -53,7 +54,7 @@ class Watcher {
   Fd fanotify_;
   Fd witness_;
   Fd inotify_;
-  /// By a hash of the directory's file handle, and by watch descriptor.
+  /// By a hash of the file handle, and by watch descriptor.
   std::unordered_map<std::size_t, std::string> marked_;
   std::unordered_map<int, std::string> watched_;
   bool overflowed_ = false;

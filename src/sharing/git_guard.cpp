@@ -51,7 +51,9 @@ void GitGuard::notice_change(const std::string& path) {
 
 void GitGuard::add_candidate(std::set<std::string>& candidates, const std::string& path) {
   if (lookout_.brief.git == GitMode::kOpen || candidates.contains(path)) return;
-  if (directories_.size() + pointers_.size() >= kMaxRepositories) {
+  // The agent must not be able to crowd out a repository that is guarded.
+  if (directories_.size() + pointers_.size() >= kMaxRepositories &&
+      lookout_.standing.find(path) == nullptr) {
     lookout_.findings.notes.add(Concern::kTooManyRepositories, path);
     return;
   }
@@ -72,6 +74,8 @@ std::optional<std::pair<std::string, Inode>> GitGuard::find(const std::string& p
   auto real = judge_.reach(path);
   auto file = real ? lookout_.trees.open_file(*real) : std::nullopt;
   if (!file) return std::nullopt;
+  // Its directory would not tell of a write through a hard link.
+  if (file->is_regular()) lookout_.watch(*file, *real, true);
   return std::pair(std::move(*real), std::move(*file));
 }
 
@@ -107,6 +111,23 @@ bool GitGuard::check() {
   return true;
 }
 
+bool GitGuard::is_walked(const std::string& path) const {
+  const std::string& top = lookout_.trees.containing(path)->path;
+  std::size_t depth = 0;
+  for (std::string above = path; above != top; above = parent_path(above)) {
+    if (++depth >= kMaxSharedDepth) return false;
+  }
+  for (std::string above = path; above != top; above = parent_path(above)) {
+    const auto file = lookout_.trees.open_file(above);
+    // In `acl`, the keeper lets the owner into the agent's directories.
+    if (file && file->is_directory() && file->uid() != lookout_.brief.agent.uid &&
+        !file->reopen()) {
+      return false;
+    }
+  }
+  return true;
+}
+
 void GitGuard::check_pointer(const std::string& path) {
   judge_.begin_subject(Author::kUnknown);
   const std::string checkout = parent_path(path);
@@ -123,7 +144,12 @@ void GitGuard::check_pointer(const std::string& path) {
     if (text && !pointer) return;
     target = pointer ? judge_.reach(relative_to(checkout, *pointer)) : std::nullopt;
   }
-  const bool inside = target && lookout_.trees.containing(*target) != nullptr;
+  bool inside = target && lookout_.trees.containing(*target) != nullptr;
+  if (inside && !is_walked(*target)) {
+    // No walk would find that repository, and only an agent has a reason to put one there.
+    judge_.begin_subject(Author::kAgent);
+    inside = false;
+  }
   if (!inside && judge_.keeps(real, file) && judge_.found_owners_program()) covers_.add({real});
   const auto repository = inside ? repositories_.find(*target) : repositories_.end();
   if (repository == repositories_.end()) return;
@@ -138,11 +164,14 @@ void GitGuard::check_repository(const std::string& path, Repository& repository)
   if (!directory) return;
   lookout_.watch(*directory, path, true);
   // Whoever adds the last landmark turns everything in the directory into control files.
+  const Authorship& authorship = lookout_.authorship;
+  const bool changed_unseen =
+      authorship.suspect == Author::kAgent && authorship.of(path, *directory) == Author::kUnknown;
   const bool completed_by_agent =
       !familiar_.contains(path) && !lookout_.standing.shields(path + "/config") &&
-      std::ranges::any_of(kGitLandmarks, [&](std::string_view name) {
-        return lookout_.authorship.witnessed(join_path(path, name)) == Author::kAgent;
-      });
+      (changed_unseen || std::ranges::any_of(kGitLandmarks, [&](std::string_view name) {
+         return authorship.witnessed(join_path(path, name)) == Author::kAgent;
+       }));
   judge_.begin_subject(completed_by_agent ? Author::kAgent : Author::kUnknown);
   if (base_name(path) == ".git") repository.checkouts.push_back(parent_path(path));
 
@@ -199,6 +228,7 @@ void GitGuard::check_config(const std::string& path, const Inode& directory, Rep
   const bool inside = lookout_.trees.containing(*real) != nullptr;
   const auto file = inside ? lookout_.trees.open_file(*real) : open_exactly(*real);
   if (!file) return;
+  if (inside && file->is_regular()) lookout_.watch(*file, *real, true);
   const GitConfig config = inside ? judge_.judge_config(*real, *file, directory)
                                   : judge_.read_config(*real, *file).value_or(GitConfig{});
   if (inside && file->is_regular()) {

@@ -43,6 +43,8 @@ class GitGuard {
 
   void add_candidate(std::set<std::string>& candidates, const std::string& path);
   [[nodiscard]] bool is_git_directory(const std::string& path) const;
+  /// Whether a walk lists every directory down to `path`, which is in a tree.
+  [[nodiscard]] bool is_walked(const std::string& path) const;
   void check_pointer(const std::string& path);
   void check_repository(const std::string& path, Repository& repository);
   void check_layout(const std::string& path, Repository& repository);

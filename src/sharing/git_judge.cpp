@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <random>
 
@@ -23,6 +24,13 @@ std::string unused_name(int directory, const std::string& name, const std::strin
     chosen = first + "-" + std::to_string(std::random_device{}());
   }
   return chosen;
+}
+
+/// A look below one of these would make the workstation contact a host of the agent's choice.
+bool is_automounted(const std::string& path, const Lookout& lookout) {
+  return (path == "/net" || path == "/afs") && !is_within(lookout.brief.owner.home, path) &&
+         std::ranges::none_of(lookout.trees.all(),
+                              [&](const OpenTree& tree) { return is_within(tree.path, path); });
 }
 
 }  // namespace
@@ -50,6 +58,7 @@ bool GitJudge::is_of_interest(const std::string& path) const {
 
 std::optional<std::string> GitJudge::reach(const std::string& path) {
   return resolve_path(path, [&](const std::string& step, bool is_symlink) {
+    if (is_automounted(step, lookout_)) return false;
     take_interest(step);
     const auto link = is_symlink ? lookout_.trees.open_file(step) : std::nullopt;
     if (!link) return true;

@@ -60,8 +60,9 @@ void Inspector::inspect_all(Pulse& pulse) {
   }
   covers_ = {};
   link_targets_.clear();
+  uncovered_secrets_.clear();
   covers_changed_ = true;
-  links_ = {};
+  links_.take_incomplete();
   for (const OpenTree& tree : lookout_.trees.all()) inspect(tree.path, true, pulse);
   cover_outside_links();
   conclude();
@@ -138,7 +139,7 @@ Fd Inspector::visit(const OpenTree& tree, const WalkEntry& entry, bool recursive
     consider_setting(path, *file);
   }
   if (file && !file->is_regular() && !file->is_symlink()) consider_special(path, *file);
-  if (mapped && file && file->is_regular() && file->links() > 1) links_.count(*file, path);
+  if (mapped && file && file->is_regular() && file->links() > 1) links_.count(*file, entry);
   return {};
 }
 
@@ -178,6 +179,7 @@ void Inspector::consider_secret(const std::string& path, const Inode& file) {
   if (lost_umask) ::chmod(file.path().c_str(), file.mode() & S_IRWXU);
   const bool hide = lost_umask || is_private(permissions, parties_);
   if (hide) cover(path, CoverKind::kHide);
+  if (hide && !is_hidden(path)) uncovered_secrets_.insert(path);
   lookout_.findings.notes.add(hide ? Concern::kHiddenSecret : Concern::kVisibleSecret, path);
 }
 
@@ -286,7 +288,7 @@ void Inspector::note_tracked_files(bool first_look) {
 
 bool Inspector::is_hidden(const std::string& path) const {
   const Cover* cover = covers_.find(path);
-  return cover != nullptr && cover->kind == CoverKind::kHide;
+  return (cover != nullptr && cover->kind == CoverKind::kHide) || uncovered_secrets_.contains(path);
 }
 
 }  // namespace agentuser

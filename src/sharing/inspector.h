@@ -55,6 +55,8 @@ class Inspector {
   CoverSet covers_;
   /// Where protected symlinks lead, whether or not anything is there yet.
   std::set<std::string> link_targets_;
+  /// Past the limit of covers. In `acl` they stay unread, since they get no entry.
+  std::set<std::string> uncovered_secrets_;
   bool covers_changed_ = true;
   LinkCensus links_;
 };

@@ -16,9 +16,9 @@ struct Lookout {
   const Trees& trees;
   Findings& findings;
   const Authorship& authorship;
-  /// Called before a directory is read, so that no later change is missed. `closely` asks to hear
-  /// of every write, and not only of a file being closed.
-  std::function<void(const Inode& directory, const std::string& path, bool closely)> watch =
+  /// Called before a directory or a control file is read, so that no later change is missed.
+  /// `closely` asks to hear of every write, and not only of a file being closed.
+  std::function<void(const Inode& file, const std::string& path, bool closely)> watch =
       [](const Inode&, const std::string&, bool) {};
   /// Gets the owner into a directory of the agent's: to read it, or with `unlock` to rename in it.
   std::function<bool(const Inode& directory, bool unlock)> admit = [](const Inode&, bool) {

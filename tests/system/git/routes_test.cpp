@@ -139,6 +139,26 @@ TEST_P(Route, NestedRepositoryMovedInLocked) {
       "chmod -R u+w made; rm -rf made");
 }
 
+TEST_P(Route, WriteThroughAHardLinkThatIsGone) {
+  expect_moved_aside(
+      "git init -q inner; ln inner/.git/config other; exec 7>>other; rm other; sleep 1\n"
+      "printf '[core]\\nfsmonitor = %s\\n' $P >&7",
+      "inner/.git/config", "git -C inner status", "rm -rf inner");
+}
+
+TEST_P(Route, PointerToARepositoryTooDeepToFind) {
+  const Agent agent = create();
+  by(agent,
+     "deep=$(printf 'a/%.0s' {1..260})git; mkdir -p $deep sub; git init -q --bare $deep\n"
+     "git config -f $deep/config core.bare false; monitor $deep/config; echo gitdir: ../$deep "
+     ">sub/.git")
+      .check();
+  ASSERT_TRUE(eventually(said(agent, "flagged"), HasSubstr("sub/.git.agentuser-aside")));
+  ada.agentuser({"destroy", "site"}).check();
+  EXPECT_FALSE(runs_program("git -C sub status"));
+  EXPECT_TRUE(runs_program("mv sub/.git.agentuser-aside sub/.git; git -C sub status"));
+}
+
 TEST_P(Route, BareRepository) {
   expect_moved_aside("git init -q --bare bare; git config -f bare/config alias.st \"!$P\"",
                      "bare/config", "git -C bare st");
