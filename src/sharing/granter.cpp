@@ -36,7 +36,7 @@ Granter::Granter(Context context)
 
 void Granter::grant_all(Pulse& pulse) {
   context_.notes.clear({Concern::kForeignFile, Concern::kHardLink, Concern::kNotChanged});
-  links_ = {};
+  links_.take_incomplete();
   for (const OpenTree& tree : context_.trees.all()) grant(tree.path, true, pulse);
   flush();
   for (const auto& path : links_.take_incomplete()) context_.notes.add(Concern::kHardLink, path);
@@ -72,7 +72,7 @@ Fd Granter::visit(const OpenTree& tree, const WalkEntry& entry, bool recursive) 
   const bool descend = recursive && !hidden && file->is_directory();
   if (file->uid() == parties_.owner) {
     Fd listing = descend ? file->reopen() : Fd();
-    share_file(std::move(*file), entry.path, hidden);
+    share_file(std::move(*file), entry, hidden);
     return listing;
   }
   const Permissions now = file->permissions();
@@ -88,11 +88,12 @@ Fd Granter::visit(const OpenTree& tree, const WalkEntry& entry, bool recursive) 
   return descend ? file->reopen() : Fd();
 }
 
-void Granter::share_file(Inode file, const std::string& path, bool hidden) {
+void Granter::share_file(Inode file, const WalkEntry& entry, bool hidden) {
+  const std::string& path = entry.path;
   Permissions from = file.permissions();
   Permissions to = hidden ? revoked(from, std::nullopt, {}, parties_) : shared(from, parties_);
   if (to == from) return;
-  if (!hidden && file.is_regular() && file.links() > 1 && !links_.count(file, path)) return;
+  if (!hidden && file.is_regular() && file.links() > 1 && !links_.count(file, entry)) return;
 
   // With another agent's entry there, this is not the state to go back to.
   const bool untouched = !names_user(from, parties_.agent) && !names_a_peer(from, parties_);

@@ -50,7 +50,7 @@ class Granter {
   using Failures = std::vector<std::string>;
 
   Fd visit(const OpenTree& tree, const WalkEntry& entry, bool recursive);
-  void share_file(Inode file, const std::string& path, bool hidden);
+  void share_file(Inode file, const WalkEntry& entry, bool hidden);
   [[nodiscard]] Failures write_batch(Batch batch) const;
   void start_batch();
   void await_batch();
@@ -59,7 +59,7 @@ class Granter {
   Context context_;
   Parties parties_;
   std::size_t batch_size_;
-  LinkCensus links_;
+  LinkCensus links_{LinkCensus::Care::kStrict};
   Batch batch_;
   /// Last, so that the threads are joined before anything that they use goes.
   std::deque<std::future<Failures>> writing_;

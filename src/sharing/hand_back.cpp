@@ -27,12 +27,14 @@ class HandBack {
   Fd visit(const OpenTree& tree, const WalkEntry& entry) {
     // Element 0 stands for the directory above the tree.
     ancestors_.resize(entry.depth + 1);
+    if (agents_depth_ && *agents_depth_ >= entry.depth) agents_depth_.reset();
     std::optional<Inode> file;
     Permissions settled;
     try {
       file = Inode::open(entry.directory, entry.name, entry.type);
       if (!file && errno != ENOENT) throw_errno("open");
       if (!file || file->mount() != tree.top.mount()) return {};
+      if (file->uid() == parties_.agent && !agents_depth_) agents_depth_ = entry.depth;
       settled = file->uid() == parties_.agent ? give_to_owner(entry, file) : take_entries(*file);
     } catch (const SystemError& error) {
       if (error.number() != ENOENT) notes.add(Concern::kNotReturned, entry.path);
@@ -72,13 +74,21 @@ class HandBack {
   }
 
   Permissions take_entries(const Inode& file) {
-    if (entries_ == AgentEntries::kKeep && !file.is_directory()) return {};
+    if (entries_ == AgentEntries::kKeep && !file.is_directory() && !agents_depth_) return {};
     Permissions now = file.permissions();
     if (!names_user(now, parties_.agent)) return now;
     const auto original =
         file.uid() == parties_.owner ? ledger_.original(file.id(), now) : std::nullopt;
     Permissions clean = revoked(now, original, ancestors_.back(), parties_);
-    if (entries_ == AgentEntries::kRevoke) {
+    // What the owner made in a directory of the agent's inherited whatever the agent put in its
+    // default ACL. Only a file that was born in a shared directory has an entry for its own owner.
+    const bool inherited = agents_depth_ && !original && file.uid() == parties_.owner &&
+                           now.access.users.contains(parties_.owner);
+    if (inherited) {
+      clean = handed_back(now, ancestors_.back(), parties_);
+      clean.special = now.special;
+    }
+    if (entries_ == AgentEntries::kRevoke || inherited) {
       acting_.as_owner_of(file, [&] { file.set_permissions(now, clean); });
     }
     return clean;
@@ -91,6 +101,8 @@ class HandBack {
   Acting acting_;
   /// The directories above the entry, as they are without the agent.
   std::vector<Permissions> ancestors_;
+  /// The depth of the outermost of them that was the agent's.
+  std::optional<std::size_t> agents_depth_;
 };
 
 }  // namespace

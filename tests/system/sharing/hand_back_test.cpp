@@ -76,6 +76,19 @@ TEST_F(HandBack, CopiesWhereRootMayNotChown) {
   EXPECT_NE(owner("stat -c %i wide").text(), inode);
 }
 
+TEST_F(HandBack, StripsWhatTheOwnersFilesInheritedFromTheAgent) {
+  for (const char* command : {"sync", "destroy"}) {
+    const Agent agent = ada.create("site");
+    agent.sh("mkdir trap; setfacl -d -m u:nobody:rwx,o::rwx trap").check();
+    owner("mkdir trap/below; touch trap/file trap/below/file").check();
+    const std::string widened = "getfacl -R trap | grep -c -e nobody -e 'other::.w' || true";
+    EXPECT_NE(owner(widened).text(), "0");
+    ada.agentuser({command, "site"}).check();
+    EXPECT_EQ(owner(widened).text(), "0") << command;
+    owner("rm -r trap").check();
+  }
+}
+
 TEST_F(HandBack, ReachesTheBottomOfAVeryDeepTree) {
   const Agent agent = ada.create("site");
   agent

@@ -31,7 +31,7 @@ class Grant : public ScratchTree {
 
 TEST_F(Grant, LeavesAloneWhatLeadsOutside) {
   sh("touch ../out plain twin1 hidden; ln ../out hard; ln twin1 twin2; ln -s ../out soft\n"
-     "ln -s .. up; mkfifo pipe");
+     "ln -s .. up; mkfifo pipe; sleep 0.05");
   grant();
   EXPECT_TRUE(is_shared("plain"));
   EXPECT_TRUE(is_shared("twin1"));
@@ -40,6 +40,21 @@ TEST_F(Grant, LeavesAloneWhatLeadsOutside) {
   EXPECT_FALSE(is_shared("hidden"));
   EXPECT_FALSE(names_user(open_exactly(base)->permissions(), kAgentUid));
   EXPECT_THAT(notes.report(top).warnings, testing::ElementsAre(testing::EndsWith("shared: hard")));
+}
+
+TEST_F(Grant, ALinkThatIsRenamedDuringARoundIsNotCountedTwice) {
+  sh("touch ../one ../two; mkdir a; ln ../one x; ln ../two a/z; sleep 0.05");
+  const LedgerWriter ledger(brief.ledger_path());
+  Granter granter({brief, trees, ledger, notes, [](const std::string&) { return false; },
+                   [](const Inode&) { return false; }});
+  for (const char* name : {"/x", "/a/z"}) granter.grant(top + name, false, pulse);
+  sh("mv x y; mv a b; sleep 0.05");
+  for (const char* name : {"/y", "/b/z"}) granter.grant(top + name, false, pulse);
+  EXPECT_FALSE(granter.finish());
+  EXPECT_FALSE(is_shared("y") || is_shared("b/z"));
+  sh("rm ../one ../two");
+  grant();
+  EXPECT_TRUE(is_shared("y") && is_shared("b/z"));
 }
 
 TEST_F(Grant, SpansBatchesAndRecordsEachFileOnce) {
