@@ -105,6 +105,31 @@ void judge_repository(const ReviewSides& sides, const std::string& repository,
   }
 }
 
+/// git takes any directory with these entries for a repository, whatever it is called.
+bool is_bare_repository(const ReviewSides& sides, const std::string& directory) {
+  const auto has = [&](const char* name) {
+    const std::string path = directory.empty() ? name : join_path(directory, name);
+    return open_beneath(sides.upper.get(), path, O_PATH) ||
+           open_beneath(sides.project.get(), path, O_PATH);
+  };
+  return has("HEAD") && (has("commondir") || (has("objects") && has("refs")));
+}
+
+/// Whether it would complete such a repository, or change what git runs in one.
+bool controls_bare_repository(const ReviewSides& sides, const Change& change) {
+  std::string directory;
+  for (const std::string& part : split(change.path, '/')) {
+    const std::string name = to_lower(part);
+    const std::string path = directory.empty() ? part : join_path(directory, part);
+    const bool controls = is_under_any(name, {"config", "config.worktree", "commondir", "hooks"});
+    const bool completes = path == change.path && !change.before.exists() &&
+                           is_under_any(name, {"head", "objects", "refs"});
+    if ((controls || completes) && is_bare_repository(sides, directory)) return true;
+    directory = path;
+  }
+  return false;
+}
+
 class Protection {
  public:
   explicit Protection(const ReviewRules& rules)
@@ -146,6 +171,8 @@ void judge_changes(const ReviewSides& sides, std::vector<Change>& changes) {
   for (auto& change : changes) {
     if (protection.covers(change)) change.hold = Hold::kProtected;
     const auto place = git_place_of(sides.project, change.path);
+    if (!place && sides.rules.git != GitMode::kOpen && controls_bare_repository(sides, change))
+      change.hold = Hold::kProtected;
     if (!place) continue;
     change.in_git = true;
     change.git = git_part_of(place->inner);

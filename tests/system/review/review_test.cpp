@@ -192,6 +192,17 @@ TEST_F(Review, CommitsComeAcrossButNothingThatWouldRun) {
   EXPECT_THAT(outside("git config core.fsmonitor"), ExitsWith(1));
 }
 
+TEST_F(Review, ABareRepositoryComesAcrossOnlyWhenGitIsOpen) {
+  const Agent agent = create();
+  agent.sh("git init -q --bare docs; git config -f docs/config alias.st '!echo ran'; touch config")
+      .check();
+  EXPECT_THAT(command("apply").err, HasSubstr("protected  docs/config"));
+  EXPECT_THAT(outside("test -e config; git -C docs st"), FailsWith("not a git command"));
+  ada.agentuser({"modify", "site", "--set", "files.git=open"}).check();
+  EXPECT_THAT(command("apply"), Succeeds());
+  EXPECT_THAT(outside("git -C docs st"), Prints("ran"));
+}
+
 TEST_F(Review, TheOwnersOwnCommitIsNeverLost) {
   make_repository();
   const Agent agent = create();
