@@ -37,7 +37,7 @@ Verdict Access::judge(const Destination& to, const IpRanges& attached) const {
   for (const HostRule& rule : deny_) {
     if (covers(rule, to) && rule.denies_port(to.port)) return denied_by(rule);
   }
-  if (to.address && is_local(*to.address, attached)) return judge_local(*to.address, to);
+  if (to.address && is_local(*to.address, attached)) return judge_local(*to.address, to, attached);
   if (to.is_provider) return {true, "the provider of a stored key"};
   if (!allowlist_) return {true, kPublicHost};
   for (const auto* rules : {&allow_, &preset_hosts_}) {
@@ -50,7 +50,8 @@ Verdict Access::judge(const Destination& to, const IpRanges& attached) const {
 }
 
 /// Only the owner's rule for the address itself opens a local address, whatever name leads to it.
-Verdict Access::judge_local(const IpAddress& address, const Destination& to) const {
+Verdict Access::judge_local(const IpAddress& address, const Destination& to,
+                            const IpRanges& attached) const {
   const std::string what = to.name.empty() || to.name == "localhost"
                                ? "it is a local address"
                                : "it resolves to the local address " + address.str();
@@ -59,7 +60,7 @@ Verdict Access::judge_local(const IpAddress& address, const Destination& to) con
     return {false, what + ", which the policy does not let an owner allow"};
   }
   for (const HostRule& rule : allow_) {
-    if (rule.matches(address) && rule.allows_port(to.port) && !rule.is_broad()) {
+    if (rule.matches(address) && rule.allows_port(to.port) && rule.may_open_local(attached)) {
       return allowed_by(rule);
     }
   }

@@ -52,7 +52,8 @@ class Access {
   [[nodiscard]] std::set<std::uint16_t> localhost_ports() const;
 
  private:
-  [[nodiscard]] Verdict judge_local(const IpAddress& address, const Destination& to) const;
+  [[nodiscard]] Verdict judge_local(const IpAddress& address, const Destination& to,
+                                    const IpRanges& attached) const;
 
   bool allowlist_;
   bool ask_;

@@ -1,5 +1,7 @@
 #include "gateway/checkpoint.h"
 
+#include <algorithm>
+
 #include "network/workstation.h"
 
 namespace agentuser {
@@ -18,9 +20,11 @@ void Checkpoint::enforce(Access access) {
   access_ = std::move(access);
   for (Connection* connection : open_) {
     if (!connection->verdict().allowed) continue;
-    const Verdict verdict = connection->judge(connection->destination());
+    Destination to = connection->destination();
+    if (connection->dialled_ && connection->judge(to).allowed) to = *connection->dialled_;
+    const Verdict verdict = connection->judge(to);
     if (verdict.allowed) continue;
-    connection->deny(connection->destination(), verdict);
+    connection->deny(to, verdict);
     connection->reset();
   }
 }
@@ -52,6 +56,10 @@ Verdict Connection::judge(const Destination& to) {
 
 bool Connection::admit(const Destination& to) {
   if (logged_) return false;
+  if (verdict_.allowed && !dialled_ && to.name != destination_.name &&
+      std::ranges::count(known_names_, to.name) == 0) {
+    dialled_ = destination_;
+  }
   verdict_ = judge(to);
   destination_ = to;
   if (!verdict_.allowed) log_once();
@@ -66,7 +74,9 @@ void Connection::deny(const Destination& to, Verdict verdict) {
 
 void Connection::log_once() {
   if (std::exchange(logged_, true) || verdict_.reason.empty()) return;
-  checkpoint_.log_.record(connection_occurrence(destination_, verdict_, traffic()));
+  const bool is_disguised = verdict_.allowed && dialled_ && !dialled_->name.empty();
+  checkpoint_.log_.record(
+      connection_occurrence(is_disguised ? *dialled_ : destination_, verdict_, traffic()));
 }
 
 }  // namespace agentuser

@@ -47,6 +47,8 @@ class Connection : public Link {
   Verdict judge(const Destination& to);
   /// The owner's answer: allows that name, or that bare address, where the rules would ask.
   void grant(const Destination& to) { granted_ = to; }
+  /// The names that were looked up to its address. The client may go on to claim another.
+  void set_known_names(std::vector<std::string> names) { known_names_ = std::move(names); }
   /// Makes `to` its destination, if the rules allow that. Otherwise it is denied.
   bool admit(const Destination& to);
   void deny(const Destination& to, Verdict verdict);
@@ -64,6 +66,9 @@ class Connection : public Link {
   Checkpoint& checkpoint_;
   Quota::Place place_;
   Destination destination_;
+  std::vector<std::string> known_names_;
+  /// Where it really leads, once its client has claimed a name that is not known to be there.
+  std::optional<Destination> dialled_;
   std::optional<Destination> granted_;
   Verdict verdict_;
   bool logged_ = false;

@@ -68,6 +68,7 @@ void Outbound::accept(Socket client) {
     connection->deny(to, {false, std::to_string(kMaxConnections) + " connections are open"});
     return;
   }
+  connection->set_known_names(book_.names_of(address, Clock::now()));
   spawn(executor_, serve(connection, to, address));
 }
 

@@ -15,8 +15,9 @@ void append_ranges(IpRanges& ranges, const IpRanges& more) {
 IpRanges allowed_ranges(const std::vector<std::string>& allow,
                         const std::optional<std::vector<std::string>>& local_allow) {
   IpRanges allowed;
+  const IpRanges attached = attached_ranges();
   for (const HostRule& rule : parse_rules(allow)) {
-    if (rule.range() && !rule.is_broad()) allowed.push_back(*rule.range());
+    if (rule.may_open_local(attached)) allowed.push_back(*rule.range());
   }
   return local_allow ? subtract(allowed, subtract(allowed, parse_ranges(*local_allow))) : allowed;
 }

@@ -184,6 +184,11 @@ bool HostRule::is_broad() const {
                              [&](const IpRange& local) { return range_->contains(local); });
 }
 
+bool HostRule::may_open_local(const IpRanges& attached) const {
+  if (!range_ || is_broad()) return false;
+  return is_local() || range_->is_single() || subtract({*range_}, attached).empty();
+}
+
 bool HostRule::is_permitted_by(const std::vector<std::string>& local_allow) const {
   return !range_ || !is_local() || subtract({*range_}, parse_ranges(local_allow)).empty();
 }

@@ -31,6 +31,9 @@ class HostRule {
   /// Whether it holds both local and other addresses, as 0.0.0.0/0 does. It then opens no local
   /// one.
   [[nodiscard]] bool is_broad() const;
+  /// Whether it is an address, or a range that lies within the local ones. `attached` is the
+  /// workstation's own addresses and subnets.
+  [[nodiscard]] bool may_open_local(const IpRanges& attached) const;
   /// False for a local rule that does not lie within a policy's `local_allow` ranges.
   [[nodiscard]] bool is_permitted_by(const std::vector<std::string>& local_allow) const;
 

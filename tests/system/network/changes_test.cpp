@@ -34,6 +34,15 @@ TEST_F(Changes, ADenialClosesOpenConnectionsAndLeavesTheOthers) {
   EXPECT_THAT(agent.run(fetch("https://example.org/")), IsGreeted());
 }
 
+TEST_F(Changes, ClaimingAnotherNameDoesNotHideAConnectionFromADenial) {
+  const Agent agent = ada.create("myproj");
+  Process disguised = agent.start(bash(R"(exec 7<>/dev/tcp/example.org/7000
+    printf 'GET / HTTP/1.1\r\nHost: example.net\r\n\r\n' >&7; sleep 0.5; cat <&7)"));
+  disguised.wait_for_output("tick");
+  ada.agentuser({"deny", "myproj", "example.org"}).check();
+  EXPECT_THAT(disguised.wait(), FailsWith("Connection reset"));
+}
+
 TEST_F(Changes, ThePolicysDenialBeatsTheOwnersRule) {
   const Agent agent = ada.create("myproj", allowlist({"*.example.org:*"}));
   Process client = listen_to_ticks(agent, "www.example.org");

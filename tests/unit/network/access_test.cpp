@@ -35,6 +35,12 @@ TEST(Access, OnlyTheOwnersRuleForAnAddressOpensALocalOne) {
   }
 }
 
+TEST(Access, ARangeWiderThanTheAttachedSubnetDoesNotOpenIt) {
+  EXPECT_FALSE(verdict_of({.allow = {"192.0.2.0/23"}}, "", "192.0.2.20", 22).allowed);
+  EXPECT_TRUE(verdict_of({.allow = {"192.0.2.0/23"}}, "", "192.0.3.20", 22).allowed);
+  EXPECT_TRUE(verdict_of({.allow = {"192.0.2.0/25"}}, "", "192.0.2.20", 22).allowed);
+}
+
 TEST(Access, ADeniedAddressIsDeniedInItsIpv6Forms) {
   const GatewayConfig config{.allowlist = false, .deny = {"198.51.100.1"}};
   for (const char* text : {"::ffff:198.51.100.1", "64:ff9b::198.51.100.1", "2002:c633:6401::1"}) {
