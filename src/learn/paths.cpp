@@ -17,7 +17,13 @@ using Paths = std::set<std::string>;
 
 constexpr std::size_t kMaxPathNotes = 10;
 
-// A look under /net or /afs would make the workstation contact a host of the command's choice.
+/// A look below one of these would make the workstation contact a host of the command's choice.
+std::vector<std::string> automounts_besides(const std::string& home) {
+  std::vector<std::string> roots{"/net", "/afs"};
+  std::erase_if(roots, [&](const std::string& root) { return is_within(home, root); });
+  return roots;
+}
+
 bool is_out_of_bounds(const std::string& path, const std::string& home) {
   return !is_within(path, home) &&
          (is_system_path(path) || is_sandbox_own(path) || is_within_any(path, {"/net", "/afs"}));
@@ -35,7 +41,7 @@ class PathChooser {
  public:
   explicit PathChooser(const LearnRequest& request)
       : request_(request),
-        files_(request.owner.home, {}),
+        files_(request.owner.home, automounts_besides(request.owner.home)),
         places_(files_, {}),
         vetter_(files_, places_),
         trees_({request.project}) {

@@ -16,12 +16,12 @@ bool is_canonical_or_empty(const std::string& name) {
 }
 
 void check_key_request(const RequestHead& head) {
-  const GatewayKey key{1001, "api.example.org", "x-api-key", "", "the-key"};
+  const GatewayKey key{1001, "https://api.example.org", "x-api-key", "", "the-key"};
   const auto sent = with_key(head, key);
   if (!sent) return;
   const auto received = RequestParser().read_head(sent->str());
   if (!received) return;  // The provider refuses it.
-  require(received->hosts() == std::vector<std::string>{key.upstream},
+  require(received->hosts() == std::vector<std::string>{"api.example.org"},
           "a request with a key names the provider alone");
 }
 
@@ -47,9 +47,9 @@ void dns(std::string_view input) {
   const std::vector<IpAddress> many(40, IpAddress::parse("2001:db8::1").value());
   require(dns_reply(*query, DnsCode::kNoError, many).size() <= kDnsDatagramLimit,
           "a reply fits a datagram");
-  require(relayed_dns_reply(*query, std::string(input), kDnsDatagramLimit).size() <=
-              kDnsDatagramLimit,
-          "a relayed reply fits a datagram");
+  require(
+      relayed_dns_reply(*query, std::string(input), kDnsDatagramLimit).size() <= kDnsDatagramLimit,
+      "a relayed reply fits a datagram");
 }
 
 void tls(std::string_view input) {

@@ -1,5 +1,7 @@
 // One owner's slow request holds up nobody else. Each test keeps the request unfinished for as long
 // as it likes, so the order of events shows this, whatever the machine's speed.
+#include <array>
+
 #include "admin/administration.h"
 
 namespace agentuser::lab {
@@ -48,6 +50,41 @@ TEST_F(Neighbours, AnUnansweredPromptDelaysNoLogin) {
   expect_bob_is_served();
   prompt.enter(kAdministratorsPassword);
   EXPECT_THAT(prompt.wait(), Prints("/home/bob/src/quick"));
+}
+
+TEST_F(Neighbours, OnePersonCanLeaveOnlyFourPromptsOpen) {
+  const Person sam("sam", {"sudo"});
+  set_password(sam);
+  const auto ask = [&] { return sam.terminal({"agentuser", "status", "quick"}); };
+  const std::array prompts{ask(), ask(), ask(), ask()};
+  for (const Terminal& prompt : prompts) ASSERT_TRUE(prompt.shows("Password:"));
+  EXPECT_THAT(sam.agentuser({"status", "quick"}), FailsWith("too many password prompts"));
+  expect_bob_is_served();
+  prompts.back().enter(kAdministratorsPassword);
+  EXPECT_THAT(prompts.back().wait(), Succeeds());
+  EXPECT_THAT(sam.agentuser({"status", "quick"}), FailsWith("needs an administrator"));
+}
+
+TEST_F(Neighbours, NobodyButSystemdSaysHowAJobEnded) {
+  const Agent adas = ada.create("slow");
+  const std::string unit = "agentuser-sandbox-" + std::to_string(adas.uid()) + ".service";
+  const std::string drop_in = "/run/systemd/system/" + unit + ".d";
+  const Change delay("mkdir " + drop_in +
+                         R"(; printf '[Service]\nExecStartPre=+/bin/sh -c "%s"\n' )" +
+                         "'until test -e /run/go; do sleep 0.1; done' >" + drop_in +
+                         "/wait.conf; systemctl daemon-reload",
+                     "rm -rf /run/go " + drop_in + "; systemctl daemon-reload");
+  Process login = adas.start({"whoami"});
+  const auto job = [&] { return root().run({"systemctl", "show", "-PJob", unit}).text(); };
+  ASSERT_TRUE(eventually(job, Not("")));
+  ada.run({"dbus-send", "--system", "--type=signal", "--dest=org.agentuser.Manager1",
+           "/org/freedesktop/systemd1", "org.freedesktop.systemd1.Manager.JobRemoved",
+           "uint32:" + job(), "objpath:/org/freedesktop/systemd1/job/" + job(), "string:" + unit,
+           "string:failed"})
+      .check();
+  ada.agentuser({"list"}).check();
+  root().write("/run/go", "");
+  EXPECT_THAT(login.wait(), Prints("agent-slow"));
 }
 
 TEST_F(Neighbours, AStalledMountDelaysNoLogin) {

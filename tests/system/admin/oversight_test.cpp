@@ -55,6 +55,19 @@ TEST_F(Oversight, FreezePausesAndThawResumes) {
   EXPECT_TRUE(fs::exists(agent.project() / "went"));
 }
 
+TEST_F(Oversight, ARestartedDaemonEndsItsOwnPauseButNotTheOwnersFreeze) {
+  const Agent agent = ada.create("paused");
+  const Process login = keep_busy(agent);
+  ada.agentuser({"freeze", "paused"}).check();
+  root().run({"systemctl", "restart", "agentuserd"}).check();
+  EXPECT_THAT(agent.run({"true"}), FailsWith("is frozen"));
+  // As a daemon leaves it when it is killed during `sync`.
+  root()
+      .sh("printf pause >$(find /run/agentuser -name '*frozen'); systemctl restart agentuserd")
+      .check();
+  EXPECT_TRUE(eventually([&] { return agent.run({"true"}); }, Succeeds()));
+}
+
 TEST_F(Oversight, AFrozenAgentCanBeDestroyed) {
   const Process login = keep_busy(ada.create("one"));
   ada.agentuser({"freeze", "one"}).check();
