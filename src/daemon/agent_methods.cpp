@@ -166,7 +166,6 @@ BusReply Methods::remove_secret(Call& call) {
   return "{}";
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the table holds member functions.
 BusReply Methods::list_secrets(Call& call) {
   // Held, so that the name cannot pass to someone else's agent meanwhile.
   const auto lock = call.agent->lock_shared();

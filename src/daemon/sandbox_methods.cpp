@@ -44,7 +44,6 @@ BusReply Methods::status(Call& call) {
   return dump_json(report);
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the table holds member functions.
 BusReply Methods::log(Call& call) {
   constexpr std::uint64_t kDefaultEvents = 1000;
   constexpr std::uint64_t kMaxEvents = 5000;

@@ -29,7 +29,7 @@ class IpAddress {
   [[nodiscard]] std::optional<IpAddress> embedded_v4() const;
   [[nodiscard]] std::string str() const;
 
-  auto operator<=>(const IpAddress&) const = default;
+  auto operator<=>(const IpAddress&) const = default;  // NOLINT(*-use-nullptr): false alarm
 
  private:
   friend class IpRange;
@@ -57,7 +57,7 @@ class IpRange {
   /// Always with the prefix length.
   [[nodiscard]] std::string str() const;
 
-  auto operator<=>(const IpRange&) const = default;
+  auto operator<=>(const IpRange&) const = default;  // NOLINT(*-use-nullptr): false alarm
 
  private:
   IpAddress first_;

@@ -23,7 +23,7 @@ struct FileId {
   std::uint64_t birth = 0;
 
   [[nodiscard]] std::string str() const;
-  auto operator<=>(const FileId&) const = default;
+  auto operator<=>(const FileId&) const = default;  // NOLINT(*-use-nullptr): false alarm
 };
 
 class Inode {

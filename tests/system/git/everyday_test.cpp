@@ -19,7 +19,8 @@ TEST_P(Git, EverydayCommandsWorkUnderTheOwnersName) {
       git -C lib checkout -q HEAD~; git submodule -q update; git status --short
       git log -1 --format='%an <%ae>' >&2; git -C lib log -1 --format=%s)"),
       testing::AllOf(Prints("2\n"), testing::Field(&Result::err, "ada <ada@example.org>\n")));
-  EXPECT_TRUE(eventually([&] { return owner("git fsck --no-dangling; git status --short"); }, PrintsExactly("")));
+  EXPECT_TRUE(eventually([&] { return owner("git fsck --no-dangling; git status --short"); },
+                         PrintsExactly("")));
   EXPECT_THAT(owner("git commit -qm mine --allow-empty; git gc -q"), Succeeds());
   EXPECT_EQ(said(agent, "flagged")(), "[]");
 }

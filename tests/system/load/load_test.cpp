@@ -1,4 +1,4 @@
-// Many agents, many logins, and many lives of one agent. Too slow for every change: `scripts/test load`.
+// Many agents, many logins, and many lives of one agent.
 #include <deque>
 
 #include "support/lab.h"
@@ -16,8 +16,9 @@ std::map<std::string, long> holdings() {
       {"mounts", "cat /proc/1/mountinfo " + daemon + "/mountinfo | wc -l"},
       {"units", "systemctl list-units --all --no-legend 'agentuser*' | wc -l"},
       {"cgroups", "find /sys/fs/cgroup -type d -path '*/agentuser*' | wc -l"},
-      {"files", "find /run/agentuser* /var/lib/agentuser /run/systemd/transient -name '*' | "
-                "grep -c agentuser"},
+      {"files",
+       "find /run/agentuser* /var/lib/agentuser /run/systemd/transient -name '*' | "
+       "grep -c agentuser"},
       {"accounts", "cat /etc/{passwd,shadow,group} | wc -l"}};
   std::map<std::string, long> counts;
   for (const auto& [name, script] : probes) counts[name] = std::stol(root().sh(script).text());

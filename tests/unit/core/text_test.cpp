@@ -65,7 +65,7 @@ TEST(AgentName, RefusesWhatIsUnsafeAndSuggestsAName) {
     EXPECT_FALSE(AgentName::is_valid(bad)) << bad;
   }
   try {
-    AgentName("My Proj.v2");
+    (void)AgentName("My Proj.v2");
     ADD_FAILURE();
   } catch (const Error& error) {
     EXPECT_THAT(error.next_step(), HasSubstr("my-proj-v2"));
