@@ -12,9 +12,9 @@ target_compile_definitions(gateway_logic PRIVATE BOOST_DISABLE_ASSERTS)
 
 agentuser_library(gateway_io
   SOURCES checkpoint.cpp dialer.cpp dns_server.cpp event_log.cpp key_server.cpp link.cpp
-          listener.cpp loop.cpp outbound.cpp publisher.cpp questions.cpp relay.cpp resolver.cpp
-          socket_table.cpp tls_relay.cpp
-  LINK gateway_logic events sandbox_sockets OpenSSL::SSL PkgConfig::cares)
+          listener.cpp login_watch.cpp loop.cpp outbound.cpp publisher.cpp questions.cpp relay.cpp
+          resolver.cpp socket_table.cpp tls_relay.cpp
+  LINK gateway_logic events sandbox_sockets unit_plan OpenSSL::SSL PkgConfig::cares)
 target_compile_definitions(gateway_io PUBLIC
   # Boost 1.74 does not know that Clang, and so clang-tidy, has standard coroutines.
   BOOST_ASIO_HAS_CO_AWAIT BOOST_ASIO_HAS_STD_COROUTINE

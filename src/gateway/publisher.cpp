@@ -16,7 +16,8 @@ constexpr std::uint16_t kFirstPublishablePort = 1024;
 constexpr unsigned kNearbyPorts = 20;
 
 // The kernel tells no unprivileged process of a new listener, so the gateway looks: often for a
-// while after a change, when a restarting server may come back, and seldom otherwise.
+// while after a change, when a restarting server may come back, seldom otherwise, and
+// never while the agent has no process.
 constexpr std::chrono::milliseconds kBusyScanInterval{50};
 constexpr std::chrono::milliseconds kIdleScanInterval{400};
 constexpr std::chrono::seconds kBusyScanPeriod{5};
@@ -41,7 +42,10 @@ Publisher::Publisher(Executor executor, SocketMaker inside, EventLog& log)
       inside_(std::move(inside)),
       log_(log),
       sandbox_sockets_(inside_(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG)),
-      workstation_sockets_(make_workstation_socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG)) {}
+      workstation_sockets_(make_workstation_socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG)),
+      logins_(executor_, [this] {
+        if (!next_scan_) schedule_scan();
+      }) {}
 
 void Publisher::configure(const GatewayConfig& config, std::set<std::uint16_t> forwarded) {
   owner_ = config.owner;
@@ -62,6 +66,7 @@ std::vector<PublishedPort> Publisher::ports() {
 void Publisher::schedule_scan() {
   next_scan_.reset();
   if (listed_) return;
+  if (!logins_.has_logins()) return scan();
   const bool busy = Clock::now() - last_change_ < kBusyScanPeriod;
   next_scan_.emplace(executor_, busy ? kBusyScanInterval : kIdleScanInterval, [this] {
     scan();

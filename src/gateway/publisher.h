@@ -12,6 +12,7 @@
 #include "gateway/event_log.h"
 #include "gateway/link.h"
 #include "gateway/listener.h"
+#include "gateway/login_watch.h"
 #include "gateway/socket_table.h"
 #include "network/gateway_unit.h"
 
@@ -58,6 +59,7 @@ class Publisher {
   Quota connections_{kMaxPublishedConnections};
   Clock::time_point last_change_ = Clock::now();
   std::optional<Deadline> next_scan_;
+  LoginWatch logins_;
 };
 
 }  // namespace agentuser

@@ -1,0 +1,36 @@
+#include "gateway/login_watch.h"
+
+#include <sys/inotify.h>
+
+#include <array>
+
+#include "base/files.h"
+#include "units/cgroup.h"
+
+namespace agentuser {
+
+LoginWatch::LoginWatch(const Executor& executor, std::function<void()> on_change)
+    : slice_(parent_path(Cgroup::own().directory())),
+      inotify_(executor),
+      on_change_(std::move(on_change)) {
+  Fd inotify(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+  if (!inotify || ::inotify_add_watch(inotify.get(), slice_.c_str(), IN_CREATE | IN_DELETE) < 0) {
+    return;
+  }
+  inotify_.assign(inotify.release());
+  look();
+  spawn(executor, follow());
+}
+
+void LoginWatch::look() { has_logins_ = !Cgroup(slice_).children(".scope").empty(); }
+
+Task<> LoginWatch::follow() {
+  std::array<char, 1024> events{};
+  for (;;) {
+    co_await inotify_.async_read_some(asio::buffer(events), asio::use_awaitable);
+    look();
+    on_change_();
+  }
+}
+
+}  // namespace agentuser

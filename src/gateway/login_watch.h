@@ -1,0 +1,31 @@
+// Whether the agent has any process: a login's scope lasts as long as one of its processes does.
+#pragma once
+
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <functional>
+#include <string>
+
+#include "gateway/loop.h"
+
+namespace agentuser {
+
+class LoginWatch {
+ public:
+  /// `on_change` is called whenever a scope may have come or gone.
+  LoginWatch(const Executor& executor, std::function<void()> on_change);
+
+  /// True also if that cannot be told.
+  [[nodiscard]] bool has_logins() const { return has_logins_; }
+
+ private:
+  Task<> follow();
+  void look();
+
+  /// The agent's slice, which holds the gateway's own cgroup too.
+  std::string slice_;
+  asio::posix::stream_descriptor inotify_;
+  std::function<void()> on_change_;
+  bool has_logins_ = true;
+};
+
+}  // namespace agentuser
