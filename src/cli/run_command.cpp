@@ -82,12 +82,13 @@ int run_existing(const Invocation& invocation, const PathContext& paths) {
   const auto started = microseconds_now();
   const Fd session = daemon.run(name);
   // This costs no time: the session is busy opening its login.
-  const Json before = ask_in_passing(daemon, "Status", name);
+  const Json brief{{"brief", true}};
+  const Json before = ask_in_passing(daemon, "Status", name, brief);
   const int status =
       relay_login(session.get(), starting_directory(before, paths.cwd), invocation.command);
 
   print_remark(format_denials(events_since(daemon, name, started), "agentuser allow " + name));
-  auto flagged = strings_at(ask_in_passing(daemon, "Status", name), "flagged");
+  auto flagged = strings_at(ask_in_passing(daemon, "Status", name, brief), "flagged");
   const auto known = strings_at(before, "flagged");
   std::erase_if(flagged, [&known](const auto& one) { return std::ranges::count(known, one) != 0; });
   print_remark(format_remarks("check", flagged));

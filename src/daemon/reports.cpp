@@ -214,6 +214,12 @@ Json status_report(const Record& record) {
   return report;
 }
 
+Json brief_report(const Record& record) {
+  return {{"project", record.project()},
+          {"settings", settings_to_json(record.grant.settings)},
+          {"flagged", read_report(share_of(record, record.grant)).flagged}};
+}
+
 Json summary_report(const Outcome& outcome, bool with_plan) {
   const auto& [record, terms, survey] = outcome.proposal;
   Sentences writable;

@@ -11,6 +11,8 @@ namespace agentuser {
 
 Json list_row(const Record& record);
 Json status_report(const Record& record);
+/// The part of that which takes no look at the sandbox or the project.
+Json brief_report(const Record& record);
 /// What an agent can see and reach, after `create` or `modify`.
 Json summary_report(const Outcome& outcome, bool with_plan);
 Json sharing_report(const SharingReport& report);

@@ -7,6 +7,7 @@
 #include "base/locations.h"
 #include "base/process.h"
 #include "base/unix_socket.h"
+#include "daemon/background.h"
 #include "daemon/leftovers.h"
 #include "daemon/login_service.h"
 #include "daemon/methods.h"
@@ -14,6 +15,14 @@
 #include "events/reader.h"
 
 namespace agentuser {
+namespace {
+
+/// Before it moves a process to another cgroup, the kernel waits out an RCU grace period, unless it
+/// has just done so. Moving the daemon to where it is already lets that wait pass while the session
+/// program loads.
+void prepare_for_migration() { Cgroup::own().adopt(::getpid()); }
+
+}  // namespace
 
 // The session program is given an account's name and a socket, and nothing that the caller chose.
 // It reads the socket only after PAM has confined it and it has become the agent.
@@ -21,6 +30,7 @@ BusReply Methods::run(Call& call) {
   const AgentPtr agent = call.agent;
   const auto lock = agent->lock_shared();
   if (agent->sessions >= kMaxLogins) throw too_many_logins(agent->record()->name);
+  in_background(prepare_for_migration);
   auto [callers, sessions] = make_socket_pair();
   Command command{.arguments = {kSessionProgram, agent->record()->name.user()}};
   command.descriptors = {-1, -1, STDERR_FILENO, sessions.get()};
@@ -37,10 +47,10 @@ BusReply Methods::run(Call& call) {
 }
 
 BusReply Methods::status(Call& call) {
-  const Json report = status_report(*call.agent->record());
+  const auto record = call.agent->record();
+  const Json report = call.options.flag("brief") ? brief_report(*record) : status_report(*record);
   // No lock was held, so that a long operation can be watched. But its files go by the name.
-  if (registry_.find(call.agent->record()->name) != call.agent)
-    throw no_such_agent(call.agent->record()->name);
+  if (registry_.find(record->name) != call.agent) throw no_such_agent(record->name);
   return dump_json(report);
 }
 

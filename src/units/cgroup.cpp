@@ -103,6 +103,8 @@ void Cgroup::await_frozen() const {
   }
 }
 
+void Cgroup::adopt(pid_t process) const { write("cgroup.procs", std::to_string(process)); }
+
 void Cgroup::kill() const { write("cgroup.kill", "1"); }
 
 }  // namespace agentuser

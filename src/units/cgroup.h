@@ -35,6 +35,7 @@ class Cgroup {
   void set_frozen(bool frozen) const;
   /// Returns once every process has stopped, or throws.
   void await_frozen() const;
+  void adopt(pid_t process) const;
   /// Ends every process at once, frozen or not.
   void kill() const;
 
