@@ -50,7 +50,7 @@ END
   sync --file-system "$1"
 }
 
-create() { agentuser create "$@" >/dev/null; }
+create() { agentuser create "$@" >~/created 2>&1 || fail "$(cat ~/created)"; }
 destroy() { agentuser destroy "$1" >/dev/null; }
 
 # settle NAME: starts the sandbox, and waits until its keeper has finished the walk that follows a start.
