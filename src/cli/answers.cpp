@@ -4,9 +4,9 @@
 
 namespace agentuser {
 
-const Json& member_of(const Json& object, const std::string& key) {
+const Json& member_of(const Json& object, std::string_view key) {
   static const Json none;
-  const auto found = object.find(key);
+  const auto found = object.find(std::string(key));
   return found == object.end() ? none : *found;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/json.h"
@@ -9,7 +10,7 @@
 namespace agentuser {
 
 /// Null if there is none.
-const Json& member_of(const Json& object, const std::string& key);
+const Json& member_of(const Json& object, std::string_view key);
 /// A string as it is, and any other value as JSON. Empty if there is none. Not escaped.
 std::string text_at(const Json& object, const std::string& key);
 /// Empty if there is none.
