@@ -38,6 +38,8 @@ std::size_t printable_prefix(std::string_view text) {
   return code < kSmallestOfLength.at(length) || is_unsafe_code_point(code) ? 0 : length;
 }
 
+}  // namespace
+
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -50,8 +52,6 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
@@ -120,6 +120,15 @@ std::string shell_quote(std::string_view word) {
     return std::string(word);
   }
   return "'" + join(split(word, '\''), "'\\''") + "'";
+}
+
+std::string git_config_quote(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\' || letter == '\n') quoted += '\\';
+    quoted += letter == '\n' ? 'n' : letter;
+  }
+  return quoted + '"';
 }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {

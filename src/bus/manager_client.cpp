@@ -90,6 +90,4 @@ Fd ManagerClient::open(const std::string& method, const std::string& name,
   throw client_error(error);
 }
 
-std::string ManagerClient::unique_name() const { return connection_->bus->getUniqueName(); }
-
 }  // namespace agentuser

@@ -26,8 +26,6 @@ class ManagerClient {
   Fd open(const std::string& method, const std::string& name, const Json& options);
   /// A socket to a new session in the agent's sandbox.
   Fd run(const std::string& name);
-  /// This connection's name on the bus, such as ":1.42".
-  [[nodiscard]] std::string unique_name() const;
 
  private:
   struct Connection;

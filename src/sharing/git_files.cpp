@@ -43,15 +43,6 @@ std::optional<Output> run_git_alone(std::vector<std::string> arguments, std::str
   }
 }
 
-std::string git_quoted(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\' || letter == '\n') quoted += '\\';
-    quoted += letter == '\n' ? 'n' : letter;
-  }
-  return quoted + '"';
-}
-
 }  // namespace
 
 std::optional<std::string> read_control_file(const Inode& file) {
@@ -92,11 +83,12 @@ std::string format_git_config(const GitConfig& config) {
     const auto last = setting.key.rfind('.');
     if (first == std::string::npos) continue;
     std::string header = "[" + setting.key.substr(0, first);
-    if (last != first) header += " " + git_quoted(setting.key.substr(first + 1, last - first - 1));
+    if (last != first)
+      header += " " + git_config_quote(setting.key.substr(first + 1, last - first - 1));
     if (header != current) text += header + "]\n";
     current = std::move(header);
     text += "\t" + setting.key.substr(last + 1);
-    text += setting.value ? " = " + git_quoted(*setting.value) + "\n" : "\n";
+    text += setting.value ? " = " + git_config_quote(*setting.value) + "\n" : "\n";
   }
   return text;
 }

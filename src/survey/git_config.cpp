@@ -127,23 +127,14 @@ std::vector<GitSetting> read_git_settings(const Owner& owner, Survey& survey) {
   return {};
 }
 
-std::string git_quoted(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\' || letter == '\n') quoted += '\\';
-    quoted += letter == '\n' ? 'n' : letter;
-  }
-  return quoted + '"';
-}
-
 // Git has checked the section and the name, and allows no newline in a subsection.
 std::string git_stanza(const std::string& key, const std::string& value) {
   const std::size_t first = key.find('.');
   const std::size_t last = key.rfind('.');
   const std::string subsection =
-      first == last ? "" : " " + git_quoted(key.substr(first + 1, last - first - 1));
+      first == last ? "" : " " + git_config_quote(key.substr(first + 1, last - first - 1));
   return fmt::format("[{}{}]\n\t{} = {}\n", key.substr(0, first), subsection, key.substr(last + 1),
-                     git_quoted(value));
+                     git_config_quote(value));
 }
 
 bool is_switched_on(const std::string& value) {
