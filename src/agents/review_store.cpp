@@ -58,7 +58,7 @@ Json run_review_job(const Record& record, const std::string& task,
                   {"agent", share.agent},
                   {"project", record.project()},
                   {"git", share.settings.files.git},
-                  {"patterns", share.settings.files.protect},
+                  {"patterns", patterns_in(share.trees, share.settings.files.protect)},
                   {"paths", paths}});
 }
 

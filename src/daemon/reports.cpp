@@ -14,6 +14,7 @@
 #include "network/host_rule.h"
 #include "sandbox/runtime_files.h"
 #include "settings/document.h"
+#include "sharing/patterns.h"
 
 namespace agentuser {
 namespace {
@@ -142,6 +143,33 @@ void or_warn(Sentences& warnings, const std::function<void()>& step) {
   }
 }
 
+/// A mistyped pattern would otherwise leave a secret open without a word.
+Sentences idle_pattern_warnings(const Outcome& outcome) {
+  const auto& trees = outcome.proposal.record.grant.trees;
+  Sentences covered = outcome.report.hidden;
+  append(covered, outcome.report.read_only);
+  const auto is_idle = [&](const std::string& text) {
+    const PathPatterns pattern(patterns_in(trees, {text}));
+    return !text.starts_with('!') && std::ranges::none_of(covered, [&](const std::string& path) {
+      return std::ranges::any_of(trees, [&](const SharedTree& tree) {
+        return path.starts_with(tree.path + "/") &&
+               pattern.match(path.c_str() + tree.path.size() + 1, true).has_value();
+      });
+    });
+  };
+  Sentences warnings;
+  for (const std::string list : {"hide", "protect"}) {
+    const Json::json_pointer key("/files/" + list);
+    const Sentences defaults = outcome.proposal.terms.policy.defaults.value(key, Sentences{});
+    for (const auto& text : outcome.proposal.record.document.value(key, Sentences{})) {
+      if (std::ranges::count(defaults, text) != 0 || !is_idle(text)) continue;
+      warnings.push_back("No file matches '" + printable(text) + "' of files." + list +
+                         " at present. Give one pattern at a time, from the top of the project.");
+    }
+  }
+  return warnings;
+}
+
 Json plan_report(const Proposal& proposal) {
   const PlanInput input = plan_input_for(proposal.record, proposal.terms, proposal.survey);
   Json mounts = Json::array();
@@ -229,6 +257,8 @@ Json summary_report(const Outcome& outcome, bool with_plan) {
   const Json enforced = enforced_for(record, terms.settings);
   Sentences warnings = warnings_for(record, terms.settings, enforced);
   append(warnings, outcome.report.warnings);
+  // A dry run has not looked through the files.
+  if (!with_plan) append(warnings, idle_pattern_warnings(outcome));
 
   Json summary = list_row(record);
   summary.update({{"created", outcome.created},

@@ -119,7 +119,7 @@ class TreeChooser {
 
   void check_place(const std::string& path, const Inode& file) const {
     if (const auto reason = why_reserved(path, file.uid(), request_.owner)) {
-      refuse(path, *reason, "name a directory of your own inside it, such as one project");
+      refuse(path, *reason, "cd to one project, or name its directory");
     }
     if (is_within(path, request_.name.home())) {
       refuse(path, "the agent's home has that path", "choose another name for the agent");
@@ -140,7 +140,7 @@ class TreeChooser {
         continue;
       }
       refuse(path, "it overlaps " + theirs + ", which agent " + other.agent + " can write",
-             "agentuser destroy " + other.agent + ", or give this agent a git worktree elsewhere");
+             "agentuser run " + other.agent + "; or destroy it, or use a git worktree elsewhere");
     }
   }
 
@@ -206,6 +206,11 @@ class TreeChooser {
     const auto [path, file] = open_real(typed);
     if (!file.is_directory() && !file.is_regular()) {
       refuse(path, "it is neither a directory nor a file", "expose only those");
+    }
+    const std::string& home = request_.owner.home;
+    for (const char* keys : {"/.ssh", "/.gnupg", "/.ssh/agentuser_ed25519"}) {
+      if (resolve_path(home + keys) != path) continue;
+      refuse(path, "it holds your keys", "give the agent a key of its own, or expose single files");
     }
     // The administrator's own list may name a system directory, such as /srv.
     const auto reason = why_reserved(path, file.uid(), request_.owner);

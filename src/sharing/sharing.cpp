@@ -1,5 +1,6 @@
 #include "sharing/sharing.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -30,8 +31,8 @@ Brief brief_for(const Share& share) {
           .trees = share.trees,
           .mode = share.settings.share,
           .git = share.settings.files.git,
-          .hide = share.settings.files.hide,
-          .protect = share.settings.files.protect};
+          .hide = patterns_in(share.trees, share.settings.files.hide),
+          .protect = patterns_in(share.trees, share.settings.files.protect)};
 }
 
 SharingReport report_on(const Share& share, const Findings& findings) {
@@ -89,6 +90,18 @@ TreeChoice choose_trees(const TreeRequest& request) {
   result.at("trees").get_to(brief.trees);
   if (brief.mode != ShareMode::kAcl) ask_keeper("try-mapping", {{"brief", brief}});
   return {brief.trees, decode_texts(result.at("expose"))};
+}
+
+std::vector<std::string> patterns_in(const std::vector<SharedTree>& trees,
+                                     std::vector<std::string> patterns) {
+  for (std::string& pattern : patterns) {
+    const std::size_t start = pattern.starts_with('!') ? 1 : 0;
+    const auto tree = std::ranges::find_if(trees, [&](const SharedTree& each) {
+      return std::string_view(pattern).substr(start).starts_with(each.path + "/");
+    });
+    if (tree != trees.end()) pattern.erase(start, tree->path.size());
+  }
+  return patterns;
 }
 
 SharingReport grant(const Share& share, const ProgressSink& progress) {

@@ -94,6 +94,11 @@ struct SharingReport {
   std::vector<std::string> read_only;
 };
 
+/// Takes a pattern that is a full path in one of the trees, as a shell makes of "~/project/file",
+/// from that tree's top.
+std::vector<std::string> patterns_in(const std::vector<SharedTree>& trees,
+                                     std::vector<std::string> patterns);
+
 /// Records the covers and, in `acl`, adds the agent's entries. Can be repeated after a kill.
 SharingReport grant(const Share& share, const ProgressSink& progress);
 /// Gives the agent's files to the owner, then repairs access. The agent is frozen or stopped.

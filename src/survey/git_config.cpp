@@ -142,6 +142,18 @@ bool is_switched_on(const std::string& value) {
   return !word.empty() && word != "false" && word != "no" && word != "off" && word != "0";
 }
 
+void note_repository_above(const Owner& owner, Survey& survey) {
+  const std::string& project = owner.variables.project;
+  for (std::string top = project; top != "/" && top != owner.files.home(); top = parent_path(top)) {
+    if (!path_exists(join_path(top, ".git"))) continue;
+    if (top != project) {
+      survey.notes.push_back("The repository's top is " + owner.files.abbreviated(top) +
+                             ", which is not shared, so git does not work inside.");
+    }
+    return;
+  }
+}
+
 void turn_signing_off(const std::vector<GitSetting>& settings, Survey& survey) {
   std::map<std::string, const GitSetting*> deciding;
   for (const GitSetting& setting : settings) {
@@ -174,6 +186,7 @@ void survey_git(const Owner& owner, Survey& survey) {
         "Git does not know your name, so the agent cannot commit as you: set user.name and "
         "user.email with git config --global.");
   }
+  note_repository_above(owner, survey);
   std::erase_if(settings, [](const GitSetting& setting) {
     return setting.scope != "system" && setting.scope != "global";
   });

@@ -62,6 +62,7 @@ class Surveyor {
     finish_path(owners_path);
     survey_git(owner_, survey_);
     view_.finish(survey_);
+    note_exposed_credentials();
     drop_repeats(survey_.hosts);
     drop_repeats(survey_.home_files, &HomeFile::path);
     for (std::string& note : survey_.notes) note = printable(note);
@@ -69,6 +70,15 @@ class Surveyor {
   }
 
  private:
+  void note_exposed_credentials() {
+    for (const std::string& path : request_.settings.files.expose) {
+      const auto real = files_.resolve(path);
+      if (!real || !view_.places().touches_key_store(real->path)) continue;
+      survey_.notes.push_back(files_.abbreviated(real->path) +
+                              " may hold credentials, and the agent can read it.");
+    }
+  }
+
   bool show_programs(const Preset& preset) {
     bool is_found = false;
     for (const std::string& program : preset.programs) {

@@ -123,6 +123,19 @@ TEST_P(Files, AFilesystemThatCannotDoTheModeIsRefused) {
 
 using Refusals = Project;
 
+TEST_F(Refusals, APatternHidesItsFileOrIsSaidToMatchNothing) {
+  owner("echo private | tee one two three").check();
+  const Result created = ada.agentuser(
+      {"create", "site", "--hide", project / "one", "--hide", "two,three"}, {.cwd = project});
+  EXPECT_THAT(created.err, testing::AllOf(HasSubstr("No file matches 'two,three'"),
+                                          testing::Not(HasSubstr("/one"))));
+  const Agent agent(ada, "site", project);
+  EXPECT_THAT(agent.run({"cat", "one"}), FailsWith("Permission denied"));
+  EXPECT_THAT(agent.run({"cat", "two"}), Prints("private"));
+  EXPECT_THAT(ada.agentuser({"modify", "site", "--expose", "~/.ssh"}),
+              FailsWith("holds your keys"));
+}
+
 TEST_F(Refusals, ADirectoryThatOthersCanWriteNeedsMapped) {
   const Change team("groupadd team; usermod -aG team ada", "groupdel team");
   root()
