@@ -78,6 +78,11 @@ std::string bare_secret(std::string text) {
 int secret_set_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
   const std::string& variable = invocation.operand.value();
+  if (variable.find('-') != std::string::npos) {
+    // It is not repeated, since it may be the secret.
+    throw Error("the name of a variable has no '-', and its value is read from stdin or a prompt",
+                "agentuser secret set " + name + " VARIABLE", ErrorKind::kInvalid);
+  }
   check_variable_name(variable);
   DaemonLink daemon;
   const bool typed = ::isatty(STDIN_FILENO) != 0;

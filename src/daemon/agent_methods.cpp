@@ -47,6 +47,18 @@ std::optional<KeyRoute> route_of(const std::string& variable) {
   return std::nullopt;
 }
 
+/// Under a mistyped name, a key would go into the sandbox.
+void refuse_misspelt_key(const AgentName& name, const std::string& variable) {
+  for (const auto& route : key_routes()) {
+    if (variable.starts_with(route.variable) ||
+        edit_distance(to_lower(variable), to_lower(route.variable)) > 2) {
+      continue;
+    }
+    throw Error("the agent could read " + variable + ", but not " + route.variable,
+                "agentuser secret set " + name.str() + " " + route.variable, ErrorKind::kInvalid);
+  }
+}
+
 Json secret_row(const std::string& variable) {
   const auto route = route_of(variable);
   return {{"variable", variable},
@@ -146,6 +158,8 @@ BusReply Methods::set_secret(Call& call) {
   const auto record = call.agent->record();
   const NetworkMode mode = terms_of(*record).settings.network.mode;
   const bool is_key = route_of(variable).has_value();
+  check_variable_name(variable);
+  if (!is_key) refuse_misspelt_key(record->name, variable);
   if (is_key && !has_gateway(mode)) {
     throw Error(variable + " is added by the gateway, and the network mode '" +
                     std::string(name_of(mode)) + "' has none",

@@ -170,6 +170,17 @@ TEST_F(Commands, SecretsComeFromStdinAndSayWhoCanReadThem) {
   EXPECT_EQ(json({"secret", "list", "web"}).size(), 1U);
 }
 
+TEST_F(Commands, AMisspeltKeyIsNotPutInTheSandbox) {
+  ada.create("keyed");
+  const auto store = [&](const char* variable) {
+    return ada.agentuser({"secret", "set", "keyed", variable}, {.input = "value"});
+  };
+  EXPECT_THAT(store("anthropic_api_key"), FailsWith("keyed ANTHROPIC_API_KEY"));
+  EXPECT_THAT(store("ANTROPIC_API_KEY"), FailsWith("keyed ANTHROPIC_API_KEY"));
+  EXPECT_THAT(store("sk-hunter2").err, testing::Not(testing::HasSubstr("hunter2")));
+  EXPECT_THAT(store("ANTHROPIC_API_KEY_2"), Prints("The agent can read it"));
+}
+
 TEST_F(Commands, TheSecretPromptDoesNotEcho) {
   const std::string script =
       "trap : INT; before=$(stty -g); agentuser secret set web TOKEN || echo interrupted; "
