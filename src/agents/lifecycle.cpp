@@ -77,7 +77,8 @@ std::optional<Outcome> Lifecycle::repeat_creation(const AgentPtr& agent, const C
     throw name_taken(name, "your agent for " + record->project());
   if (proposal.record.document != record->document) {
     throw Error(name.str() + " exists already, with other settings",
-                "agentuser modify " + name.str(), ErrorKind::kExists);
+                "agentuser status " + name.str() + " shows them, and agentuser modify changes them",
+                ErrorKind::kExists);
   }
   proposal.record = *record;
   return Outcome{std::move(proposal), read_report(share_of(*record, record->grant))};

@@ -6,7 +6,9 @@
 namespace agentuser {
 
 Error no_such_agent(const AgentName& name) {
-  return Error("there is no agent named " + name.str(), "agentuser list", ErrorKind::kNotFound);
+  return Error("there is no agent named " + name.str(),
+               name.str().starts_with("agent-") ? "the name without \"agent-\"" : "agentuser list",
+               ErrorKind::kNotFound);
 }
 
 Agent::Agent(Record record) : record_(std::make_shared<const Record>(std::move(record))) {}

@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED CONFIG)
 
 # By itself, since CLI11 takes long to compile.
-agentuser_library(cli_parser SOURCES command_line.cpp LINK base)
+agentuser_library(cli_parser SOURCES command_line.cpp slips.cpp LINK base)
 target_link_libraries(cli_parser PRIVATE CLI11::CLI11)
 
 agentuser_library(cli_relay SOURCES pump.cpp relay.cpp signals.cpp terminal.cpp

@@ -5,6 +5,7 @@
 #include "base/locations.h"
 #include "base/text.h"
 #include "cli/invocation.h"
+#include "cli/slips.h"
 
 namespace agentuser {
 namespace {
@@ -109,6 +110,7 @@ class Parser {
     }
     refuse_leftovers();
     check_combinations();
+    refuse_swapped_operands(result_, words_of(chosen()));
     return result_;
   }
 
@@ -333,6 +335,11 @@ class Parser {
                        words_of(chosen()) + " " + shell_quote(result_.name.value_or("NAME")) +
                            " -- " + shell_quote(extra[0]) + (extra.size() > 1 ? " ..." : ""));
     }
+    if (result_.verb == Verb::kRun && result_.name && !extra[0].starts_with("--")) {
+      throw UsageError(
+          "the command to run comes after --",
+          "agentuser run -- " + shell_quote(*result_.name) + " " + shell_quote(extra[0]));
+    }
     const bool is_flag = extra[0].starts_with('-');
     const std::string word = is_flag ? extra[0].substr(0, extra[0].find('=')) : extra[0];
     std::vector<std::string> known;
@@ -345,7 +352,7 @@ class Parser {
     }
     if (known.empty()) throw UsageError("unexpected argument '" + word + "'", help_command());
     throw UsageError(std::string(is_flag ? "unknown flag '" : "unknown command '") + word + "'",
-                     words_of(chosen()) + " " + nearest(word, known));
+                     words_of(chosen()) + " " + command_meant_by(word, known));
   }
 
   void check_combinations() const {

@@ -1,3 +1,4 @@
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -76,11 +77,35 @@ class StdoutKeptClear {
   Fd saved_;
 };
 
+Fd open_login(DaemonLink& daemon, const std::string& name, const Invocation& invocation) try {
+  return daemon.run(name);
+} catch (const Error& error) {
+  if (error.kind() != ErrorKind::kNotFound || !invocation.command.empty() ||
+      name.starts_with("agent-"))
+    throw;
+  throw Error(error.what(), "agentuser list; or if it is a command: agentuser run -- " + name,
+              error.kind());
+}
+
+/// git refuses a repository that another user made, and advises trusting it, which is unsafe here.
+void advise_on_new_repository(const std::string& name, const Json& agent) {
+  struct stat project {};
+  struct stat repository {};
+  const std::string top = text_at(agent, "project");
+  if (::stat(top.c_str(), &project) == 0 && ::lstat((top + "/.git").c_str(), &repository) == 0 &&
+      project.st_uid == ::getuid() && repository.st_uid != project.st_uid) {
+    print_remark(
+        "agentuser: the repository is the agent's, so your git will refuse it\n  try: agentuser "
+        "sync " +
+        name + "\n");
+  }
+}
+
 int run_existing(const Invocation& invocation, const PathContext& paths) {
   DaemonLink daemon;
   const std::string name = invocation.name ? *invocation.name : agent_working_in(daemon, paths.cwd);
   const auto started = microseconds_now();
-  const Fd session = daemon.run(name);
+  const Fd session = open_login(daemon, name, invocation);
   // This costs no time: the session is busy opening its login.
   const Json brief{{"brief", true}};
   const Json before = ask_in_passing(daemon, "Status", name, brief);
@@ -92,6 +117,7 @@ int run_existing(const Invocation& invocation, const PathContext& paths) {
   const auto known = strings_at(before, "flagged");
   std::erase_if(flagged, [&known](const auto& one) { return std::ranges::count(known, one) != 0; });
   print_remark(format_remarks("check", flagged));
+  advise_on_new_repository(name, before);
   return status;
 }
 

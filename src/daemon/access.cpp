@@ -1,6 +1,7 @@
 #include "daemon/access.h"
 
 #include "accounts/account.h"
+#include "base/text.h"
 
 namespace agentuser {
 
@@ -17,7 +18,8 @@ bool is_owner(const Identity& caller, const Record& record) {
   return caller.uid == record.owner_uid && caller.name == record.owner_name;
 }
 
-void authorize(Polkit& polkit, const BusRequest& request, const std::string& action) {
+void authorize(Polkit& polkit, const BusRequest& request, const Identity& caller,
+               const std::string& action) {
   const Polkit::Answer answer = polkit.ask(request.bus_name, request.uid, action);
   if (answer == Polkit::Answer::kYes) return;
   const ErrorKind kind =
@@ -27,7 +29,8 @@ void authorize(Polkit& polkit, const BusRequest& request, const std::string& act
                 "the same command with sudo", kind);
   }
   throw Error("not authorised: you are not in the group agentuser",
-              "ask an administrator to run: sudo usermod -aG agentuser \"$USER\"", kind);
+              "ask an administrator to run: sudo usermod -aG agentuser " + shell_quote(caller.name),
+              kind);
 }
 
 }  // namespace agentuser

@@ -14,6 +14,7 @@ inline constexpr char kManageAll[] = "org.agentuser.manage-all";
 Identity identify_caller(const BusRequest& request);
 bool is_owner(const Identity& caller, const Record& record);
 /// Returns only if polkit says yes.
-void authorize(Polkit& polkit, const BusRequest& request, const std::string& action);
+void authorize(Polkit& polkit, const BusRequest& request, const Identity& caller,
+               const std::string& action);
 
 }  // namespace agentuser

@@ -75,7 +75,7 @@ BusReply handle(const MethodEntry& entry, const BusRequest& request, Methods& me
     const bool others =
         agent ? !is_owner(call.caller, *agent->record())
               : entry.subject == Subject::kOwnOrAll && call.options.flag(entry.options[0].c_str());
-    authorize(polkit, request, others ? kManageAll : kManageOwn);
+    authorize(polkit, request, call.caller, others ? kManageAll : kManageOwn);
     if (entry.subject == Subject::kNamedAgent && !agent)
       throw no_such_agent(AgentName(request.name));
 

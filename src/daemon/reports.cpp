@@ -310,7 +310,9 @@ std::vector<std::string> allow_warnings(const std::string& rule, const Terms& te
     return same_host && (!allowed.port() || denied.denies_port(*allowed.port()));
   };
   for (const auto& text : terms.settings.network.deny) {
-    if (is_beaten_by(text)) warnings.push_back("The deny rule " + text + " still comes first.");
+    if (is_beaten_by(text))
+      warnings.push_back("The deny rule " + text +
+                         " still comes first. `modify --set network.deny=...` replaces that list.");
   }
   for (const auto& text : terms.ceiling.deny) {
     if (is_beaten_by(text))

@@ -57,6 +57,14 @@ TEST(CommandLine, TakesPathsAsTheyAre) {
   EXPECT_EQ(parse("create x --hide [ab]").settings.add.at(0).second, "[ab]");
 }
 
+TEST(CommandLine, KnowsWhatCommonSlipsMean) {
+  EXPECT_THAT(usage_error("rm web"), HasSubstr("try: agentuser destroy"));
+  EXPECT_THAT(usage_error("secret rm web X"), HasSubstr("try: agentuser secret remove"));
+  EXPECT_THAT(usage_error("run ls -l"), HasSubstr("try: agentuser run -- ls -l"));
+  EXPECT_THAT(usage_error("allow example.org web"), HasSubstr("agentuser allow web example.org"));
+  EXPECT_THAT(usage_error("create src/web web"), HasSubstr("try: agentuser create web src/web"));
+}
+
 TEST(CommandLine, SuggestsTheNearestWord) {
   EXPECT_THAT(usage_error("craete x"), HasSubstr("try: agentuser create"));
   EXPECT_THAT(usage_error("create x --memroy=1G"), HasSubstr("try: agentuser create --memory"));
