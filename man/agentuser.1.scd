@@ -73,7 +73,8 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 *modify* _NAME_ [_SETTINGS_]
 	Changes settings, and records your *PATH* and ssh key again. Network rules
 	and limits apply at once, and what the agent sees at the sandbox's next
-	start. A change of *--share* or *--writable* stops the agent.
+	start. A change of *--share* or *--writable*, or to or from *--network host*,
+	stops the agent.
 
 *destroy* _NAME_ [*--force*]
 	Ends the agent's processes, makes its files in the project yours, and removes
@@ -101,7 +102,7 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 *diff* _NAME_ [_PATH_...] [*--stat*]
 	Shows the changes of an agent in *review*, in git's format, or with *--stat*
 	one to a line. Lines that start with "#" name directories, conflicts,
-	protected files and repositories with new commits. Control characters in a
+	protected files and repositories whose data changed. Control characters in a
 	file are escaped unless stdout is a regular file. A terminal gets colours,
 	unless *NO_COLOR* is set.
 
@@ -109,7 +110,9 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 	Stops the agent and brings its changes, commits included, into the project. A
 	file that you changed too is a conflict: yours is kept, and the exit status
 	is 1. Hooks, git's configuration and other protected files are named, and
-	never applied. An interrupted *apply* can be repeated.
+	not applied, though the agent's commits may hold them. If you have committed
+	too, *apply* prints the *git merge* to run first. An interrupted *apply* can
+	be repeated.
 
 *discard* _NAME_ [_PATH_...]
 	Stops the agent and drops its changes, for good. For these three commands a
@@ -131,7 +134,8 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 	Stores a secret, read from stdin or from a prompt that does not echo. One
 	final line ending is dropped. An API key that a preset knows stays outside the
 	sandbox, and is added to requests on their way to that provider. Any other
-	secret is an environment variable of new logins, which the agent can read.
+	secret is an environment variable of new logins, which the agent can read. A
+	name that looks like a misspelling of such a key's is refused.
 
 *secret list* _NAME_, *secret remove* _NAME_ _VARIABLE_
 	Lists the variables and which kind each is, or forgets one.

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -60,13 +61,48 @@ Selection select_changes(DaemonLink& daemon, const Invocation& invocation) {
   return selection;
 }
 
+/// The commits that the agent's branches have come to, if they are held because the owner's
+/// repository has moved on too.
+std::set<std::string> diverged_tips(const Review& review) {
+  constexpr std::size_t kShortestHash = 40;
+  std::set<std::string> tips;
+  for (const Change& change :
+       review.changes({".git/HEAD", ".git/packed-refs", ".git/refs/heads"})) {
+    if (change.hold != Hold::kConflict) continue;
+    for (const auto& line : split(review.patch(change).hunks, '\n')) {
+      const std::string hash = line.substr(0, line.find(" refs/heads/"));
+      if (hash.starts_with('+') && hash.size() > kShortestHash &&
+          hash.find_first_not_of("0123456789abcdef", 1) == std::string::npos) {
+        tips.insert(hash.substr(1, 12));
+      }
+    }
+  }
+  return tips;
+}
+
 /// Returns what was not applied.
 std::vector<Change> apply_and_report(DaemonLink& daemon, const std::string& name,
                                      const std::vector<std::string>& paths,
                                      void (*print)(std::string_view)) {
-  Applied result = open_review(daemon, name, Access::kWrite).apply(paths);
+  Review review = open_review(daemon, name, Access::kWrite);
+  if (const auto tips = diverged_tips(review); paths.empty() && !tips.empty()) {
+    // The agent's files would be in the way of the merge.
+    review.apply({".git"});
+    throw Error(
+        "you have committed or staged something too, so only the agent's git objects were brought "
+        "across",
+        "from the project's top: git merge " + join({tips.begin(), tips.end()}, " ") +
+            " && agentuser discard " + name + " .git && agentuser apply " + name);
+  }
+  Applied result = review.apply(paths);
   print("Applied " + count_changes(result.applied) + ".\n");
   if (!result.held.empty()) print_remark("Not applied:\n" + format_held_changes(result.held));
+  const auto is_ref = [](const Change& change) { return change.git == GitPart::kRef; };
+  if (std::ranges::any_of(result.applied, is_ref) &&
+      !std::ranges::all_of(result.held, &Change::in_git)) {
+    print_remark(format_remarks(
+        "check", {"if the agent committed these, git stash or git checkout will write them"}));
+  }
   return std::move(result.held);
 }
 

@@ -206,14 +206,13 @@ TEST_F(Review, ABareRepositoryComesAcrossOnlyWhenGitIsOpen) {
 TEST_F(Review, TheOwnersOwnCommitIsNeverLost) {
   make_repository();
   const Agent agent = create();
-  const std::string theirs =
-      agent.sh("echo agent > a; git commit -qam theirs; git gc -q --prune=now; git rev-parse HEAD")
-          .text();
+  agent.sh("echo agent >a; git commit -qam theirs; git gc -q --prune=now; echo later >c").check();
   outside("echo owner > b; git commit -qam mine").check();
-  EXPECT_THAT(command("apply"), FailsWith("conflict"));
-  EXPECT_THAT(outside("git log --format=%s; git status -s"), PrintsExactly("mine\nfirst\n M a\n"));
-  EXPECT_THAT(outside("git checkout -q a; git merge -q --no-edit " + theirs + "; cat a b"),
-              PrintsExactly("agent\nowner\n"));
+  const Result refused = command("apply");
+  ASSERT_THAT(refused, FailsWith("git merge"));
+  EXPECT_THAT(outside("git log --format=%s; git status -s"), PrintsExactly("mine\nfirst\n"));
+  EXPECT_THAT(outside(refused.err.substr(refused.err.find("git merge"))), Succeeds());
+  EXPECT_THAT(outside("cat a b c; git status -s"), PrintsExactly("agent\nowner\nlater\n?? c\n"));
 }
 
 TEST_F(Review, AnInterruptedApplyCanBeRepeated) {
