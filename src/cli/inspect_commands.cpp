@@ -9,6 +9,7 @@
 #include "cli/format.h"
 #include "cli/views.h"
 #include "doctor/doctor.h"
+#include "doctor/policy.h"
 
 namespace agentuser {
 namespace {
@@ -79,7 +80,7 @@ int doctor_command(const Invocation& invocation) {
     return invocation.fix ? daemon.call_with_progress("Check", "", {{"fix", true}})
                           : daemon.call_quietly("Check", "", {});
   };
-  const auto findings = invocation.operand ? std::vector{examine_policy_file(*invocation.operand)}
+  const auto findings = invocation.operand ? examine_policy_file(*invocation.operand)
                                            : examine_workstation(ask_daemon);
   const bool ok = std::ranges::count(findings, Health::kFailed, &Finding::health) == 0;
   print_result(invocation.json

@@ -1,2 +1,2 @@
-agentuser_library(doctor SOURCES doctor.cpp sshd.cpp sshd_config.cpp
-                  LINK base_json session_protocol settings)
+agentuser_library(doctor SOURCES doctor.cpp policy.cpp sshd.cpp sshd_config.cpp
+                  LINK base_json discovery session_protocol settings)

@@ -15,9 +15,9 @@
 #include "base/locations.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "doctor/policy.h"
 #include "doctor/sshd.h"
 #include "session/protocol.h"
-#include "settings/policy.h"
 
 namespace agentuser {
 namespace {
@@ -118,19 +118,22 @@ Finding examine_acls(const std::optional<Identity>& user) {
   return {"acl", Health::kOk, "POSIX ACLs work here and in your home"};
 }
 
-Finding examine_installed_policy() {
-  const Policy policy = load_policy(kConfigDirectory);
-  return {"policy", Health::kOk,
-          policy.files.empty() ? "there is no policy, so the defaults apply"
-                               : "valid: " + join(policy.files, ", ")};
+Finding examine_timer() {
+  if (unit_property("agentuserd.timer", "ActiveState") == "active") {
+    return {"timer", Health::kOk, "agentuserd.timer is running"};
+  }
+  return {"timer", Health::kWarning,
+          "agentuserd.timer is stopped, so agents expire only while the daemon runs",
+          "sudo systemctl enable --now agentuserd.timer"};
 }
 
 Finding refused_permission(const Error& error, const std::optional<Identity>& user) {
   const std::string join_group = "sudo usermod -aG " + std::string(kOwnerGroup) + " " +
                                  shell_quote(user ? user->name : "USER") + ", then log in again";
   if (error.kind() == ErrorKind::kDenied) return failure_from("permission", error, join_group);
-  return {"permission", Health::kFailed, "you need an administrator's password for this",
-          join_group};
+  return {
+      "permission", Health::kFailed, "you need an administrator's password for this",
+      error.next_step().find(kOwnerGroup) == std::string::npos ? error.next_step() : join_group};
 }
 
 void add_daemon_answer(std::vector<Finding>& findings, const Json& answer) {
@@ -186,13 +189,6 @@ Finding examine_systemd() {
           "use a workstation or virtual machine that boots with systemd"};
 }
 
-Finding examine_policy_file(const std::string& path) {
-  return guarded("policy", "man agentuser-policy", [&path] {
-    read_policy_file(path);
-    return Finding{"policy", Health::kOk, "valid: " + path};
-  });
-}
-
 std::vector<Finding> examine_workstation(const std::function<Json()>& ask_daemon) {
   std::vector<Finding> findings{examine_systemd()};
   if (findings[0].health == Health::kFailed) return findings;
@@ -202,12 +198,14 @@ std::vector<Finding> examine_workstation(const std::function<Json()>& ask_daemon
   findings.push_back(guarded("polkit", "sudo systemctl start dbus", examine_polkit));
   examine_daemon(findings, ask_daemon, user);
   findings.push_back(guarded("socket", "sudo systemctl start dbus", examine_login_socket));
+  findings.push_back(guarded("timer", "sudo systemctl start dbus", examine_timer));
   findings.push_back(guarded("pam", "reinstall agentuser", examine_pam));
   const auto sshd = examine_sshd();
   findings.insert(findings.end(), sshd.begin(), sshd.end());
   findings.push_back(guarded("ssh", "correct ssh's configuration", examine_ssh_client));
   findings.push_back(examine_acls(user));
-  findings.push_back(guarded("policy", "man agentuser-policy", examine_installed_policy));
+  const auto policy = examine_installed_policy();
+  findings.insert(findings.end(), policy.begin(), policy.end());
   return findings;
 }
 

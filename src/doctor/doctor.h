@@ -12,7 +12,6 @@ namespace agentuser {
 
 /// Quick enough to precede every command.
 Finding examine_systemd();
-Finding examine_policy_file(const std::string& path);
 /// `ask_daemon` returns the answer of the daemon's Check method, or throws.
 std::vector<Finding> examine_workstation(const std::function<Json()>& ask_daemon);
 

@@ -38,7 +38,7 @@ constexpr std::array kCeilingKeys{
     SchemaKey{"memory", KeyShape::kOne, read_memory},
     SchemaKey{"cpu", KeyShape::kOne, read_cpu},
     SchemaKey{"tasks", KeyShape::kOne, read_tasks},
-    SchemaKey{"lifetime", KeyShape::kOne, read_lifetime},
+    SchemaKey{"lifetime", KeyShape::kOne, read_longest_lifetime},
     SchemaKey{"network_modes", KeyShape::kWordList, read_network_mode},
     SchemaKey{"deny", KeyShape::kWordList, read_host_rule},
     SchemaKey{"local_allow", KeyShape::kWordList, read_address_range, "any"},
@@ -100,6 +100,10 @@ std::string nearest_key(Schema schema, std::string_view path) {
     if (!key.section().empty()) paths.emplace_back(key.section());
   }
   const std::string_view leaf = last_part(path);
+  // The two schemas have different words for one thing.
+  for (const char* key : {"expires", "lifetime"}) {
+    if ((leaf == "expires" || leaf == "lifetime") && find_key(schema, key) != nullptr) return key;
+  }
   std::vector<std::string> leaves;
   for (const auto& known : paths) {
     leaves.emplace_back(last_part(known));

@@ -158,6 +158,16 @@ Json read_lifetime(const Json& value, const PathContext& /*paths*/) {
   return format_duration(parse_duration(text));
 }
 
+// A slip here destroys everybody's agents.
+Json read_longest_lifetime(const Json& value, const PathContext& paths) {
+  const std::string text(trim(text_of(value)));
+  if (text.ends_with('m')) {
+    throw invalid_input(quote_input(text) + " could mean minutes or months",
+                        R"(write the unit as "min" or "months")");
+  }
+  return read_lifetime(value, paths);
+}
+
 Json read_path(const Json& value, const PathContext& paths) {
   const std::string text = text_of(value);
   const auto rest = under_home(text);

@@ -45,6 +45,7 @@ Json read_cpu(const Json& value, const PathContext& paths);
 Json read_tasks(const Json& value, const PathContext& paths);
 Json read_agent_count(const Json& value, const PathContext& paths);
 Json read_lifetime(const Json& value, const PathContext& paths);
+Json read_longest_lifetime(const Json& value, const PathContext& paths);
 
 /// With a home of "~", a path under the home keeps that prefix.
 Json read_path(const Json& value, const PathContext& paths);

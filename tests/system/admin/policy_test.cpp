@@ -138,6 +138,20 @@ TEST_F(Policy, OneThatAnOwnerCouldWriteIsRefused) {
   EXPECT_THAT(try_create(ada, "one"), Succeeds());
 }
 
+TEST_F(Policy, DoctorDoubtsWhatIsValidButWouldNotWork) {
+  const auto verdict = [&](const std::string& text) {
+    return ada.agentuser({"doctor", "--policy", ada.write("policy.toml", text)});
+  };
+  EXPECT_THAT(verdict("defaults.presets = ['cluade']"), FailsWith("no preset \"cluade\""));
+  EXPECT_THAT(verdict("ceiling.lifetime = '6m'"), FailsWith("minutes or months"));
+  EXPECT_THAT(verdict("ceiling.lifetime = '6min'"), Prints("is destroyed"));
+  EXPECT_THAT(verdict("groups.Users.ceiling.gpu = false"), Prints("no group Users"));
+  EXPECT_THAT(verdict("defaults.files.expose = ['/data/sets']"), Prints("is missing here"));
+  EXPECT_THAT(verdict("defaults.presets = ['claude']\nceiling.lifetime = '6 months'\n"
+                      "groups.users.ceiling.gpu = false\ndefaults.files.expose = ['/srv']"),
+              PrintsThat(Not(HasSubstr("warning"))));
+}
+
 TEST_F(Policy, DoctorChecksAFileBeforeItIsInstalled) {
   ada.sh("sed -E 's/^#([^ ])/\\1/' /usr/share/agentuser/examples/policy.toml >new.toml").check();
   EXPECT_THAT(ada.agentuser({"doctor", "--policy", "new.toml"}), Prints("valid"));
