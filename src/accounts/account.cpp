@@ -130,7 +130,19 @@ void remove_account(const AgentName& name, uid_t uid) {
 }
 
 bool account_is_whole(const AgentName& name, uid_t uid) {
-  return is_our_account(name, uid) && is_agent_account(uid) && path_exists(home_directory(name));
+  return is_our_account(name, uid) && is_agent_account(uid);
+}
+
+bool has_home(const AgentName& name) { return path_exists(home_directory(name)); }
+
+void restore_account(const AgentName& name, uid_t uid) {
+  const bool exists = is_our_account(name, uid);
+  // A marker on somebody else's uid would confine that person.
+  if (!exists && (find_user(uid) || find_user(name.user()))) {
+    throw Error("another account has its name or its uid", "sudo agentuser destroy " + name.str());
+  }
+  replace_file(marker_file(uid), name.user() + "\n", 0644);
+  if (!exists) run_useradd(name, uid);
 }
 
 bool is_agent_account(uid_t uid) { return path_exists(marker_file(uid)); }

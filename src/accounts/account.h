@@ -27,8 +27,11 @@ void end_processes_of(const AgentName& name, uid_t uid);
 /// Removes whatever exists of the account, and ends its processes. An account of that name which
 /// agentuser did not make is left alone.
 void remove_account(const AgentName& name, uid_t uid);
-/// Whether the account, its marker and its home are all there.
+/// Whether the account and its marker are there.
 bool account_is_whole(const AgentName& name, uid_t uid);
+bool has_home(const AgentName& name);
+/// Makes again whichever of the two was removed by hand, and keeps the home.
+void restore_account(const AgentName& name, uid_t uid);
 bool is_agent_account(uid_t uid);
 /// Whether the shadow database says that the account's last day has passed.
 bool account_has_expired(const std::string& user);

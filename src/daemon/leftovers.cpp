@@ -15,7 +15,7 @@ constexpr char kFixCommand[] = "sudo agentuser doctor --fix";
 void find_broken_agents(std::vector<Leftover>& found, const Registry& registry,
                         Lifecycle& lifecycle) {
   for (const auto& [name, error] : registry.damaged())
-    found.push_back({error.what(), error.next_step()});
+    found.push_back({error.what(), error.next_step() + "; or see RECOVERY in agentuserd(8)"});
   for (const auto& agent : registry.all()) {
     const auto lock = agent->try_lock();
     if (!lock) continue;  // It is being worked on.
@@ -27,12 +27,15 @@ void find_broken_agents(std::vector<Leftover>& found, const Registry& registry,
              const auto held = agent->lock();
              lifecycle.recover(agent);
            }});
+    } else if (!has_home(record->name)) {
+      // A filesystem that is not mounted looks the same.
+      found.push_back({"the home of " + name + " is missing from " + kHomesDirectory,
+                       "bring it back, or: sudo agentuser destroy " + name});
     } else if (!account_is_whole(record->name, record->uid)) {
-      found.push_back({"the account or the home of " + name + " was removed by hand", kFixCommand,
-                       [agent, &lifecycle] {
+      found.push_back({"the account or the marker of " + name + " was removed by hand", kFixCommand,
+                       [agent, record] {
                          const auto held = agent->lock();
-                         lifecycle.drop_reviewed_changes(*agent->record());
-                         lifecycle.destroy(agent, ignore_progress);
+                         restore_account(record->name, record->uid);
                        }});
     } else if (!find_owner(*record)) {
       // A directory service that is down looks the same, so this is for a person to decide.
@@ -64,9 +67,11 @@ void find_unrecorded_accounts(std::vector<Leftover>& found, Registry& registry) 
     const std::string name = user.substr(user.find('-') + 1);
     if (!uid || is_recorded(name)) continue;
     marked.insert(name);
-    found.push_back({"the account " + user + " has no record", kFixCommand,
-                     if_still_unclaimed(registry, AgentName(name),
-                                        [name, uid] { remove_account(AgentName(name), *uid); })});
+    found.push_back({"the account " + user + " has no record, so nothing can return what uid " +
+                         entry + " has in a project",
+                     kFixCommand, if_still_unclaimed(registry, AgentName(name), [name, uid] {
+                       remove_account(AgentName(name), *uid);
+                     })});
   }
   for (const auto& name : list_directory(kHomesDirectory)) {
     if (is_recorded(name) || marked.contains(name)) continue;

@@ -108,6 +108,7 @@ BusReply Methods::check(Call& call) {
       problem += std::string(": ") + error.what();
       fixed = false;
     }
+    if (fixed) call.detail += (call.detail.empty() ? "fixed: " : "; ") + problem;
     problems.push_back({{"problem", problem}, {"remedy", leftover.remedy}, {"fixed", fixed}});
   }
   call.audited = fix;

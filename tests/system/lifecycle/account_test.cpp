@@ -138,7 +138,7 @@ TEST_F(Accounts, AnUnreadableRecordIsKeptAndReported) {
 
 TEST_F(Accounts, DoctorFindsAndMendsLeftovers) {
   const Agent other = ada.create("other");
-  other.sh("touch made").check();
+  other.sh("echo note >~/kept").check();
   agent.sh("sleep 1000 >/dev/null 2>&1 &").check();
   ada.agentuser({"stop", "other"}).check();
   root()
@@ -156,8 +156,19 @@ TEST_F(Accounts, DoctorFindsAndMendsLeftovers) {
       ada.agentuser({"doctor"}).out,
       Not(testing::AnyOf(HasSubstr("by hand"), HasSubstr("no record"), HasSubstr("belongs"))));
   EXPECT_THAT(root().sh("ls /var/lib/agentuser/homes; getent passwd | grep -c ^agent- || true"),
-              PrintsExactly("0\n"));
-  EXPECT_THAT(ada.sh("stat -c %U src/other/made"), PrintsExactly("ada\n"));
+              PrintsExactly("other\n1\n"));
+  EXPECT_THAT(other.sh("whoami; cat ~/kept"), PrintsExactly("agent-other\nnote\n"));
+}
+
+TEST_F(Accounts, DoctorDestroysNothingWhileTheHomesAreAway) {
+  agent.sh("echo note >~/kept").check();
+  ada.agentuser({"stop", "myproj"}).check();
+  {
+    const Change away("cd /var/lib/agentuser; mv homes away; mkdir homes",
+                      "cd /var/lib/agentuser; rmdir homes; mv away homes");
+    EXPECT_THAT(root().agentuser({"doctor", "--fix"}), FailsWith("the home of myproj is missing"));
+  }
+  EXPECT_THAT(agent.sh("cat ~/kept"), Prints("note"));
 }
 
 }  // namespace
