@@ -90,7 +90,10 @@ Terms terms_of(const Record& record) {
   terms.settings = bind_settings(record.document, terms.policy, terms.ceiling, terms.machine);
   const auto expiry = expiry_of(record, terms.ceiling.lifetime);
   if (expiry && *expiry <= current_time()) {
-    throw Error(record.name.str() + " expired at " + format_time(*expiry), "create it again",
+    throw Error(record.name.str() + " expired at " + format_time(*expiry),
+                record.grant.settings.share == ShareMode::kReview
+                    ? "agentuser diff " + record.name.str() + ", then apply or discard"
+                    : "create it again",
                 ErrorKind::kDenied);
   }
   require_project_roots(record, terms.ceiling);

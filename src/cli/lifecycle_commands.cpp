@@ -150,9 +150,11 @@ int state_command(const Invocation& invocation) {
     return 0;
   }
   int status = 0;
+  bool found = false;
   for (const Json& agent : daemon.call("List", "", {{"all", ::geteuid() == 0}})) {
     const Json& state = agent.at("state");
     if (change.from == nullptr ? state == "stopped" : state != change.from) continue;
+    found = true;
     try {
       apply(agent.at("name").get<std::string>());
     } catch (const Error& error) {
@@ -161,6 +163,11 @@ int state_command(const Invocation& invocation) {
       print_remark("agentuser: " + describe(error) + "\n");
       status = 1;
     }
+  }
+  if (!found) {
+    print_remark(std::string("agentuser: ") +
+                 (::geteuid() == 0 ? "no agent" : "no agent of yours") + " is " +
+                 (change.from == nullptr ? "running" : change.from) + "\n");
   }
   return status;
 }

@@ -24,20 +24,29 @@ Wish wish_of(const Options& options, bool from_owner) {
   return wish;
 }
 
-/// The keys only: a value under [env] may be private.
-std::string edited_keys(const Json& edit) {
-  std::vector<std::string> keys;
-  for (const auto& operation : edit) {
-    for (const auto& entry : operation.items()) {
+Json canonical_edit(Json edit) {
+  for (Json& document : edit) document = canonical_document(document);
+  return edit;
+}
+
+/// For the audit trail, and so without the values under [env], which may be private.
+std::string describe_edit(const Json& edit) {
+  std::vector<std::string> parts;
+  for (const auto& operation : edit.items()) {
+    const char* sign = operation.key() == "add" ? "+=" : operation.key() == "remove" ? "-=" : "=";
+    for (const auto& entry : operation.value().items()) {
       if (!entry.value().is_object()) {
-        keys.push_back(entry.key());
+        parts.push_back(entry.key() + sign + dump_json(entry.value()));
         continue;
       }
-      for (const auto& inner : entry.value().items())
-        keys.push_back(entry.key() + "." + inner.key());
+      const bool is_private = entry.key() == "env";
+      for (const auto& inner : entry.value().items()) {
+        parts.push_back(entry.key() + "." + inner.key() +
+                        (is_private ? "" : sign + dump_json(inner.value())));
+      }
     }
   }
-  return join(keys, ", ");
+  return join(parts, ", ");
 }
 
 std::optional<KeyRoute> route_of(const std::string& variable) {
@@ -83,7 +92,8 @@ BusReply Methods::create(Call& call) {
                                        : std::nullopt};
   const Outcome outcome = lifecycle_.create(creation, call.request.report);
   call.agent = registry_.find(outcome.proposal.record.name);
-  call.detail = outcome.proposal.record.project();
+  const std::string settings = describe_edit({{"set", outcome.proposal.record.document}});
+  call.detail = outcome.proposal.record.project() + (settings.empty() ? "" : " with " + settings);
   call.audited = outcome.created;
   return dump_json(summary_report(outcome, creation.dry_run));
 }
@@ -93,7 +103,7 @@ BusReply Methods::modify(Call& call) {
   const Wish wish = wish_of(call.options, is_owner(call.caller, *call.agent->record()));
   const auto lock = call.agent->lock();
   const Outcome outcome = lifecycle_.modify(call.agent, wish, dry_run, call.request.report);
-  call.detail = edited_keys(wish.edit);
+  call.detail = describe_edit(canonical_edit(wish.edit));
   call.audited = !dry_run;
   Json summary = summary_report(outcome, dry_run);
   summary.update({{"stopped", outcome.stopped}, {"restart_needed", outcome.restart_needed}});

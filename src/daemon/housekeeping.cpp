@@ -23,7 +23,9 @@ constexpr auto kShortestRest = 250ms;
 constexpr auto kRetryDelay = 5min;
 
 void stop_because(Sandboxes& sandboxes, const Record& record, const std::string& reason) {
-  record_event(record.uid, {"stop", "stopped: " + reason, {{"agent", record.name.str()}}});
+  record_event(
+      record.uid,
+      {"stop", "stopped " + record.name.str() + ": " + reason, {{"agent", record.name.str()}}});
   sandboxes.stop(record);
 }
 

@@ -20,8 +20,6 @@ class LoginCount {
   LoginCount& operator=(const LoginCount&) = delete;
   ~LoginCount() { --agent_->logins; }
 
-  [[nodiscard]] Agent& agent() const { return *agent_; }
-
  private:
   AgentPtr agent_;
 };
@@ -38,12 +36,20 @@ void send_login_reply(const Fd& connection, const LoginReply& reply,
   send_packet(connection.get(), {reinterpret_cast<const char*>(&reply), sizeof reply}, descriptors);
 }
 
-void record_login_event(uid_t agent, const std::string& kind, const LoginName& login,
-                        const std::string& detail = {}) {
+/// `record` is null for a uid that has none.
+void record_login_event(uid_t agent, const Record* record, const std::string& kind,
+                        const LoginName& login, const std::string& detail = {}) {
   const std::string way = login.service == "agentuser" ? "agentuser run" : login.service;
-  record_event(agent, {kind,
-                       (kind == "refusal" ? "refused a login" : kind) + " through " + way + detail,
-                       {{"service", login.service}, {"pid", std::to_string(login.leader)}}});
+  Event event{kind,
+              (kind == "refusal" ? "refused a login" : kind) + " through " + way,
+              {{"service", login.service}, {"pid", std::to_string(login.leader)}}};
+  if (record != nullptr) {
+    event.message += " as " + record->name.user();
+    event.fields.insert(event.fields.end(),
+                        {{"agent", record->name.str()}, {"owner", record->owner_name}});
+  }
+  event.message += detail;
+  record_event(agent, event);
 }
 
 void serve_login(Fd connection, EventLoop& loop, const Registry& registry, Sandboxes& sandboxes) {
@@ -54,6 +60,7 @@ void serve_login(Fd connection, EventLoop& loop, const Registry& registry, Sandb
       peer.pid,
       std::chrono::floor<std::chrono::seconds>(current_time()).time_since_epoch().count()};
   uid_t uid = 0;
+  std::shared_ptr<const Record> record;
   try {
     const LoginRequest request = receive_login_request(connection);
     uid = request.uid;
@@ -62,6 +69,7 @@ void serve_login(Fd connection, EventLoop& loop, const Registry& registry, Sandb
     if (!agent)
       throw Error("uid " + std::to_string(uid) + " has no agent's record",
                   "sudo agentuser doctor --fix");
+    record = agent->record();
     const auto count = std::make_shared<LoginCount>(agent);
     if (agent->logins > kMaxLogins ||
         Cgroup(agent->record()->units().cgroup()).children(".scope").size() >= kMaxLogins) {
@@ -70,15 +78,15 @@ void serve_login(Fd connection, EventLoop& loop, const Registry& registry, Sandb
     // While its connection is open the peer is alive, so its pid is still its own.
     const Entry entry = sandboxes.admit(
         *agent, login, [&] { return !wait_readable(connection.get(), std::chrono::seconds(0)); });
-    record_login_event(uid, "login", login);
+    record_login_event(uid, record.get(), "login", login);
     send_login_reply(connection, {.admitted = 1}, {entry.init.get(), entry.filter.get()});
-    loop.watch(std::move(connection), [count, uid, login](int /*fd*/) {
-      record_login_event(uid, "logout", login);
-      mark_used(count->agent().record()->name);
+    loop.watch(std::move(connection), [count, uid, record, login](int /*fd*/) {
+      record_login_event(uid, record.get(), "logout", login);
+      mark_used(record->name);
       return false;
     });
   } catch (const std::exception& error) {
-    record_login_event(uid, "refusal", login, std::string(": ") + error.what());
+    record_login_event(uid, record.get(), "refusal", login, std::string(": ") + error.what());
     LoginReply reply;
     describe(error).copy(reply.refusal.data(), reply.refusal.size() - 1);
     send_login_reply(connection, reply, {});
