@@ -142,7 +142,7 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 
 *doctor* [*--fix* | *--policy* _FILE_]
 	Checks systemd, cgroups, the address filter, polkit, the daemon, PAM, sshd,
-	ssh, ACLs and the policy, and looks for what interrupted commands left behind.
+	ssh, ACLs, the policy and the presets, and looks for what interrupted commands left behind.
 	Each fault comes with its remedy. It needs no root. *--fix*, for
 	administrators, clears up the leftovers.
 	*--policy* checks only _FILE_, on any machine.

@@ -45,7 +45,7 @@ agentuser-keeper-_UID_.service
 agentuser-gateway-_UID_.service
 	DNS, outbound TCP, published ports and API keys.
 
-agentuser-login-_UID_-_PID_.scope
+agentuser-login-_UID_-_PID_-_TIME_-_SERVICE_.scope
 	One login.
 
 # AUTHORISATION
@@ -91,6 +91,21 @@ polkit.addRule(function (action, subject) {
 
 *agentuser doctor* checks the installation. *journalctl -u agentuserd* shows the
 daemon's messages, and who created, changed, entered and destroyed each agent.
+
+# RECOVERY
+
+A damaged record keeps its name taken, and its agent is not listed. Restore it
+from a backup if you can. Otherwise give the agent up. That loses its home and
+any unreviewed changes, and its files in the project have to be returned by hand:
+
+```
+uid=$(id -u agent-NAME)
+rm -r /var/lib/agentuser/agents/NAME
+systemctl restart agentuserd
+agentuser doctor --fix
+chown -RhP --from=$uid OWNER: PROJECT
+setfacl -RP -x u:$uid,d:u:$uid PROJECT
+```
 
 # SEE ALSO
 
