@@ -58,7 +58,7 @@ line that forbid it.
 *lifetime*
 	The longest *expires*, counted from creation. Setting it destroys agents
 	that are already older; their projects are kept. The default is
-	"unlimited".
+	"unlimited". The unit "m" is refused here: write "min" or "months".
 
 *network_modes*
 	The permitted modes, from "none", "allowlist", "ask", "internet" and "host".
