@@ -133,18 +133,23 @@ text in these, in commands and in events, so escape it for wherever it is shown.
 
 The message is the cause and, on a second line if there is one, the next step.
 
-[[ org.agentuser.Error.Invalid
-:< a name, option or setting is wrong
-|  org.agentuser.Error.NotFound
-:  there is no such agent
-|  org.agentuser.Error.Exists
-:  the name is taken
-|  org.agentuser.Error.Denied
-:  polkit or the policy refuses
-|  org.agentuser.Error.NeedsPassword
-:  polkit wants a password, and the caller has no authentication agent
-|  org.agentuser.Error.Failed
-:  anything else
+org.agentuser.Error.Invalid
+	A name, option or setting is wrong.
+
+org.agentuser.Error.NotFound
+	There is no such agent.
+
+org.agentuser.Error.Exists
+	The name is taken.
+
+org.agentuser.Error.Denied
+	polkit or the policy refuses.
+
+org.agentuser.Error.NeedsPassword
+	polkit wants a password, and the caller has no authentication agent.
+
+org.agentuser.Error.Failed
+	Anything else.
 
 # EXAMPLE
 

@@ -162,7 +162,13 @@ TEST_F(Cockpit, ExplainsWhyItShowsNothing) {
   log_in(viewer);
   EXPECT_TRUE(browser.shows("main", "you are not in the group agentuser"));
   photograph("refused");
-  root().sh("gpasswd --add viewer agentuser").check();
+  // Not the group, which newer versions of polkit see only after the next login.
+  const std::string file = "/etc/polkit-1/rules.d/10-viewer.rules";
+  const Change rule(
+      "echo 'polkit.addRule(function (action, subject) { if (action.id == "
+      "\"org.agentuser.manage-own\") return polkit.Result.YES; })' >" +
+          file + "; systemctl restart polkit",
+      "rm " + file + "; systemctl restart polkit");
   {
     const Change masked("systemctl mask --now agentuserd.service",
                         "systemctl unmask agentuserd.service; systemctl restart agentuserd.socket");

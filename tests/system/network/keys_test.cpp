@@ -17,9 +17,9 @@ class Keys : public testing::Test {
   static std::string provider(const std::string& name, const std::string& certified,
                               const std::string& body) {
     const Certificate issued = certificate_for({certified});
-    return "server { listen 443 ssl; server_name " + name + "; ssl_certificate " +
-           issued.certificate.string() + "; ssl_certificate_key " + issued.key.string() + "; " +
-           body + " }\n";
+    return "server { listen 443 ssl; listen [::]:443 ssl; server_name " + name +
+           "; ssl_certificate " + issued.certificate.string() + "; ssl_certificate_key " +
+           issued.key.string() + "; " + body + " }\n";
   }
 
   static std::string anthropic(const std::string& body) {

@@ -91,7 +91,7 @@ for port, first in [(443, b"\x16\3\1\0\5\1\0\0\1x"), (443, b"\0nonsense"),
 print("waiting")
 signal.pause()
 )"});
-  client.wait_for_output("waiting");
+  client.wait_for_output("waiting\n");
   EXPECT_EQ(client.so_far().out, "reset\nreset\nreset\nreset\nwaiting\n");
   EXPECT_THAT(agent.run(fetch("https://example.org/")), IsGreeted());
   EXPECT_EQ(gateway_pid(agent), pid);
