@@ -93,7 +93,7 @@ TEST_F(Policy, AnAgentThatItCannotBindIsStopped) {
   EXPECT_TRUE(eventually([&] { return !has_processes(host); }));
   EXPECT_TRUE(plain_login.running());
   EXPECT_THAT(host.run({"true"}), FailsWith(line(1)));
-  EXPECT_THAT(audit_trail("host"), HasSubstr("stopped: network.mode"));
+  EXPECT_THAT(audit_trail("host"), HasSubstr("stopped host: network.mode"));
 
   ada.agentuser({"modify", "host", "--network", "internet"}).check();
   EXPECT_THAT(host.run({"true"}), Succeeds());
