@@ -13,12 +13,11 @@ toolbox_root() {
   debian_root toolbox "${libraries[@]}"
 }
 
-# Makes WORK, a directory for this run alone, with a copy of the sources in it. Every build starts
-# clean, at the same path inside the toolbox, so the compiler cache makes a repeated one quick.
+# Makes WORK, a directory for this run alone, with a copy of the sources in it. Every build starts clean.
 open_toolbox() {
   TOOLBOX=$(toolbox_root)
   WORK=$(mktemp -d "$LAB_CACHE/work.XXXXXX")
-  mkdir -p "$WORK"/{root,build/agentuser} "$LAB_CACHE/ccache"
+  mkdir -p "$WORK"/{root,build/agentuser}
   install -d -m 1777 "$WORK/tmp"
   tar -c -C "$CHECKOUT" --exclude=./.git --exclude=./build --exclude=node_modules --mode=a+rX,go-w . |
     tar -x -C "$WORK/build/agentuser" --no-same-owner
@@ -38,14 +37,13 @@ in_toolbox() {
     mkdir upper scratch merged
     mount -t overlay overlay -o "lowerdir=$toolbox,upperdir=upper,workdir=scratch" merged
     cd merged
-    mkdir build lab var/cache/ccache
+    mkdir build lab
     mount --bind "$work/build" build
     mount --bind "$work/tmp" tmp
     mount --bind "$cache" lab
-    mount --bind "$cache/ccache" var/cache/ccache
     mount --rbind /dev dev
     mount -t proc proc proc
-    exec env -i PATH=/usr/lib/ccache:/usr/sbin:/usr/bin LANG=C.UTF-8 HOME=/tmp CCACHE_DIR=/var/cache/ccache \
+    exec env -i PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 HOME=/tmp \
       /usr/sbin/chroot . sh -ec "ip link set lo up; cd /build/agentuser; \"\$@\"" sh "$@"
   ' sh "$TOOLBOX" "$WORK" "$LAB_CACHE" "$@"
 }
