@@ -3,9 +3,11 @@
 //
 //   agentuser-shell [BASH-ARGUMENTS]              as sshd, su and cron call it
 //   agentuser-shell --exec DIRECTORY [COMMAND...]  as `agentuser run` does
+#include <linux/capability.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -73,6 +75,13 @@ void require_sandbox() {
   }
 }
 
+/// A change of uid keeps the inheritable set, which an sshd may have been started with.
+void drop_inheritable_capabilities() {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
+  check(::syscall(SYS_capset, &header, none.data()), "drop capabilities");
+}
+
 void enter_first_of(const std::vector<std::string>& directories) {
   for (const auto& directory : directories) {
     if (::chdir(directory.c_str()) == 0) {
@@ -97,6 +106,7 @@ int execute(const std::string& program, const std::vector<std::string>& argument
 
 int start_login(std::vector<std::string> arguments) {
   require_sandbox();
+  drop_inheritable_capabilities();
   check(::close_range(3, ~0U, 0), "close inherited descriptors");
   replace_environment();
   ::umask(022);
