@@ -102,9 +102,10 @@ TEST_F(Neighbours, AStalledMountDelaysNoLogin) {
   Process create = ada.start({"busctl", "call", "--timeout=300", "org.agentuser.Manager1",
                               "/org/agentuser/Manager1", "org.agentuser.Manager1", "Create", "ss",
                               "new", R"({"project": "/home/ada/remote/new"})"});
+  // The second may wait behind the first, and not in FUSE itself.
   ASSERT_TRUE(
       eventually([] { return root().sh("ps -e -o wchan:40,comm | grep -cE '^fuse.* agentuser'"); },
-                 PrintsThat(testing::MatchesRegex("[2-9]\n"))));
+                 PrintsThat(testing::MatchesRegex("[1-9]\n"))));
   expect_bob_is_served();
   EXPECT_TRUE(login.running());
   EXPECT_TRUE(create.running());
