@@ -52,7 +52,7 @@ TEST(DepartedOwner, AnExpiredOwnersAgentRefusesLogins) {
   {
     const Change expiry("usermod --expiredate 2001-01-01 ada", "usermod --expiredate '' ada");
     EXPECT_THAT(agent.run({"true"}), FailsWith("has expired"));
-    EXPECT_THAT(agent.ssh({"true"}), Fails());
+    EXPECT_THAT(agent.ssh({"true"}), FailsWith("has expired"));
     EXPECT_THAT(root().run(as_agent), FailsWith("has expired"));
     EXPECT_THAT(ada.agentuser({"create", "two", ada.mkdir("two")}), FailsWith("has expired"));
   }

@@ -116,7 +116,7 @@ TEST_F(Policy, AnInvalidOneStopsNewAgentsAndLoginsOnly) {
   const PolicyFile policy("[ceiling]\nagnets = 3");
   EXPECT_THAT(try_create(ada, "two"), AllOf(FailsWith(line(2)), FailsWith("ceiling.agents")));
   EXPECT_THAT(agent.run({"true"}), FailsWith(line(2)));
-  EXPECT_THAT(agent.ssh({"true"}), Fails());
+  EXPECT_THAT(agent.ssh({"true"}), FailsWith(line(2)));
   EXPECT_THAT(ada.agentuser({"doctor"}), FailsWith(line(2)));
   EXPECT_EQ(state_of(agent), "running");
   EXPECT_TRUE(login.running());

@@ -181,7 +181,11 @@ TEST_F(Create, RunRmCleansUpWhenKilled) {
   run.wait_for_output("ready");
   EXPECT_NE(traces(), before);
   run.kill(SIGKILL);
-  EXPECT_TRUE(eventually([&] { return root().run({"id", "agent-site"}); }, Fails()));
+  EXPECT_TRUE(eventually(
+      [&] {
+        return root().run({"id", "agent-site"});
+      },
+      FailsWith("no such user")));
   EXPECT_TRUE(eventually([&] { return ada.agentuser({"list"}); }, PrintsExactly("")));
   EXPECT_TRUE(eventually([&] { return traces(); }, testing::Eq(before)));
 }

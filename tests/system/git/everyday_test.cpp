@@ -98,7 +98,8 @@ TEST_P(Git, APushLandsAndTheConfigurationStaysReadOnly) {
   EXPECT_EQ(owner("git -C ~/origin rev-parse main").text(), owner("git rev-parse main").text());
 
   owner("git config core.editor vi; git push -qu origin main").check();
-  EXPECT_TRUE(eventually([&] { return agent.sh("test -w .git/config"); }, Fails()));
+  EXPECT_TRUE(eventually([&] { return agent.sh("test -w .git/config"); }, ExitsWith(1)));
+  EXPECT_THAT(agent.sh("echo >>.git/config"), FailsWith("Read-only file system"));
   EXPECT_THAT(agent.sh("git config core.editor"), Prints("vi"));
   EXPECT_THAT(agent.sh("git config core.editor x"), FailsWith("could not write config file"));
   EXPECT_THAT(agent.sh("touch .git/hooks/pre-push"), FailsWith("Read-only file system"));

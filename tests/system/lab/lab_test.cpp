@@ -38,7 +38,8 @@ TEST_F(Lab, CommandsKeepTheirArgumentsInputAndStatus) {
 TEST_F(Lab, ATimeoutIsNotARefusal) {
   const auto stuck = ada.run({"sleep", "1000"}, {.timeout = 1s});
   EXPECT_TRUE(stuck.timed_out);
-  EXPECT_THAT(stuck, Not(Fails()));
+  EXPECT_THAT(stuck, Not(FailsWith("")));
+  EXPECT_THAT(stuck, Not(ExitsWith(stuck.status)));
 }
 
 TEST_F(Lab, TerminalsTakeKeysAndSizes) {

@@ -110,7 +110,7 @@ TEST_F(Accounts, AViewChangesAtTheNextStartAndTheNetworkAtOnce) {
                              "env.MODE=new"}),
               Prints("agentuser stop"));
   EXPECT_THAT(agent.sh("pgrep -c sleep; echo $MODE"), PrintsExactly("1\nnew\n"));
-  EXPECT_THAT(agent.sh("curl -sS http://example.org"), Fails());
+  EXPECT_THAT(agent.sh("curl -sS http://example.org"), FailsWith("Could not resolve host"));
   EXPECT_THAT(agent.run({"cat", data}), FailsWith("No such file"));
   ada.agentuser({"stop", "myproj"}).check();
   EXPECT_THAT(agent.run({"cat", data}), Prints("1,2"));
@@ -131,7 +131,7 @@ TEST_F(Accounts, AnUnreadableRecordIsKeptAndReported) {
       "sed -i.old 's/\"format\": 1/\"format\": 99/' " + record + "; systemctl restart agentuserd",
       "mv " + record + ".old " + record + "; systemctl restart agentuserd");
   EXPECT_THAT(agent.run({"true"}), FailsWith("a newer agentuser wrote it"));
-  EXPECT_THAT(agent.ssh({"true"}), Fails());
+  EXPECT_THAT(agent.ssh({"true"}), FailsWith("has no agent's record"));
   EXPECT_THAT(root().agentuser({"doctor", "--fix"}), FailsWith("a newer agentuser wrote it"));
   EXPECT_THAT(root().sh("ls -d ~agent-myproj " + record), Succeeds());
 }

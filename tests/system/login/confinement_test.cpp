@@ -64,11 +64,11 @@ TEST_P(EveryWayIn, TheAgentWritesOnlyItsProjectAndHome) {
 }
 
 TEST_P(EveryWayIn, HostModeReachesTheInternetButNotTheLan) {
-  // The filter drops packets, so a refusal shows as a timeout.
+  // The filter drops packets, so a refusal shows as a timeout, which is curl's status 28.
   const std::string fetch = "curl -sS --connect-timeout 1 http://";
   EXPECT_THAT(ada.sh(fetch + "printer.lan.example"), Prints("hello"));
   EXPECT_THAT(inside("curl -sS http://example.org"), Prints("hello"));
-  EXPECT_THAT(inside(fetch + "printer.lan.example"), Fails());
+  EXPECT_THAT(inside(fetch + "printer.lan.example"), ExitsWith(28));
 }
 
 INSTANTIATE_TEST_SUITE_P(Login, EveryWayIn, testing::Values("ssh", "run", "su", "sudo"),
@@ -93,7 +93,8 @@ TEST_F(Login, SftpIsConfinedEvenWhenSshdServesItWithoutAShell) {
     EXPECT_THAT(sftp("get /etc/ssh/sshd_config"), FailsWith("not found"));
     EXPECT_THAT(sftp("ls /home"), PrintsThat(HasSubstr("agent-myproj")));
     EXPECT_THAT(sftp("ls /run/dbus"), FailsWith("not found"));
-    EXPECT_THAT(sftp("put copy /opt/copy"), Fails());
+    // The protocol has no status for a read-only filesystem.
+    EXPECT_THAT(sftp("put copy /opt/copy"), FailsWith("\"/opt/copy\": Failure"));
   };
   check();
   const Change internal(

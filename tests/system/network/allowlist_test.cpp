@@ -34,7 +34,8 @@ TEST_F(Allowlist, NeitherAnUnlistedNameNorItsQueryNorItsAddressGetsOut) {
   EXPECT_THAT(agent.run({"dig", "+tcp", "unlisted.example.net"}), Prints("NXDOMAIN"));
   const Arguments ask_resolver{"dig", "+tries=1", "@192.168.50.1"};
   EXPECT_THAT(agent.run(concat(ask_resolver, {"unlisted.example.net"})), FailsWith("refused"));
-  EXPECT_THAT(agent.run(concat(ask_resolver, {"+tcp", "unlisted.example.net"})), Fails());
+  EXPECT_THAT(agent.run(concat(ask_resolver, {"+tcp", "unlisted.example.net"})),
+              FailsWith("connection reset"));
   EXPECT_THAT(agent.run(fetch("http://203.0.113.77/")), IsReset());
 
   EXPECT_THAT(agent.run({"dig", "example.org", "TXT"}), Succeeds());

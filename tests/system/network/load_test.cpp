@@ -109,7 +109,7 @@ TEST_F(Load, AnOwnerReadsTheirOwnLogOnly) {
       },
       Prints("allowed example.org:443")));
   const Result refused = bob.agentuser({"log", "myproj"});
-  EXPECT_THAT(refused, Fails());
+  EXPECT_THAT(refused, FailsWith("administrator"));
   EXPECT_EQ(refused.out, "");
 }
 

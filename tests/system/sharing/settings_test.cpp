@@ -36,7 +36,7 @@ TEST_P(Files, HiddenAndProtectedPathsHoldFromEverySide) {
   EXPECT_THAT(agent.sh("cat docs/a; echo x >>conf/dev.cfg"), Prints("text"));
   EXPECT_THAT(agent.sh("cat conf/prod.cfg"), FailsWith("Permission denied"));
   EXPECT_THAT(agent.sh("ls conf/private"), FailsWith("Permission denied"));
-  EXPECT_THAT(agent.sh("chmod 644 conf/prod.cfg"), Fails());
+  EXPECT_THAT(agent.sh("chmod 644 conf/prod.cfg"), FailsWith("Read-only file system"));
   EXPECT_THAT(agent.sh("ln conf/prod.cfg copy"), FailsWith("cross-device"));
   EXPECT_THAT(agent.sh("touch docs/b"), FailsWith("Read-only file system"));
   EXPECT_THAT(agent.sh("mv conf elsewhere"), FailsWith("busy"));
@@ -52,7 +52,8 @@ TEST_P(Files, CoversComeBackAfterTheOwnerReplacesAFile) {
   owner("sed -i s/old/new/ .env; rm -r .vscode; mkdir .vscode; echo new >.vscode/tasks.json")
       .check();
   EXPECT_TRUE(eventually([&] { return agent.sh("cat .env"); }, FailsWith("Permission denied")));
-  EXPECT_TRUE(eventually([&] { return agent.sh("test -w .vscode/tasks.json"); }, Fails()));
+  EXPECT_TRUE(eventually([&] { return agent.sh("test -w .vscode/tasks.json"); }, ExitsWith(1)));
+  EXPECT_THAT(agent.sh("echo >>.vscode/tasks.json"), FailsWith("Read-only file system"));
   EXPECT_THAT(agent.sh("cat .vscode/tasks.json"), Prints("new"));
   EXPECT_THAT(agent.sh("mv .vscode old"), FailsWith("busy"));
   EXPECT_EQ(said(agent, "flagged")(), "[]");

@@ -123,9 +123,12 @@ TEST_P(SideBySide, LinksDoNotCarryChangesOutside) {
       .check();
   const std::string before = permissions_under(ada.home() / "out");
   const Agent agent = create();
-  for (const char* script : {"echo x >>hard", "chmod 777 hard", "echo x >>soft", "touch out/new"}) {
-    EXPECT_THAT(agent.sh(script), Fails());
-  }
+  EXPECT_THAT(agent.sh("echo x >>hard"),
+              FailsWith(mapped() ? "Read-only file system" : "Permission denied"));
+  EXPECT_THAT(agent.sh("chmod 777 hard"),
+              FailsWith(mapped() ? "Read-only file system" : "Operation not permitted"));
+  EXPECT_THAT(agent.sh("echo x >>soft"), FailsWith("No such file or directory"));
+  EXPECT_THAT(agent.sh("touch out/new"), FailsWith("No such file or directory"));
   EXPECT_THAT(said(agent, "warnings")(), HasSubstr("hard link outside"));
   EXPECT_EQ(permissions_under(ada.home() / "out"), before);
   ada.agentuser({"destroy", "site"}).check();

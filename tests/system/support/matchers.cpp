@@ -40,10 +40,6 @@ ResultMatcher PrintsThat(const testing::Matcher<const std::string&>& matcher) {
       [=](const Result& result) { return result.status == 0 && matcher.Matches(result.out); }};
 }
 
-ResultMatcher Fails() {
-  return Outcome{"fails", [](const Result& result) { return result.status > 0; }};
-}
-
 ResultMatcher FailsWith(const std::string& text) {
   return Outcome{"fails, saying " + testing::PrintToString(text), [=](const Result& result) {
                    return result.status > 0 &&

@@ -18,8 +18,6 @@ ResultMatcher ExitsWith(int status);
 ResultMatcher Prints(const std::string& text);
 ResultMatcher PrintsExactly(const std::string& text);
 ResultMatcher PrintsThat(const testing::Matcher<const std::string&>& matcher);
-/// Exits with any status but 0. Prefer FailsWith, which also pins the cause.
-ResultMatcher Fails();
 /// Fails, and stderr or stdout holds `text`.
 ResultMatcher FailsWith(const std::string& text);
 
