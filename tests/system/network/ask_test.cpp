@@ -35,15 +35,21 @@ class Ask : public testing::Test {
 
 TEST_F(Ask, NoQueryLeavesBeforeTheAnswerAndOnceMeansOnce) {
   const DnsName name("patient.example.org", {"198.51.100.77"});
+  const auto logged = dns_log().size();
+  const auto queries = [&] { return dns_log().substr(logged); };
   EXPECT_THAT(agent.run(fetch("http://patient.example.org/")), IsNotResolved());
 
   Process first = fetch_watched("http://patient.example.org/");
   EXPECT_EQ(asked["host"], "patient.example.org");
-  EXPECT_THAT(dns_log(), Not(HasSubstr("] patient.example.org from 192.168.50.10")));
+  // The resolver logs in order, so once it shows this query it shows every earlier one.
+  ada.run({"dig", "after-the-question.example.org"}).check();
+  EXPECT_TRUE(eventually(queries, HasSubstr("] after-the-question.example.org from")));
+  const auto has_the_query = HasSubstr("] patient.example.org from");
+  EXPECT_THAT(queries(), Not(has_the_query));
   EXPECT_THAT(answer("maybe"), FailsWith("an answer is"));
   EXPECT_THAT(answer("once"), Succeeds());
   EXPECT_THAT(first.wait(), IsGreeted());
-  EXPECT_THAT(dns_log(), HasSubstr("] patient.example.org from"));
+  EXPECT_TRUE(eventually(queries, has_the_query));
   EXPECT_THAT(answer("once"), FailsWith("no longer waiting"));
 
   Process second = fetch_watched("http://patient.example.org/");
