@@ -45,12 +45,17 @@ class Route : public Repository {
                           const std::string& trigger, const std::string& undo = "") const {
     const Agent agent = create();
     by(agent, plant).check();
+    ASSERT_NO_FATAL_FAILURE(expect_is_aside(agent, file, trigger));
+    expect_owners_works(agent, undo + "\n" + plant, trigger);
+  }
+
+  void expect_is_aside(const Agent& agent, const std::string& file,
+                       const std::string& trigger) const {
     ASSERT_TRUE(eventually(said(agent, "flagged"), HasSubstr(file + ".agentuser-aside")));
     EXPECT_TRUE(fs::exists(fs::symlink_status(project / (file + ".agentuser-aside"))));
     // git distrusts a repository that is another user's, which must not be what stops it here.
     ada.agentuser({"sync", "site"}).check();
     EXPECT_FALSE(runs_program(trigger));
-    expect_owners_works(agent, undo + "\n" + plant, trigger);
   }
 
   static constexpr auto kCommit = "git commit --allow-empty -m x";
@@ -140,10 +145,22 @@ TEST_P(Route, NestedRepositoryMovedInLocked) {
 }
 
 TEST_P(Route, WriteThroughAHardLinkThatIsGone) {
-  expect_moved_aside(
-      "git init -q inner; ln inner/.git/config other; exec 7>>other; rm other; sleep 1\n"
-      "printf '[core]\\nfsmonitor = %s\\n' $P >&7",
-      "inner/.git/config", "git -C inner status", "rm -rf inner");
+  const std::string open =
+      "git init -q inner; ln inner/.git/config other; exec 7>>other; rm other\n";
+  const std::string write = "printf '[core]\\nfsmonitor = %s\\n' $P >&7";
+  const Agent agent = create();
+  Process writer = agent.start(bash(kPrelude + open +
+                                    "install -m 600 /dev/null .mcp.json\n"
+                                    "until [ -e go ]; do sleep 0.05; done\n" +
+                                    write));
+  // The keeper takes events in order. Once it has reported and shared that last file, it has
+  // finished with the repository, and only the write itself can make it look again.
+  ASSERT_TRUE(eventually(said(agent, "flagged"), HasSubstr(".mcp.json")));
+  ASSERT_TRUE(eventually([&] { return owner("test -r .mcp.json"); }, Succeeds()));
+  owner("touch go").check();
+  writer.wait().check();
+  expect_is_aside(agent, "inner/.git/config", "git -C inner status");
+  expect_owners_works(agent, "rm -rf inner; " + open + write, "git -C inner status");
 }
 
 TEST_P(Route, PointerToARepositoryTooDeepToFind) {

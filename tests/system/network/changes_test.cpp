@@ -6,9 +6,10 @@ namespace agentuser::lab {
 class Changes : public testing::Test {
  protected:
   Person ada{"ada"};
-  Process ticker = serve(
-      internet(), 7000,
-      {"socat", "TCP6-LISTEN:7000,fork,reuseaddr", "SYSTEM:while echo tick; do sleep 0.1; done"});
+  /// This server also sends back whatever it receives.
+  Process ticker = serve(internet(), 7000,
+                         {"socat", "TCP6-LISTEN:7000,fork,reuseaddr",
+                          "SYSTEM:while echo tick; do sleep 0.1; done & cat"});
 
   static Process listen_to_ticks(const Agent& agent, const std::string& host) {
     Process client = agent.start({"bash", "-c", "cat </dev/tcp/" + host + "/7000"});
@@ -37,7 +38,9 @@ TEST_F(Changes, ADenialClosesOpenConnectionsAndLeavesTheOthers) {
 TEST_F(Changes, ClaimingAnotherNameDoesNotHideAConnectionFromADenial) {
   const Agent agent = ada.create("myproj");
   Process disguised = agent.start(bash(R"(exec 7<>/dev/tcp/example.org/7000
-    printf 'GET / HTTP/1.1\r\nHost: example.net\r\n\r\n' >&7; sleep 0.5; cat <&7)"));
+    printf 'GET / HTTP/1.1\r\nHost: example.net\r\n\r\n' >&7; cat <&7)"));
+  // The request has come back, so the gateway has read the name that it claims.
+  disguised.wait_for_output("Host: example.net");
   disguised.wait_for_output("tick");
   ada.agentuser({"deny", "myproj", "example.org"}).check();
   EXPECT_THAT(disguised.wait(), FailsWith("Connection reset"));
