@@ -95,7 +95,7 @@ TEST_F(Changes, WithoutItsGatewayAnAgentHasNoNetworkUntilItRestarts) {
   Process client = listen_to_ticks(agent, "example.org");
   EXPECT_THAT(agent.run(remembered), IsGreeted());
   {
-    const std::string gateway = "/usr/libexec/agentuser/agentuser-gateway";
+    const std::string gateway = fs::read_symlink("/proc/" + gateway_pid(agent) + "/exe");
     const Change broken("chmod -x " + gateway, "chmod +x " + gateway);
     root().run({"kill", "-KILL", gateway_pid(agent)}).check();
     EXPECT_THAT(client.wait(), FailsWith("Connection reset"));

@@ -111,7 +111,8 @@ TEST_F(Package, RemovalEndsAgentsAndLocksThemOut) {
   EXPECT_THAT(as_ada("ssh -o BatchMode=yes -i .ssh/id_ed25519 -i .ssh/agentuser_ed25519 "
                      "agent-myproj@localhost true"),
               FailsWith("Permission denied"));
-  EXPECT_THAT(machine.sh("su - agent-myproj -c whoami"), FailsWith("agentuser-shell"));
+  EXPECT_THAT(machine.sh("su - agent-myproj -c whoami"),
+              FailsWith(machine.sh("getent passwd agent-myproj | cut -d: -f7").text()));
 }
 
 TEST_F(Package, AgentsOutliveAPurge) {

@@ -181,8 +181,8 @@ TEST_F(Keeper, SleepsWhenNothingChanges) {
   const Agent agent = ada.create("site");
   agent.sh("mktemp -p .").check();
   const std::string switches =
-      "for p in $(pgrep -f '^/usr/libexec/agentuser/agentuser-keeper'); do grep ctxt "
-      "/proc/$p/status; done";
+      "for p in $(cat /sys/fs/cgroup$(systemctl show -P ControlGroup agentuser-keeper-" +
+      std::to_string(agent.uid()) + ")/cgroup.procs); do grep ctxt /proc/$p/status; done";
   EXPECT_TRUE(eventually([&] {
     const std::string before = root().sh(switches).text();
     std::this_thread::sleep_for(1s);
