@@ -83,6 +83,49 @@ TEST_F(Policy, ANewDenialReachesALoginThatIsRunning) {
   EXPECT_THAT(probe.wait(), Succeeds());
 }
 
+TEST_F(Policy, ANewDenialReachesAnAgentThatIsKeptBusy) {
+  const Agent agent = ada.create("one");
+  Process probe = agent.start(bash(R"(
+    fetch() { curl -s -o /dev/null --max-time 20 "http://$1"; }
+    fetch example.net; echo reached
+    while fetch example.net; do sleep 0.2; done
+    fetch example.org)"));
+  probe.wait_for_output("reached");
+  // A dry run holds the agent's lock but applies nothing. These overlap, so the lock is never free.
+  std::vector<Process> callers;
+  for (int count = 0; count < 8; ++count) {
+    callers.push_back(ada.start(bash(
+        "while :; do agentuser modify one --expires 1d --dry-run >/dev/null; echo called; done")));
+  }
+  for (const Process& caller : callers) caller.wait_for_output("called");
+
+  const PolicyFile policy("ceiling.deny = ['example.net']");
+  ASSERT_TRUE(eventually([&] { return !probe.running(); }));
+  EXPECT_THAT(probe.wait(), Succeeds());
+  for (const Process& caller : callers) EXPECT_TRUE(caller.running()) << caller.so_far();
+}
+
+TEST_F(Policy, AWithdrawnExposeRootStopsASandboxThatStillShowsIt) {
+  const Change roots(
+      "mkdir -p /srv/{kept,withdrawn}/set; echo data | tee /srv/{kept,withdrawn}/set/file",
+      "rm -r /srv/{kept,withdrawn}");
+  const PolicyFile policy("ceiling.expose_roots = ['/srv/kept', '/srv/withdrawn']");
+  const Agent kept = ada.create("kept", {"--expose", "/srv/kept/set"});
+  const Agent withdrawn = ada.create("withdrawn", {"--expose", "/srv/withdrawn/set"});
+  const Process kept_login = keep_busy(kept);
+  const Process withdrawn_login = keep_busy(withdrawn);
+  // The settings no longer name the directory, but the running sandbox still has it mounted.
+  ada.agentuser({"modify", "withdrawn", "--set", "files.expose=[]"}).check();
+  const Arguments read{"cat", "/srv/withdrawn/set/file"};
+  EXPECT_THAT(withdrawn.run(read), Prints("data"));
+
+  policy.replace("ceiling.expose_roots = ['/srv/kept']");
+  EXPECT_TRUE(eventually([&] { return !withdrawn_login.running(); }));
+  EXPECT_THAT(withdrawn.run(read), FailsWith("No such file or directory"));
+  EXPECT_THAT(kept.run({"cat", "/srv/kept/set/file"}), Prints("data"));
+  EXPECT_TRUE(kept_login.running());
+}
+
 TEST_F(Policy, AnAgentThatItCannotBindIsStopped) {
   const Agent host = ada.create("host", {"--network", "host"});
   const Agent plain = ada.create("plain");

@@ -1,11 +1,41 @@
 // Each way in which a file in the tree can make the owner's git run a program. Every test ends with
 // the owner taking the same route, which shows that it is real and that their own files stay.
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/fanotify.h>
+#include <unistd.h>
+
+#include <system_error>
+
 #include "git/git_lab.h"
 
 namespace agentuser::lab {
 namespace {
 
 using testing::HasSubstr;
+
+/// Holds up whoever opens a directory to list it, for as long as this object lives.
+class HeldDirectory {
+ public:
+  explicit HeldDirectory(const fs::path& path)
+      : fanotify_(::fanotify_init(FAN_CLASS_CONTENT | FAN_CLOEXEC, O_RDONLY)) {
+    if (fanotify_ < 0 || ::fanotify_mark(fanotify_, FAN_MARK_ADD, FAN_OPEN_PERM | FAN_ONDIR,
+                                         AT_FDCWD, path.c_str()) < 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot hold " + path.string());
+    }
+  }
+  HeldDirectory(const HeldDirectory&) = delete;
+  HeldDirectory& operator=(const HeldDirectory&) = delete;
+  ~HeldDirectory() { ::close(fanotify_); }
+
+  [[nodiscard]] bool has_a_visitor() const {
+    pollfd events{fanotify_, POLLIN, 0};
+    return ::poll(&events, 1, 0) == 1;
+  }
+
+ private:
+  int fanotify_;
+};
 
 class Route : public Repository {
  protected:
@@ -179,6 +209,24 @@ TEST_P(Route, PointerToARepositoryTooDeepToFind) {
 TEST_P(Route, BareRepository) {
   expect_moved_aside("git init -q --bare bare; git config -f bare/config alias.st \"!$P\"",
                      "bare/config", "git -C bare st");
+}
+
+TEST_P(Route, RepositoryCompletedDuringTheFirstWalk) {
+  // Without HEAD this is no repository, and its configuration is an ordinary file of the owner's.
+  by_owner(
+      "git init -q --bare vendor/kit; rm vendor/kit/HEAD; git config -f vendor/kit/config alias.st "
+      "\"!$P\"")
+      .check();
+  const Agent agent = create();
+  {
+    // The keeper's walk waits here, so it does not watch the directory below yet.
+    const HeldDirectory vendor(project / "vendor");
+    agent.run({"true"}).check();
+    ASSERT_TRUE(eventually([&] { return vendor.has_a_visitor(); }));
+    agent.sh("echo 'ref: refs/heads/main' >vendor/kit/HEAD").check();
+  }
+  ASSERT_NO_FATAL_FAILURE(expect_is_aside(agent, "vendor/kit/config", "git -C vendor/kit st"));
+  expect_owners_works(agent, "cp vendor/kit/config{.agentuser-aside,}", "git -C vendor/kit st");
 }
 
 TEST_P(Route, RebaseTodo) {

@@ -82,6 +82,31 @@ TEST_F(Keys, TheKeyShowsNowhere) {
   EXPECT_THAT(ada.sh(search), PrintsExactly(""));
 }
 
+TEST_F(Keys, AKeyStaysOutsideAfterItsPresetIsRemoved) {
+  const std::string preset = "/etc/agentuser/presets/acme.toml";
+  const Change directory("mkdir -p /etc/agentuser/presets", "rm -f " + preset);
+  root().write(preset, R"([key]
+variable = "ACME_API_KEY"
+base_url_variable = "ACME_BASE_URL"
+upstream = "https://api.acme.example"
+header = "x-api-key"
+)");
+  store("ACME_API_KEY");
+  const auto hides_key = PrintsThat(Not(HasSubstr(kKey)));
+  EXPECT_THAT(agent.run({"env"}), testing::AllOf(hides_key, Prints("ACME_BASE_URL=")));
+
+  fs::remove(preset);
+  // Storing any secret renews the variables of the running sandbox.
+  ada.agentuser({"secret", "set", "myproj", "OTHER"}, {.input = "plain"}).check();
+  EXPECT_THAT(agent.run({"env"}), testing::AllOf(hides_key, Prints("OTHER=plain")));
+  ada.agentuser({"stop", "myproj"}).check();
+  EXPECT_THAT(agent.run({"env"}), hides_key);
+
+  // Stored again without the preset, it is an ordinary secret.
+  store("ACME_API_KEY");
+  EXPECT_THAT(agent.run({"env"}), Prints(kKey));
+}
+
 TEST_F(Keys, TheKeyGoesToNoOtherHost) {
   const WebSite sites(anthropic("location /v1/m { return 307 https://example.org/moved; }") +
                       provider("example.org", "example.org", expects("x_api_key")));

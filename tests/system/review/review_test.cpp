@@ -255,6 +255,36 @@ TEST_F(Review, ChangesOutliveExpiryAndAnAgentForOneCommand) {
   EXPECT_THAT(command("diff"), Prints("+once"));
 }
 
+TEST_F(Review, ChangesOutliveADestroyAfterAnUnfinishedModify) {
+  const Agent agent = create();
+  agent.sh("echo kept > a").check();
+  command("stop").check();
+  // With more files to hide than an agent may have, the modify can be neither finished nor undone.
+  outside("mkdir keys; umask 077; touch keys/{0..1000}.key").check();
+  ASSERT_THAT(command("modify", {"--hide", "b"}), FailsWith("more than 1,000 files"));
+  ASSERT_THAT(agent.run({"true"}), FailsWith("has not finished"));
+
+  EXPECT_THAT(command("destroy"), FailsWith("neither applied nor discarded"));
+  EXPECT_THAT(command("apply"), Succeeds());
+  EXPECT_THAT(outside("cat a"), PrintsExactly("kept\n"));
+  EXPECT_THAT(command("destroy"), Succeeds());
+}
+
+TEST_F(Review, ChangesOutliveDoctorsRepairOfTheAccount) {
+  const Agent agent = create();
+  agent.sh("echo kept > a").check();
+  command("stop").check();
+  root().run({"userdel", agent.user()}).check();
+  // The doctor passes over an agent that the daemon is working on at that moment.
+  EXPECT_TRUE(eventually(
+      [] {
+        return root().agentuser({"doctor", "--fix"}).out;
+      },
+      HasSubstr("removed by hand")));
+  EXPECT_THAT(command("diff"), Prints("+kept"));
+  EXPECT_THAT(agent.sh("cat a"), PrintsExactly("kept\n"));
+}
+
 TEST_F(Review, RootAppliesAsTheOwnerAndOthersCannotLook) {
   const Agent agent = create();
   const Person bob("bob");

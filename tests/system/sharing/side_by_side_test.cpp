@@ -201,5 +201,41 @@ TEST_F(Keeper, ComesBackAfterAKillAndNamesWhatItCannotShare) {
       eventually(said(agent, "warnings"), HasSubstr("other people's files are not shared: roots")));
 }
 
+TEST_F(Keeper, ComesBackHoweverOftenItIsKilled) {
+  const Agent agent = ada.create("site", {"--hide", "*.private"});
+  agent.run({"true"}).check();
+  const std::string unit = "agentuser-keeper-" + std::to_string(agent.uid());
+  const auto show = [&](const char* property) {
+    return root().run({"systemctl", "show", "-P", property, unit}).text();
+  };
+  // By default, systemd gives up after five starts in ten seconds.
+  for (int kills = 1; kills <= 7; ++kills) {
+    root().run({"systemctl", "kill", "-s", "KILL", unit}).check();
+    ASSERT_TRUE(eventually([&] {
+      return show("NRestarts") == std::to_string(kills) && show("SubState") == "running";
+    })) << "after kill "
+        << kills;
+  }
+  owner("echo text | tee new.private new.public").check();
+  EXPECT_TRUE(
+      eventually([&] { return agent.sh("cat new.private"); }, FailsWith("Permission denied")));
+  EXPECT_THAT(agent.sh("cat new.public"), Prints("text"));
+  EXPECT_EQ(agent.status().at("enforced").at("hide"), true);
+}
+
+TEST_F(Keeper, GivesNoAccessToASecretThatItHasNoCoverLeftFor) {
+  owner("mkdir keys; umask 077; touch keys/{1..1000}.key").check();
+  const Agent agent = ada.create("site");
+  // Once this file is reported, the first walk is over and has used up the covers.
+  agent.sh("touch .envrc").check();
+  ASSERT_TRUE(eventually(said(agent, "flagged"), HasSubstr(".envrc")));
+
+  owner("mkdir ~/late; umask 077; echo text | tee ~/late/{.env,notes}; mv ~/late .").check();
+  ASSERT_TRUE(eventually(said(agent, "warnings"),
+                         HasSubstr("could not be hidden or protected: late/.env")));
+  EXPECT_TRUE(eventually([&] { return agent.sh("cat late/notes"); }, Prints("text")));
+  EXPECT_THAT(agent.sh("cat late/.env"), FailsWith("Permission denied"));
+}
+
 }  // namespace
 }  // namespace agentuser::lab
