@@ -4,6 +4,7 @@
 . "$LAB_SOURCE/lib/roots.sh"
 . "$LAB_SOURCE/lib/tools.sh"
 . "$LAB_SOURCE/lib/toolbox.sh"
+. "$LAB_SOURCE/lib/builds.sh"
 . "$LAB_SOURCE/lib/container.sh"
 
 lab() { "$LAB_SOURCE/lab" "$@"; }
@@ -67,13 +68,18 @@ fetch_lab() {
   fetch_tools
 }
 
-# Builds the package while the lab's downloads run.
-prepare_package_and_lab() {
+# Runs a function that builds, in the kept directory, while the lab's downloads run.
+prepare_lab_and_build() {
   local fetching
   install_on_host mmdebstrap systemd-container e2fsprogs
   in_background fetch_lab
   fetching=$!
   open_toolbox
-  build_package
+  in_kept_build "$1"
   wait "$fetching"
+}
+
+prepare_package_and_lab() {
+  prepare_lab_and_build build_lab_packages
+  publish_packages
 }
