@@ -15,7 +15,16 @@ declare -A LAB_CONDA_TOOLS=(
   [rust]="--no-deps rust=1.96 rust-std-$(uname -m)-unknown-linux-gnu=1.96"
   [conda]='python=3.12 conda'
 )
-read -ra LAB_TOOLS <<<"${AGENTUSER_LAB_TOOLS-node claude codex gemini uv mise go rust conda}"
+# Without micromamba, the npm registry supplies these in place of conda-forge's nodejs.
+LAB_NODE_FROM_NPM=("node-linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')@22.22.3" npm@10.9.11)
+
+MICROMAMBA_ADVICE='install micromamba (https://mamba.readthedocs.io) as /usr/local/bin/micromamba'
+
+has_micromamba() { command -v micromamba >/dev/null; }
+
+LAB_TOOLS=(node claude codex gemini)
+if has_micromamba; then LAB_TOOLS+=(uv mise go rust conda); fi
+read -ra LAB_TOOLS <<<"${AGENTUSER_LAB_TOOLS-${LAB_TOOLS[*]}}"
 
 from_conda_forge() {
   local prefix=$1 name=$2 specification
@@ -27,16 +36,34 @@ from_conda_forge() {
   rm -rf "$prefix.downloads" "$prefix"/share/{doc,man}
 }
 
-node_from_its_makers() {
-  local prefix=$1 site=${NVM_NODEJS_ORG_MIRROR:-https://nodejs.org/dist}/latest-v22.x machine sum archive
-  machine=$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
-  install_on_host curl ca-certificates
-  read -r sum archive < <(curl -fsSL "$site/SHASUMS256.txt" | grep "linux-$machine.tar.gz$")
-  mkdir "$prefix"
-  curl -fsSL -o "$prefix/$archive" "$site/$archive"
-  sha256sum --check <<<"$sum  $prefix/$archive"
-  tar -xf "$prefix/$archive" -C "$prefix" --strip-components=1 --no-same-owner
-  rm "$prefix/$archive"
+# npm_pack DIRECTORY PACKAGE...: downloads the packages' archives, and runs none of their scripts.
+npm_pack() {
+  local directory=$1 root=$1/root file
+  shift
+  if command -v npm >/dev/null; then
+    (cd "$directory" && npm pack --cache cache "$@")
+    return
+  fi
+  # Debian's npm needs hundreds of packages, so it goes in a root of its own, with this machine's network settings.
+  bootstrap "$root" npm,ca-certificates
+  for file in /etc/{hosts,resolv.conf,ssl/certs/ca-certificates.crt} ~/.npmrc; do
+    if [[ -f $file ]]; then install -D -m 0600 "$file" "$root$file"; fi
+  done
+  NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt PATH=/usr/sbin:/usr/bin:/sbin:/bin chroot "$root" npm pack "$@"
+  mv "$root"/*.tgz "$directory/"
+}
+
+# Lays Node out as nvm would. Debian's own will not do: it cannot be moved into a home, and Debian 12's is too old.
+node_from_npm() {
+  local prefix=$1 downloads=$1/downloads
+  mkdir -p "$downloads" "$prefix/lib/node_modules/npm"
+  npm_pack "$downloads" "${LAB_NODE_FROM_NPM[@]}"
+  tar -xf "$downloads"/node-*.tgz -C "$prefix" --strip-components=1 --no-same-owner package/bin/node
+  tar -xf "$downloads"/npm-*.tgz -C "$prefix/lib/node_modules/npm" --strip-components=1 --no-same-owner
+  ln -s ../lib/node_modules/npm/bin/npm-cli.js "$prefix/bin/npm"
+  ln -s ../lib/node_modules/npm/bin/npx-cli.js "$prefix/bin/npx"
+  chmod 0755 "$prefix"/bin/*
+  rm -rf --one-file-system "$downloads"
 }
 
 # npm_of NODE_DIRECTORY ARGUMENT...
@@ -56,13 +83,12 @@ tool_directory() {
     cached "$name" "${LAB_NPM_TOOLS[$name]}" from_npm "${LAB_NPM_TOOLS[$name]}" "$node"
   elif [[ ! -v LAB_CONDA_TOOLS[$name] ]]; then
     die "no tool is called $name"
-  elif command -v micromamba >/dev/null; then
+  elif has_micromamba; then
     cached "$name" "${LAB_CONDA_TOOLS[$name]}" from_conda_forge "$name"
   elif [[ $name == node ]]; then
-    cached node 'release 22' node_from_its_makers
+    cached node "${LAB_NODE_FROM_NPM[*]}" node_from_npm
   else
-    die "the tests need $name from conda-forge, and micromamba is not on PATH"$'\n' \
-      " try: install micromamba, or do without it: AGENTUSER_LAB_TOOLS='node claude codex gemini'"
+    die "$name comes from conda-forge, and micromamba is not on PATH"$'\n'"  try: $MICROMAMBA_ADVICE"
   fi
 }
 
