@@ -21,6 +21,35 @@ bootstrap() {
     "$LAB_RELEASE" "$root"
 }
 
+# bootstrap_like_host ROOT PACKAGE...: makes a root of whatever distribution and release this machine's apt uses.
+bootstrap_like_host() {
+  local root=$1
+  shift
+  # The root gets this machine's package lists too, because mmdebstrap's own update gives up on any broken source.
+  # No suite is named: a derivative's own name for its release may not be that of the archive it builds on.
+  # shellcheck disable=SC2016 # mmdebstrap expands $1 in its hooks.
+  unshare --mount mmdebstrap --mode=root --variant=apt --format=directory --skip=update \
+    --include="$(IFS=, && echo "$*")" --dpkgopt=force-unsafe-io \
+    --setup-hook='for path in /etc/apt/sources.list* /etc/apt/preferences* /etc/apt/auth.conf* /var/lib/apt/lists; do
+        if [ -e "$path" ]; then cp -RLp --parents "$path" "$1"; fi
+      done
+      env -u APT_CONFIG apt-config dump Acquire >"$1/etc/apt/apt.conf.d/50host"' \
+    '' "$root" ''
+}
+
+# download_packages DIRECTORY ROOT STATUS PACKAGE...: fetches from ROOT's sources, with this machine's apt, what a
+# system with the dpkg status file STATUS lacks of the packages and their dependencies.
+download_packages() {
+  local directory=$1 root=$2 status=$3 apt
+  shift 3
+  mkdir -p "$directory"/{lists,archives}/partial
+  apt=(apt-get -q -o APT::Sandbox::User=root -o "Dir::State::Lists=$directory/lists" -o "Dir::Cache=$directory"
+    -o "Dir::State::status=$status" -o "Dir::Etc::SourceList=$root/etc/apt/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::Etc::TrustedParts=$root/etc/apt/trusted.gpg.d" -o Debug::NoLocking=true)
+  "${apt[@]}" update --error-on=any
+  "${apt[@]}" install --yes --download-only --no-install-recommends "$@"
+}
+
 # Prints the directory of the root for packages/NAME.txt, plus any further packages given.
 debian_root() {
   local name=$1 packages

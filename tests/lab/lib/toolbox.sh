@@ -11,6 +11,12 @@ build_depends() {
   sed -n '/^Build-Depends:/,/^[^ ]/s/^ //p' "$1/packaging/debian/control" | tr -d , | grep -v debhelper-compat
 }
 
+# Prints the least that a root needs to build the package through in_toolbox, one package a line.
+build_requirements() {
+  printf '%s\n' build-essential debhelper iproute2
+  build_depends "$CHECKOUT" | grep -Fv '<!nocheck>' | cut -d' ' -f1
+}
+
 # Prints the directory of the toolbox for a source tree.
 toolbox_root() {
   local libraries
