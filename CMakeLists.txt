@@ -17,11 +17,15 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+include(cmake/Layers.cmake)
 include(cmake/Locations.cmake)
 include(cmake/Targets.cmake)
 
-agentuser_add_subdirectories(src)
+agentuser_add_subdirectories(src lib/* root/* planner owner/* inside/* gateway authorized_keys cli)
 agentuser_add_subdirectories(. pam systemd-units polkit packaging man cockpit)
+
+agentuser_check_links()
+add_custom_target(check_includes ALL "${CMAKE_COMMAND}" -P "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake")
 
 if(BUILD_TESTING)
   enable_testing()

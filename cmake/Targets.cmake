@@ -13,7 +13,11 @@ function(agentuser_add_subdirectories parent)
   endforeach()
 endfunction()
 
-function(agentuser_strict target)
+# Every target of the product gets the type check, and is held to its folder's layer.
+function(agentuser_product_target target)
+  cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY "${PROJECT_SOURCE_DIR}" OUTPUT_VARIABLE folder)
+  set_target_properties(${target} PROPERTIES AGENTUSER_FOLDER "${folder}")
+  set_property(GLOBAL APPEND PROPERTY AGENTUSER_TARGETS ${target})
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Werror
                          # Designated initialisers leave members at their defaults on purpose.
                          -Wno-missing-field-initializers
@@ -27,7 +31,7 @@ function(agentuser_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
   add_library(${name} STATIC ${arg_SOURCES})
   target_link_libraries(${name} PUBLIC ${arg_LINK})
-  agentuser_strict(${name})
+  agentuser_product_target(${name})
 endfunction()
 
 # agentuser_program(NAME SOURCES files... [LINK targets...] [DESTINATION directory])
@@ -36,7 +40,7 @@ function(agentuser_program name)
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LINK})
   target_link_options(${name} PRIVATE LINKER:--as-needed LINKER:--gc-sections)
-  agentuser_strict(${name})
+  agentuser_product_target(${name})
   if(NOT arg_DESTINATION)
     set(arg_DESTINATION "${AGENTUSER_LIBEXECDIR}")
   endif()

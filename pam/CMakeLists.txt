@@ -7,7 +7,7 @@ set_target_properties(pam_agentuser PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET h
 target_compile_options(pam_agentuser PRIVATE -fno-exceptions -fno-rtti)
 target_link_libraries(pam_agentuser PRIVATE "${PAM_LIBRARY}")
 target_link_options(pam_agentuser PRIVATE LINKER:--as-needed LINKER:--no-undefined)
-agentuser_strict(pam_agentuser)
+agentuser_product_target(pam_agentuser)
 
 install(TARGETS pam_agentuser LIBRARY DESTINATION "${AGENTUSER_PAMDIR}")
 install(FILES profile DESTINATION /usr/share/pam-configs RENAME agentuser)

@@ -13,11 +13,11 @@
 #include <cstdio>
 #include <cstring>
 
-#include "base/locations.h"
-#include "sandbox/install_filter.h"
-#include "sandbox/login_protocol.h"
+#include "lib/base/locations.h"
+#include "lib/protocol/admission.h"
+#include "lib/protocol/install_filter.h"
 
-namespace agentuser {
+namespace agentuser::pam {
 namespace {
 
 /// base/fd.h would bring a library with it.
@@ -33,7 +33,7 @@ struct Closer {
 };
 
 struct Admission {
-  LoginReply reply;
+  AdmissionReply reply;
   Closer init;
   Closer filter;
 };
@@ -68,7 +68,7 @@ bool connect_to_daemon(Closer& connection) {
 }
 
 bool send_request(pam_handle_t* pam, int connection, uid_t agent) {
-  LoginRequest request{.uid = agent};
+  AdmissionRequest request{.uid = agent};
   const void* service = nullptr;
   if (::pam_get_item(pam, PAM_SERVICE, &service) == PAM_SUCCESS && service != nullptr) {
     std::snprintf(request.service.data(), request.service.size(), "%s",
@@ -154,12 +154,12 @@ int open_session(pam_handle_t* pam) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::pam
 
 extern "C" [[gnu::visibility("default")]] int pam_sm_open_session(pam_handle_t* pamh, int /*flags*/,
                                                                   int /*argc*/,
                                                                   const char** /*argv*/) {
-  return agentuser::open_session(pamh);
+  return agentuser::pam::open_session(pamh);
 }
 
 /// libpam repeats the path that it took when the session opened, whatever is returned here.

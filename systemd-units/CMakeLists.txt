@@ -1,4 +1,5 @@
-configure_file(agentuserd.service.in agentuserd.service @ONLY)
-install(FILES agentuser.slice agentuserd.socket agentuserd.timer
-              "${CMAKE_CURRENT_BINARY_DIR}/agentuserd.service"
-        DESTINATION "${AGENTUSER_UNITDIR}")
+foreach(service agentuserd agentuser-planner agentuser-session)
+  configure_file(${service}.service.in ${service}.service @ONLY)
+  install(FILES ${service}.socket "${CMAKE_CURRENT_BINARY_DIR}/${service}.service" DESTINATION "${AGENTUSER_UNITDIR}")
+endforeach()
+install(FILES agentuser.slice agentuserd.timer DESTINATION "${AGENTUSER_UNITDIR}")

@@ -8,13 +8,13 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "base/credentials.h"
-#include "base/files.h"
-#include "base/process.h"
-#include "base/text.h"
-#include "discovery/variables.h"
+#include "lib/base/credentials.h"
+#include "lib/base/files.h"
+#include "lib/base/process.h"
+#include "lib/base/text.h"
+#include "lib/presets/variables.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
 constexpr char kSshKeygen[] = "/usr/bin/ssh-keygen";
@@ -52,17 +52,17 @@ void append_lists(Json& document, const Json& more) {
 
 }  // namespace
 
-PathContext caller_paths() {
+settings::PathContext caller_paths() {
   const char* home = std::getenv("HOME");
   std::error_code ignored;
   const std::string chosen = home != nullptr && home[0] == '/' ? home : account_home();
   return {chosen.empty() ? "" : resolved_path(chosen), std::filesystem::current_path(ignored)};
 }
 
-Viewer caller_view() { return {caller_paths().home, std::time(nullptr)}; }
+views::Viewer caller_view() { return {caller_paths().home, std::time(nullptr)}; }
 
 std::string choose_project(const std::string& name, const std::optional<std::string>& directory,
-                           const PathContext& paths) {
+                           const settings::PathContext& paths) {
   std::string typed = directory.value_or(".");
   if (typed.empty()) throw Error("the project's directory is empty text", "leave DIR out");
   if (typed == "~" || typed.starts_with("~/")) typed.replace(0, 1, paths.home);
@@ -79,21 +79,22 @@ std::string choose_project(const std::string& name, const std::optional<std::str
   return resolved_path(guess);
 }
 
-Json edit_from_flags(const SettingsFlags& flags, const PathContext& paths) {
+Json edit_from_flags(const SettingsFlags& flags, const settings::PathContext& paths) {
   Json set = Json::object();
-  if (flags.config) set = read_settings_toml(read_file(*flags.config), *flags.config, paths);
+  if (flags.config)
+    set = settings::read_settings_toml(read_file(*flags.config), *flags.config, paths);
   for (const auto& [key, value] : flags.set) {
-    set = merge_documents(std::move(set), setting_from_text(key, value, paths));
+    set = settings::merge_documents(std::move(set), settings::setting_from_text(key, value, paths));
   }
   Json add = Json::object();
   for (const auto& [key, value] : flags.add)
-    append_lists(add, setting_from_text(key, value, paths));
+    append_lists(add, settings::setting_from_text(key, value, paths));
   return {{"set", set}, {"add", add}};
 }
 
 Json recorded_environment() {
   Json environment = Json::object();
-  for (const char* name : kRecordedVariables) {
+  for (const char* name : presets::kRecordedVariables) {
     const char* value = std::getenv(name);
     if (value != nullptr) environment[name] = value;
   }
@@ -119,4 +120,4 @@ std::optional<std::string> ensure_ssh_key() {
   return fields[0] + " " + fields[1];
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

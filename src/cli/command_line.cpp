@@ -1,13 +1,13 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
+#include <memory>
 
-#include "base/locations.h"
-#include "base/text.h"
-#include "cli/invocation.h"
-#include "cli/slips.h"
+#include "cli/suggestions.h"
+#include "lib/base/locations.h"
+#include "lib/base/text.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
 struct SettingFlag {
@@ -383,4 +383,4 @@ Invocation parse_command_line(std::vector<std::string> arguments) {
   return Parser().parse(std::move(arguments));
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

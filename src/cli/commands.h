@@ -3,7 +3,7 @@
 
 #include "cli/invocation.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 
 // lifecycle_commands.cpp
 int create_command(const Invocation& invocation);
@@ -38,4 +38,4 @@ int watch_command(const Invocation& invocation);
 int run_command(const Invocation& invocation);
 int learn_command(const Invocation& invocation);
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

@@ -5,17 +5,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
-#include <nlohmann/json.hpp>
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/process.h"
-#include "base/text.h"
-#include "cli/format.h"
+#include "cli/views/format.h"
+#include "lib/base/files.h"
+#include "lib/base/process.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
 constexpr char kTtyAgent[] = "/usr/bin/pkttyagent";
@@ -75,7 +71,7 @@ class ProgressLine {
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() {
-    if (drawn_) print_remark("\r\033[K");
+    if (drawn_) views::print_remark("\r\033[K");
   }
 
   void show(const Progress& progress) {
@@ -89,7 +85,7 @@ class ProgressLine {
       line += fmt::format(" {}", progress.done);
     }
     // Wrapping is off meanwhile, so that a narrow terminal does not scroll.
-    print_remark("\r\033[?7l" + line + "\033[K\033[?7h");
+    views::print_remark("\r\033[?7l" + line + "\033[K\033[?7h");
     drawn_ = true;
   }
 
@@ -115,7 +111,7 @@ Json DaemonLink::call(const std::string& method, const std::string& name, const 
 
 Json DaemonLink::call_with_progress(const std::string& method, const std::string& name,
                                     const Json& options) {
-  if (!understands_escapes(STDERR_FILENO)) return call(method, name, options);
+  if (!views::understands_escapes(STDERR_FILENO)) return call(method, name, options);
   require_utf8(options);
   ProgressLine line;
   return with_password_if_needed([&] {
@@ -137,4 +133,4 @@ Fd DaemonLink::run(const std::string& name) {
   return with_password_if_needed([&] { return client_.run(name); });
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

@@ -1,13 +1,9 @@
 // Calls to the daemon as a person at a terminal needs them: with progress, and a password prompt.
 #pragma once
 
-#include <string>
+#include "lib/bus/manager_client.h"
 
-#include "base/fd.h"
-#include "base/json.h"
-#include "bus/manager_client.h"
-
-namespace agentuser {
+namespace agentuser::cli {
 
 class DaemonLink {
  public:
@@ -22,7 +18,7 @@ class DaemonLink {
   Fd run(const std::string& name);
 
  private:
-  ManagerClient client_;
+  bus::ManagerClient client_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

@@ -1,33 +1,29 @@
 #include <unistd.h>
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
-
 #include "cli/caller.h"
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
-#include "cli/format.h"
-#include "cli/views.h"
-#include "doctor/doctor.h"
-#include "doctor/policy.h"
+#include "cli/doctor/doctor.h"
+#include "cli/doctor/policy.h"
+#include "cli/views/format.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
-std::string format_findings(const std::vector<Finding>& findings) {
-  std::vector<TableRow> rows;
-  for (const Finding& finding : findings) {
-    rows.push_back({std::string(name_of(finding.health)), finding.check, finding.message});
+std::string format_findings(const std::vector<doctor::Finding>& findings) {
+  std::vector<views::TableRow> rows;
+  for (const doctor::Finding& finding : findings) {
+    rows.push_back({std::string(doctor::name_of(finding.health)), finding.check, finding.message});
     if (!finding.remedy.empty()) rows.push_back({"", "", "try: " + finding.remedy});
   }
-  return format_table(rows);
+  return views::format_table(rows);
 }
 
-Json findings_to_json(const std::vector<Finding>& findings) {
+Json findings_to_json(const std::vector<doctor::Finding>& findings) {
   Json checks = Json::array();
-  for (const Finding& finding : findings) {
+  for (const doctor::Finding& finding : findings) {
     checks.push_back({{"name", finding.check},
-                      {"status", name_of(finding.health)},
+                      {"status", doctor::name_of(finding.health)},
                       {"message", finding.message},
                       {"remedy", finding.remedy.empty() ? Json() : Json(finding.remedy)}});
   }
@@ -39,19 +35,19 @@ Json findings_to_json(const std::vector<Finding>& findings) {
 int list_command(const Invocation& invocation) {
   const Json agents = DaemonLink().call("List", "", {{"all", invocation.all}});
   if (invocation.json) {
-    print_result(dump_json(agents, 2) + "\n");
+    views::print_result(dump_json(agents, 2) + "\n");
   } else if (!agents.empty()) {
-    print_result(format_agent_list(agents, invocation.all, caller_view()));
+    views::print_result(views::format_agent_list(agents, invocation.all, caller_view()));
   } else if (::isatty(STDOUT_FILENO) != 0) {
-    print_result("No agents. In a project's directory, run: agentuser create NAME\n");
+    views::print_result("No agents. In a project's directory, run: agentuser create NAME\n");
   }
   return 0;
 }
 
 int status_command(const Invocation& invocation) {
   const Json status = DaemonLink().call("Status", invocation.name.value(), {});
-  print_result(invocation.json ? dump_json(status, 2) + "\n"
-                               : format_status(status, caller_view()));
+  views::print_result(invocation.json ? dump_json(status, 2) + "\n"
+                                      : views::format_status(status, caller_view()));
   return 0;
 }
 
@@ -63,9 +59,9 @@ int log_command(const Invocation& invocation) {
     const Json answer = daemon.call("Log", invocation.name.value(), options);
     std::string text;
     for (const Json& event : answer.at("events")) {
-      text += invocation.json ? dump_json(event) + "\n" : format_event(event);
+      text += invocation.json ? dump_json(event) + "\n" : views::format_event(event);
     }
-    print_result(text);
+    views::print_result(text);
     if (!invocation.follow) return 0;
     options.erase("limit");
     options["wait"] = kLongestWaitSeconds;
@@ -80,13 +76,15 @@ int doctor_command(const Invocation& invocation) {
     return invocation.fix ? daemon.call_with_progress("Check", "", {{"fix", true}})
                           : daemon.call_quietly("Check", "", {});
   };
-  const auto findings = invocation.operand ? examine_policy_file(*invocation.operand)
-                                           : examine_workstation(ask_daemon);
-  const bool ok = std::ranges::count(findings, Health::kFailed, &Finding::health) == 0;
-  print_result(invocation.json
-                   ? dump_json({{"ok", ok}, {"checks", findings_to_json(findings)}}, 2) + "\n"
-                   : format_findings(findings));
+  const auto findings = invocation.operand
+                            ? doctor::examine_policy_file(*invocation.operand)
+                            : doctor::examine_workstation(ask_daemon, invocation.fix);
+  const bool ok =
+      std::ranges::count(findings, doctor::Health::kFailed, &doctor::Finding::health) == 0;
+  views::print_result(
+      invocation.json ? dump_json({{"ok", ok}, {"checks", findings_to_json(findings)}}, 2) + "\n"
+                      : format_findings(findings));
   return ok ? 0 : 1;
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

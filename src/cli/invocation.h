@@ -2,13 +2,12 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 
 enum class Verb {
   kCreate,
@@ -80,4 +79,4 @@ class UsageError : public Error {
 /// `arguments` does not include the program's name. Throws UsageError.
 Invocation parse_command_line(std::vector<std::string> arguments);
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

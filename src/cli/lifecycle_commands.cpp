@@ -1,19 +1,13 @@
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <nlohmann/json.hpp>
-
-#include "base/text.h"
-#include "cli/answers.h"
 #include "cli/caller.h"
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
-#include "cli/format.h"
-#include "cli/views.h"
-#include "doctor/sshd.h"
+#include "cli/doctor/sshd.h"
+#include "cli/views/answers.h"
+#include "cli/views/format.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
 /// The presets that are named after an agent's program, for the example that `create` ends with.
@@ -26,34 +20,35 @@ void describe_caller(Json& options, bool dry_run) {
   try {
     if (const auto key = ensure_ssh_key()) options["ssh_key"] = *key;
   } catch (const Error& error) {
-    print_remark(format_remarks("warning", {std::string("ssh will not work: ") + error.what()}));
+    views::print_remark(
+        views::format_remarks("warning", {std::string("ssh will not work: ") + error.what()}));
   }
 }
 
 std::string next_steps(const Json& summary, bool has_key) {
-  const auto presets = strings_at(summary, "presets");
+  const auto presets = views::strings_at(summary, "presets");
   const auto* program = std::ranges::find_first_of(kAgentPrograms, presets);
   const std::string command = program == kAgentPrograms.end() ? "" : std::string(" ") + *program;
   const auto name = summary.at("name").get<std::string>();
   std::string text = "\nNext:\n";
-  if (const auto port = has_key ? agents_ssh_port() : std::nullopt) {
+  if (const auto port = has_key ? doctor::agents_ssh_port() : std::nullopt) {
     text += "  ssh " + (*port == 22 ? "" : "-p " + std::to_string(*port) + " ") + "agent-" + name +
             "@localhost" + command + "\n";
   }
   text += "  agentuser run " + name + (command.empty() ? "" : " --" + command) + "\n";
-  const Settings settings = settings_from_json(summary.at("settings"));
+  const settings::Settings settings = settings::settings_from_json(summary.at("settings"));
   if (settings.network.mode == NetworkMode::kAsk) text += "  agentuser watch " + name + "\n";
   if (settings.share == ShareMode::kReview) text += "  agentuser diff " + name + "\n";
   return text;
 }
 
 void print_summary(const std::string& headline, const Json& summary) {
-  const std::string notes = format_remarks("note", strings_at(summary, "notes"));
-  const std::string warnings = format_warnings(summary);
-  print_result(headline + "\n" + format_access(summary, caller_view()) +
-               (notes.empty() ? "" : "\n" + notes));
-  if (!warnings.empty()) print_remark((notes.empty() ? "\n" : "") + warnings);
-  if (summary.contains("plan")) print_result(format_plan(summary));
+  const std::string notes = views::format_remarks("note", views::strings_at(summary, "notes"));
+  const std::string warnings = views::format_warnings(summary);
+  views::print_result(headline + "\n" + views::format_access(summary, caller_view()) +
+                      (notes.empty() ? "" : "\n" + notes));
+  if (!warnings.empty()) views::print_remark((notes.empty() ? "\n" : "") + warnings);
+  if (summary.contains("plan")) views::print_result(views::format_plan(summary));
 }
 
 bool is_callers_agent(DaemonLink& daemon, const std::string& name) {
@@ -66,7 +61,7 @@ bool is_callers_agent(DaemonLink& daemon, const std::string& name) {
 
 int create_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
-  const PathContext paths = caller_paths();
+  const settings::PathContext paths = caller_paths();
   Json options{{"dry_run", invocation.dry_run}};
   options["project"] = choose_project(name, invocation.operand, paths);
   options["edit"] = edit_from_flags(invocation.settings, paths);
@@ -74,14 +69,14 @@ int create_command(const Invocation& invocation) {
   describe_caller(options, invocation.dry_run);
   const Json summary = daemon.call_with_progress("Create", name, options);
   if (invocation.json) {
-    print_result(dump_json(summary, 2) + "\n");
+    views::print_result(dump_json(summary, 2) + "\n");
   } else if (invocation.dry_run) {
     print_summary("Would create agent-" + name + ". Nothing was changed.", summary);
   } else {
     print_summary(summary.value("created", true) ? "Created agent-" + name + "."
                                                  : "agent-" + name + " exists already, as asked.",
                   summary);
-    print_result(next_steps(summary, options.contains("ssh_key")));
+    views::print_result(next_steps(summary, options.contains("ssh_key")));
   }
   return 0;
 }
@@ -95,7 +90,7 @@ int modify_command(const Invocation& invocation) {
   if (is_callers_agent(daemon, name)) describe_caller(options, invocation.dry_run);
   const Json summary = daemon.call_with_progress("Modify", name, options);
   if (invocation.json) {
-    print_result(dump_json(summary, 2) + "\n");
+    views::print_result(dump_json(summary, 2) + "\n");
     return 0;
   }
   print_summary(invocation.dry_run ? "Would modify agent-" + name + ". Nothing was changed."
@@ -103,26 +98,27 @@ int modify_command(const Invocation& invocation) {
                 summary);
   if (invocation.dry_run) return 0;
   if (summary.value("stopped", false)) {
-    print_result("\nIt was stopped to make the change, and starts again at the next login.\n");
+    views::print_result(
+        "\nIt was stopped to make the change, and starts again at the next login.\n");
   } else if (summary.value("restart_needed", false)) {
-    print_result("\nSome of this applies at the next start. To end its processes now:\n" +
-                 ("  agentuser stop " + name + "\n"));
+    views::print_result("\nSome of this applies at the next start. To end its processes now:\n" +
+                        ("  agentuser stop " + name + "\n"));
   }
   return 0;
 }
 
 int destroy_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
-  print_remark(format_warnings(
+  views::print_remark(views::format_warnings(
       DaemonLink().call_with_progress("Destroy", name, {{"force", invocation.force}})));
-  print_result("Destroyed agent-" + name + ".\n");
+  views::print_result("Destroyed agent-" + name + ".\n");
   return 0;
 }
 
 int sync_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
-  print_remark(format_warnings(DaemonLink().call_with_progress("Sync", name, {})));
-  print_result("Synced the files of agent-" + name + ".\n");
+  views::print_remark(views::format_warnings(DaemonLink().call_with_progress("Sync", name, {})));
+  views::print_result("Synced the files of agent-" + name + ".\n");
   return 0;
 }
 
@@ -143,7 +139,7 @@ int state_command(const Invocation& invocation) {
   DaemonLink daemon;
   const auto apply = [&](const std::string& name) {
     daemon.call(change.method, name, {});
-    print_result(std::string(change.done) + " agent-" + printable(name) + ".\n");
+    views::print_result(std::string(change.done) + " agent-" + printable(name) + ".\n");
   };
   if (invocation.name) {
     apply(*invocation.name);
@@ -160,14 +156,14 @@ int state_command(const Invocation& invocation) {
     } catch (const Error& error) {
       // One that was destroyed meanwhile needs nothing, and one that fails must not spare the rest.
       if (error.kind() == ErrorKind::kNotFound) continue;
-      print_remark("agentuser: " + describe(error) + "\n");
+      views::print_remark("agentuser: " + describe(error) + "\n");
       status = 1;
     }
   }
   if (!found) {
-    print_remark(std::string("agentuser: ") +
-                 (::geteuid() == 0 ? "no agent" : "no agent of yours") + " is " +
-                 (change.from == nullptr ? "running" : change.from) + "\n");
+    views::print_remark(std::string("agentuser: ") +
+                        (::geteuid() == 0 ? "no agent" : "no agent of yours") + " is " +
+                        (change.from == nullptr ? "running" : change.from) + "\n");
   }
   return status;
 }
@@ -177,10 +173,11 @@ int host_command(const Invocation& invocation) {
   const bool allow = invocation.verb == Verb::kAllow;
   const Json answer =
       DaemonLink().call(allow ? "Allow" : "Deny", name, {{"host", invocation.operand.value()}});
-  print_result((allow ? "Allowed " : "Denied ") + printable(answer.at("rule").get<std::string>()) +
-               " for agent-" + name + ".\n");
-  print_remark(format_warnings(answer));
+  views::print_result((allow ? "Allowed " : "Denied ") +
+                      printable(answer.at("rule").get<std::string>()) + " for agent-" + name +
+                      ".\n");
+  views::print_remark(views::format_warnings(answer));
   return 0;
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

@@ -1,14 +1,12 @@
 // agentuser: the command line. It has no privilege; the daemon decides what the caller may do.
 #include <fcntl.h>
 
-#include "base/agent_name.h"
-#include "base/files.h"
-#include "base/locations.h"
 #include "cli/commands.h"
-#include "cli/format.h"
-#include "doctor/doctor.h"
+#include "cli/doctor/doctor.h"
+#include "cli/views/format.h"
+#include "lib/base/agent_name.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
 constexpr int kFailureStatus = 1;
@@ -25,7 +23,8 @@ void fill_closed_streams() {
 
 void check_preconditions(const Invocation& invocation) {
   if (invocation.verb == Verb::kPrint || invocation.verb == Verb::kDoctor) return;
-  if (const Finding systemd = examine_systemd(); systemd.health == Health::kFailed) {
+  if (const doctor::Finding systemd = doctor::examine_systemd();
+      systemd.health == doctor::Health::kFailed) {
     throw Error(systemd.message, systemd.remedy);
   }
   if (invocation.name) (void)AgentName(*invocation.name);
@@ -76,17 +75,18 @@ int dispatch(const Invocation& invocation) {
     case Verb::kDoctor:
       return doctor_command(invocation);
     case Verb::kPrint:
-      print_result(invocation.text);
+      views::print_result(invocation.text);
       break;
   }
   return 0;
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::cli
 
 int main(int count, char** arguments) {
   using namespace agentuser;
+  using namespace agentuser::cli;
   int failure = kUsageStatus;
   try {
     fill_closed_streams();
@@ -94,7 +94,7 @@ int main(int count, char** arguments) {
     failure = invocation.verb == Verb::kRun ? kRunFailureStatus : kFailureStatus;
     return dispatch(invocation);
   } catch (const std::exception& error) {
-    print_remark("agentuser: " + describe(error) + "\n");
+    views::print_remark("agentuser: " + describe(error) + "\n");
     return failure;
   }
 }

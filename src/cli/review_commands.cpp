@@ -3,56 +3,54 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <set>
 
-#include "base/files.h"
-#include "base/text.h"
 #include "cli/caller.h"
-#include "cli/change_views.h"
 #include "cli/commands.h"
-#include "cli/format.h"
+#include "cli/views/change_views.h"
+#include "cli/views/format.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
 enum class Access { kRead, kWrite };
 
 /// With kWrite, the sandbox is stopped for as long as the result lives.
-Review open_review(DaemonLink& daemon, const std::string& name, Access access) {
-  return Review::open(daemon.open("OpenChanges", name, {{"write", access == Access::kWrite}}));
+owner::review::Review open_review(DaemonLink& daemon, const std::string& name, Access access) {
+  return owner::review::Review::open(
+      daemon.open("OpenChanges", name, {{"write", access == Access::kWrite}}));
 }
 
-PatchSource patches_of(const Review& review) {
-  return [&review](const Change& change) { return review.patch(change); };
+views::PatchSource patches_of(const owner::review::Review& review) {
+  return [&review](const owner::review::Change& change) { return review.patch(change); };
 }
 
-DiffMedium medium_of(int fd) {
+views::DiffMedium medium_of(int fd) {
   if (::isatty(fd) == 0) {
-    return S_ISREG(stat_of(fd).st_mode) ? DiffMedium::kFile : DiffMedium::kPipe;
+    return S_ISREG(stat_of(fd).st_mode) ? views::DiffMedium::kFile : views::DiffMedium::kPipe;
   }
   const char* refusal = std::getenv("NO_COLOR");
-  const bool colour = understands_escapes(fd) && (refusal == nullptr || *refusal == '\0');
-  return colour ? DiffMedium::kColourTerminal : DiffMedium::kTerminal;
+  const bool colour = views::understands_escapes(fd) && (refusal == nullptr || *refusal == '\0');
+  return colour ? views::DiffMedium::kColourTerminal : views::DiffMedium::kTerminal;
 }
 
 struct Selection {
   std::vector<std::string> paths;
-  std::vector<Change> changes;
+  std::vector<owner::review::Change> changes;
 };
 
 /// Looks without stopping the sandbox, so that a mistyped path costs the agent nothing.
 Selection select_changes(DaemonLink& daemon, const Invocation& invocation) {
   const std::string& name = invocation.name.value();
-  const Review review = open_review(daemon, name, Access::kRead);
+  const owner::review::Review review = open_review(daemon, name, Access::kRead);
   Selection selection{paths_in_project(invocation.paths, review.project(), caller_paths().cwd)};
   selection.changes = review.changes(selection.paths);
   for (const auto& path : selection.paths) {
-    const auto is_under = [&path](const Change& change) { return is_within(change.path, path); };
+    const auto is_under = [&path](const owner::review::Change& change) {
+      return is_within(change.path, path);
+    };
     if (std::ranges::none_of(selection.changes, is_under)) {
       throw Error("the agent has not changed " + path, "agentuser diff " + name + " --stat",
                   ErrorKind::kNotFound);
@@ -63,12 +61,12 @@ Selection select_changes(DaemonLink& daemon, const Invocation& invocation) {
 
 /// The commits that the agent's branches have come to, if they are held because the owner's
 /// repository has moved on too.
-std::set<std::string> diverged_tips(const Review& review) {
+std::set<std::string> diverged_tips(const owner::review::Review& review) {
   constexpr std::size_t kShortestHash = 40;
   std::set<std::string> tips;
-  for (const Change& change :
+  for (const owner::review::Change& change :
        review.changes({".git/HEAD", ".git/packed-refs", ".git/refs/heads"})) {
-    if (change.hold != Hold::kConflict) continue;
+    if (change.hold != owner::review::Hold::kConflict) continue;
     for (const auto& line : split(review.patch(change).hunks, '\n')) {
       const std::string hash = line.substr(0, line.find(" refs/heads/"));
       if (hash.starts_with('+') && hash.size() > kShortestHash &&
@@ -81,11 +79,12 @@ std::set<std::string> diverged_tips(const Review& review) {
 }
 
 /// Returns what was not applied.
-std::vector<Change> apply_and_report(DaemonLink& daemon, const std::string& name,
-                                     const std::vector<std::string>& paths,
-                                     void (*print)(std::string_view)) {
-  Review review = open_review(daemon, name, Access::kWrite);
-  if (const auto tips = diverged_tips(review); paths.empty() && !tips.empty()) {
+std::vector<owner::review::Change> apply_and_report(DaemonLink& daemon, const std::string& name,
+                                                    const std::vector<std::string>& paths,
+                                                    void (*print)(std::string_view)) {
+  owner::review::Review review = open_review(daemon, name, Access::kWrite);
+  if (const auto tips = paths.empty() ? diverged_tips(review) : std::set<std::string>();
+      !tips.empty()) {
     // The agent's files would be in the way of the merge.
     review.apply({".git"});
     throw Error(
@@ -94,13 +93,16 @@ std::vector<Change> apply_and_report(DaemonLink& daemon, const std::string& name
         "from the project's top: git merge " + join({tips.begin(), tips.end()}, " ") +
             " && agentuser discard " + name + " .git && agentuser apply " + name);
   }
-  Applied result = review.apply(paths);
-  print("Applied " + count_changes(result.applied) + ".\n");
-  if (!result.held.empty()) print_remark("Not applied:\n" + format_held_changes(result.held));
-  const auto is_ref = [](const Change& change) { return change.git == GitPart::kRef; };
+  owner::review::Applied result = review.apply(paths);
+  print("Applied " + views::count_changes(result.applied) + ".\n");
+  if (!result.held.empty())
+    views::print_remark("Not applied:\n" + views::format_held_changes(result.held));
+  const auto is_ref = [](const owner::review::Change& change) {
+    return change.git == owner::review::GitPart::kRef;
+  };
   if (std::ranges::any_of(result.applied, is_ref) &&
-      !std::ranges::all_of(result.held, &Change::in_git)) {
-    print_remark(format_remarks(
+      !std::ranges::all_of(result.held, &owner::review::Change::in_git)) {
+    views::print_remark(views::format_remarks(
         "check", {"if the agent committed these, git stash or git checkout will write them"}));
   }
   return std::move(result.held);
@@ -112,7 +114,7 @@ char ask_about_changes() {
   for (;;) {
     // Neither keys that were meant for the agent nor a terminal's reply to it may count.
     ::tcflush(STDIN_FILENO, TCIFLUSH);
-    print_remark("[a]pply, [d]iscard, [s]how the diff, or [k]eep for later? ");
+    views::print_remark("[a]pply, [d]iscard, [s]how the diff, or [k]eep for later? ");
     std::array<char, 256> line{};
     const ssize_t size = ::read(STDIN_FILENO, line.data(), line.size());
     if (size <= 0) return 'k';
@@ -125,17 +127,18 @@ char ask_about_changes() {
 
 /// Shows the changes until there is a decision: 'a', 'd' or 'k'.
 char decide_about_changes(DaemonLink& daemon, const std::string& name) {
-  const Review review = open_review(daemon, name, Access::kRead);
+  const owner::review::Review review = open_review(daemon, name, Access::kRead);
   const auto changes = review.changes();
-  if (std::ranges::none_of(changes, is_worth_keeping)) {
-    print_remark("agentuser: the agent changed nothing\n");
+  if (std::ranges::none_of(changes, owner::review::is_worth_keeping)) {
+    views::print_remark("agentuser: the agent changed nothing\n");
     return 'd';
   }
-  print_remark("\nThe agent's changes:\n" + format_change_stat(changes, patches_of(review)));
+  views::print_remark("\nThe agent's changes:\n" +
+                      views::format_change_stat(changes, patches_of(review)));
   for (;;) {
     const char choice = ask_about_changes();
     if (choice != 's') return choice;
-    write_diff(changes, patches_of(review), medium_of(STDERR_FILENO), print_remark);
+    views::write_diff(changes, patches_of(review), medium_of(STDERR_FILENO), views::print_remark);
   }
 }
 
@@ -165,33 +168,34 @@ bool settle_changes(DaemonLink& daemon, const std::string& name) {
   daemon.call("Stop", name, {});
   const char choice = decide_about_changes(daemon, name);
   if (choice == 'd') return true;
-  if (choice == 'a' &&
-      std::ranges::none_of(apply_and_report(daemon, name, {}, print_remark), is_worth_keeping)) {
+  if (choice == 'a' && std::ranges::none_of(apply_and_report(daemon, name, {}, views::print_remark),
+                                            owner::review::is_worth_keeping)) {
     return true;
   }
-  print_remark("Kept agent-" + name + ", with its changes. Next:\n  agentuser diff " + name +
-               "\n  agentuser apply " + name + "\n  agentuser destroy " + name + " --force\n");
+  views::print_remark("Kept agent-" + name + ", with its changes. Next:\n  agentuser diff " + name +
+                      "\n  agentuser apply " + name + "\n  agentuser destroy " + name +
+                      " --force\n");
   return false;
 }
 
 int diff_command(const Invocation& invocation) {
   DaemonLink daemon;
-  const Review review = open_review(daemon, invocation.name.value(), Access::kRead);
+  const owner::review::Review review = open_review(daemon, invocation.name.value(), Access::kRead);
   const auto changes =
       review.changes(paths_in_project(invocation.paths, review.project(), caller_paths().cwd));
   if (invocation.json) {
     // One change at a time, so that only one file's lines are in memory.
-    for (const Change& change : changes) {
-      const bool compared = !change.in_git && change.hold != Hold::kUnreadable;
-      const Json row =
-          change_to_json(change, compared ? review.patch(change) : Patch{}, !invocation.stat);
-      print_result((&change == &changes.front() ? "[\n" : ",\n") + dump_json(row));
+    for (const owner::review::Change& change : changes) {
+      const bool compared = !change.in_git && change.hold != owner::review::Hold::kUnreadable;
+      const Json row = views::change_to_json(
+          change, compared ? review.patch(change) : owner::review::Patch{}, !invocation.stat);
+      views::print_result((&change == &changes.front() ? "[\n" : ",\n") + dump_json(row));
     }
-    print_result(changes.empty() ? "[]\n" : "\n]\n");
+    views::print_result(changes.empty() ? "[]\n" : "\n]\n");
   } else if (invocation.stat) {
-    print_result(format_change_stat(changes, patches_of(review)));
+    views::print_result(views::format_change_stat(changes, patches_of(review)));
   } else {
-    write_diff(changes, patches_of(review), medium_of(STDOUT_FILENO), print_result);
+    views::write_diff(changes, patches_of(review), medium_of(STDOUT_FILENO), views::print_result);
   }
   return 0;
 }
@@ -201,11 +205,13 @@ int apply_command(const Invocation& invocation) {
   DaemonLink daemon;
   const Selection selection = select_changes(daemon, invocation);
   if (selection.changes.empty()) {
-    print_result("Nothing to apply.\n");
+    views::print_result("Nothing to apply.\n");
     return 0;
   }
-  const auto held = apply_and_report(daemon, name, selection.paths, print_result);
-  const auto is_protected = [](const Change& change) { return change.hold == Hold::kProtected; };
+  const auto held = apply_and_report(daemon, name, selection.paths, views::print_result);
+  const auto is_protected = [](const owner::review::Change& change) {
+    return change.hold == owner::review::Hold::kProtected;
+  };
   if (std::ranges::all_of(held, is_protected)) return 0;
   throw Error("some changes were not applied; your own files are as you left them",
               "merge by hand from `agentuser diff " + name + " PATH`, then `agentuser discard " +
@@ -219,12 +225,12 @@ int discard_command(const Invocation& invocation) {
       invocation.paths.empty() ? invocation.paths : select_changes(daemon, invocation).paths;
   if (paths.empty()) {
     daemon.call("Discard", name, {});
-    print_result("Discarded all changes of agent-" + name + ".\n");
+    views::print_result("Discarded all changes of agent-" + name + ".\n");
   } else {
     const auto dropped = open_review(daemon, name, Access::kWrite).discard(paths);
-    print_result("Discarded " + count_changes(dropped) + ".\n");
+    views::print_result("Discarded " + views::count_changes(dropped) + ".\n");
   }
   return 0;
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "cli/daemon_link.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 
 /// The typed paths, from the top of the project. They are relative to `current` if that is in the
 /// project, and otherwise to its top. Empty means everything.
@@ -16,4 +13,4 @@ std::vector<std::string> paths_in_project(const std::vector<std::string>& typed,
 /// them. False if some are left, so that the agent has to stay.
 bool settle_changes(DaemonLink& daemon, const std::string& name);
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

@@ -1,27 +1,19 @@
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <chrono>
 #include <csignal>
-#include <nlohmann/json.hpp>
 
-#include "base/agent_name.h"
-#include "base/files.h"
-#include "base/process.h"
-#include "base/text.h"
-#include "cli/answers.h"
 #include "cli/caller.h"
 #include "cli/commands.h"
-#include "cli/daemon_link.h"
-#include "cli/format.h"
-#include "cli/relay.h"
+#include "cli/learn/learn.h"
 #include "cli/review_commands.h"
-#include "cli/views.h"
-#include "learn/learn.h"
+#include "cli/terminal/login_relay.h"
+#include "cli/views/answers.h"
+#include "cli/views/format.h"
+#include "lib/base/files.h"
+#include "lib/base/process.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
 std::string agent_working_in(DaemonLink& daemon, const std::string& directory) {
@@ -37,8 +29,9 @@ std::string agent_working_in(DaemonLink& daemon, const std::string& directory) {
 
 /// The caller's directory if the agent shares it. Some others exist inside too, but are empty.
 std::string starting_directory(const Json& agent, const std::string& current) {
-  auto trees = strings_at(member_of(member_of(agent, "settings"), "files"), "writable");
-  trees.push_back(text_at(agent, "project"));
+  auto trees =
+      views::strings_at(views::member_of(views::member_of(agent, "settings"), "files"), "writable");
+  trees.push_back(views::text_at(agent, "project"));
   const bool shared = std::ranges::any_of(
       trees, [&current](const auto& tree) { return !tree.empty() && is_within(current, tree); });
   return shared ? current : trees.back();
@@ -91,17 +84,17 @@ Fd open_login(DaemonLink& daemon, const std::string& name, const Invocation& inv
 void advise_on_new_repository(const std::string& name, const Json& agent) {
   struct stat project {};
   struct stat repository {};
-  const std::string top = text_at(agent, "project");
+  const std::string top = views::text_at(agent, "project");
   if (::stat(top.c_str(), &project) == 0 && ::lstat((top + "/.git").c_str(), &repository) == 0 &&
       project.st_uid == ::getuid() && repository.st_uid != project.st_uid) {
-    print_remark(
+    views::print_remark(
         "agentuser: the repository is the agent's, so your git will refuse it\n  try: agentuser "
         "sync " +
         name + "\n");
   }
 }
 
-int run_existing(const Invocation& invocation, const PathContext& paths) {
+int run_existing(const Invocation& invocation, const settings::PathContext& paths) {
   DaemonLink daemon;
   const std::string name = invocation.name ? *invocation.name : agent_working_in(daemon, paths.cwd);
   const auto started = microseconds_now();
@@ -109,21 +102,22 @@ int run_existing(const Invocation& invocation, const PathContext& paths) {
   // This costs no time: the session is busy opening its login.
   const Json brief{{"brief", true}};
   const Json before = ask_in_passing(daemon, "Status", name, brief);
-  const int status =
-      relay_login(session.get(), starting_directory(before, paths.cwd), invocation.command);
+  const int status = terminal::relay_login(session.get(), starting_directory(before, paths.cwd),
+                                           invocation.command);
 
-  print_remark(format_denials(events_since(daemon, name, started), "agentuser allow " + name));
-  auto flagged = strings_at(ask_in_passing(daemon, "Status", name, brief), "flagged");
-  const auto known = strings_at(before, "flagged");
+  views::print_remark(
+      views::format_denials(events_since(daemon, name, started), "agentuser allow " + name));
+  auto flagged = views::strings_at(ask_in_passing(daemon, "Status", name, brief), "flagged");
+  const auto known = views::strings_at(before, "flagged");
   std::erase_if(flagged, [&known](const auto& one) { return std::ranges::count(known, one) != 0; });
-  print_remark(format_remarks("check", flagged));
+  views::print_remark(views::format_remarks("check", flagged));
   advise_on_new_repository(name, before);
   return status;
 }
 
 /// The daemon destroys the agent when this process ends, however it ends, unless it has unreviewed
 /// changes. Asking it to here means that the files are the caller's again when `run` returns.
-int run_ephemeral(const Invocation& invocation, const PathContext& paths) {
+int run_ephemeral(const Invocation& invocation, const settings::PathContext& paths) {
   Json options{{"ephemeral", true}, {"dry_run", invocation.dry_run}};
   options["project"] = choose_project("", ".", paths);
   options["edit"] = edit_from_flags(invocation.settings, paths);
@@ -131,27 +125,30 @@ int run_ephemeral(const Invocation& invocation, const PathContext& paths) {
   DaemonLink daemon;
   const Json summary = daemon.call_with_progress(
       "Create", AgentName::derived_from(base_name(paths.cwd)).str(), options);
-  print_remark(format_warnings(summary));
+  views::print_remark(views::format_warnings(summary));
   if (invocation.dry_run) {
-    print_result("Would run in a new agent. Nothing was changed.\n" +
-                 format_access(summary, caller_view()) + format_plan(summary));
+    views::print_result("Would run in a new agent. Nothing was changed.\n" +
+                        views::format_access(summary, caller_view()) + views::format_plan(summary));
     return 0;
   }
 
   const auto name = summary.at("name").get<std::string>();
   const auto started = microseconds_now();
-  const int status = relay_login(daemon.run(name).get(), paths.cwd, invocation.command);
-  print_remark(format_denials(events_since(daemon, name, started), "agentuser run --rm --allow"));
-  const bool in_review = settings_from_json(summary.at("settings")).share == ShareMode::kReview;
+  const int status = terminal::relay_login(daemon.run(name).get(), paths.cwd, invocation.command);
+  views::print_remark(
+      views::format_denials(events_since(daemon, name, started), "agentuser run --rm --allow"));
+  const bool in_review =
+      settings::settings_from_json(summary.at("settings")).share == ShareMode::kReview;
   if (in_review && !settle_changes(daemon, name)) return status;
-  print_remark(format_warnings(daemon.call_with_progress("Destroy", name, {{"force", in_review}})));
+  views::print_remark(
+      views::format_warnings(daemon.call_with_progress("Destroy", name, {{"force", in_review}})));
   return status;
 }
 
 }  // namespace
 
 int run_command(const Invocation& invocation) {
-  const PathContext paths = caller_paths();
+  const settings::PathContext paths = caller_paths();
   const int status =
       invocation.ephemeral ? run_ephemeral(invocation, paths) : run_existing(invocation, paths);
   // A shell leaves a loop on Ctrl-C only if its child died of the signal.
@@ -161,32 +158,34 @@ int run_command(const Invocation& invocation) {
 
 int learn_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
-  const Tracing tracing = plan_tracing(invocation.command);
+  const learn::Tracing tracing = learn::plan_tracing(invocation.command);
   DaemonLink daemon;
   const Json agent = daemon.call("Status", name, {});
   const auto owner = find_user(::getuid());
-  if (!owner || owner->name != text_at(agent, "owner")) {
+  if (!owner || owner->name != views::text_at(agent, "owner")) {
     throw Error("learn looks for what is lacking among your own files, so it is for the owner",
-                "the same command as " + text_at(agent, "owner"), ErrorKind::kDenied);
+                "the same command as " + views::text_at(agent, "owner"), ErrorKind::kDenied);
   }
   const std::string directory = starting_directory(agent, caller_paths().cwd);
   const auto started = microseconds_now();
   const int status = [&] {
     const StdoutKeptClear for_the_settings;
-    return shell_status(relay_login(daemon.run(name).get(), directory, tracing.run));
+    return shell_status(terminal::relay_login(daemon.run(name).get(), directory, tracing.run));
   }();
 
-  const std::string trace = capture_login(daemon.run(name).get(), tracing.fetch, kMaxTraceBytes);
-  const Lesson lesson = learn({.name = AgentName(name),
-                               .owner = *owner,
-                               .project = text_at(agent, "project"),
-                               .settings = settings_from_json(agent.at("settings")),
-                               .trace = parse_trace(trace, directory),
-                               .denied = denied_rules(events_since(daemon, name, started))});
-  print_remark("agentuser: the command exited with status " + std::to_string(status) + "\n" +
-               format_remarks("note", lesson.notes));
-  print_result(lesson.toml);
+  const std::string trace =
+      terminal::capture_login(daemon.run(name).get(), tracing.fetch, learn::kMaxTraceBytes);
+  const learn::Lesson lesson =
+      learn::learn({.name = AgentName(name),
+                    .owner = *owner,
+                    .project = views::text_at(agent, "project"),
+                    .settings = settings::settings_from_json(agent.at("settings")),
+                    .trace = learn::parse_trace(trace, directory),
+                    .denied = views::denied_rules(events_since(daemon, name, started))});
+  views::print_remark("agentuser: the command exited with status " + std::to_string(status) + "\n" +
+                      views::format_remarks("note", lesson.notes));
+  views::print_result(lesson.toml);
   return 0;
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

@@ -1,18 +1,15 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
-#include <nlohmann/json.hpp>
 
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
-#include "cli/format.h"
-#include "cli/views.h"
-#include "settings/document.h"
+#include "cli/views/agent_views.h"
+#include "cli/views/format.h"
+#include "lib/settings/document.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
 constexpr std::size_t kSecretInputLimit = 64U << 10U;
@@ -55,7 +52,7 @@ std::string prompt_for_secret(const std::string& variable) {
   // A terminal cuts a longer line short without saying so.
   constexpr std::size_t kTerminalLineLimit = 4096;
   const HiddenTyping hidden;
-  print_remark(variable + " (not shown): ");
+  views::print_remark(variable + " (not shown): ");
   std::string line(kTerminalLineLimit, '\0');
   const ssize_t size = TEMP_FAILURE_RETRY(::read(STDIN_FILENO, line.data(), line.size()));
   line.resize(static_cast<std::size_t>(check(size, "read the secret")));
@@ -83,7 +80,7 @@ int secret_set_command(const Invocation& invocation) {
     throw Error("the name of a variable has no '-', and its value is read from stdin or a prompt",
                 "agentuser secret set " + name + " VARIABLE", ErrorKind::kInvalid);
   }
-  check_variable_name(variable);
+  settings::check_variable_name(variable);
   DaemonLink daemon;
   const bool typed = ::isatty(STDIN_FILENO) != 0;
   // A mistyped name is reported before the secret is asked for.
@@ -96,26 +93,27 @@ int secret_set_command(const Invocation& invocation) {
                 "to forget one: agentuser secret remove " + name + " " + variable);
   }
   const Json secret = daemon.call("SetSecret", name, {{"variable", variable}, {"value", value}});
-  print_result("Stored " + variable + ". " +
-               (secret.at("kind") == "gateway"
-                    ? "It stays outside the sandbox, and is sent only to " +
-                          printable(secret.at("host").get<std::string>()) + ".\n"
-                    : "The agent can read it, in the environment of each new login.\n"));
-  print_remark(format_warnings(secret));
+  views::print_result("Stored " + variable + ". " +
+                      (secret.at("kind") == "gateway"
+                           ? "It stays outside the sandbox, and is sent only to " +
+                                 printable(secret.at("host").get<std::string>()) + ".\n"
+                           : "The agent can read it, in the environment of each new login.\n"));
+  views::print_remark(views::format_warnings(secret));
   return 0;
 }
 
 int secret_list_command(const Invocation& invocation) {
   const Json secrets = DaemonLink().call("ListSecrets", invocation.name.value(), {});
-  print_result(invocation.json ? dump_json(secrets, 2) + "\n" : format_secrets(secrets));
+  views::print_result(invocation.json ? dump_json(secrets, 2) + "\n"
+                                      : views::format_secrets(secrets));
   return 0;
 }
 
 int secret_remove_command(const Invocation& invocation) {
   const std::string& variable = invocation.operand.value();
   DaemonLink().call("RemoveSecret", invocation.name.value(), {{"variable", variable}});
-  print_result("Removed " + printable(variable) + ".\n");
+  views::print_result("Removed " + printable(variable) + ".\n");
   return 0;
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

@@ -1,23 +1,18 @@
 #include <poll.h>
 #include <sys/ttydefaults.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <chrono>
 #include <cstdio>
-#include <map>
 
-#include "cli/answers.h"
 #include "cli/caller.h"
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
-#include "cli/format.h"
-#include "cli/signals.h"
-#include "cli/terminal.h"
-#include "cli/watch_view.h"
+#include "cli/terminal/signals.h"
+#include "cli/terminal/terminal.h"
+#include "cli/views/answers.h"
+#include "cli/views/format.h"
+#include "cli/views/watch_view.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
 using WatchClock = std::chrono::steady_clock;
@@ -34,7 +29,7 @@ class Watcher {
     daemon_.call(name_ ? "Status" : "List", name_.value_or(""), {});
   }
 
-  [[nodiscard]] const WatchState& state() const { return state_; }
+  [[nodiscard]] const views::WatchState& state() const { return state_; }
 
   void refresh() {
     try {
@@ -51,12 +46,12 @@ class Watcher {
   /// `reply` is "once", "always" or "deny".
   void answer(const std::string& reply, const std::string& done) {
     if (!std::exchange(state_.answerable, false)) return;
-    const WaitingHost waiting = state_.waiting.front();
+    const views::WaitingHost waiting = state_.waiting.front();
     state_.waiting.clear();
     try {
       daemon_.call_quietly("Answer", waiting.agent,
                            {{"id", waiting.question.at("id")}, {"answer", reply}});
-      state_.remark = done + " " + destination_of(waiting) + " for " + waiting.agent + ".";
+      state_.remark = done + " " + views::destination_of(waiting) + " for " + waiting.agent + ".";
     } catch (const Error& error) {
       state_.remark = error.what();
     }
@@ -74,29 +69,30 @@ class Watcher {
         name_ ? Json::array({{{"name", *name_}}}) : daemon_.call_quietly("List", "", {});
     state_.agents.clear();
     for (const Json& row : rows) {
-      const std::string name = text_at(row, "name");
-      Known& known = known_[text_at(row, "uid")];
+      const std::string name = views::text_at(row, "name");
+      Known& known = known_[views::text_at(row, "uid")];
       // Many agents may be stopped, and there is nothing new to learn about those.
-      const bool idle = text_at(row, "state") == "stopped" &&
-                        text_at(known.status, "state") == "stopped" && rounds_ % 20 != 1;
-      state_.agents.push_back(idle ? WatchedAgent{known.status} : read_status(name, known));
+      const bool idle = views::text_at(row, "state") == "stopped" &&
+                        views::text_at(known.status, "state") == "stopped" && rounds_ % 20 != 1;
+      state_.agents.push_back(idle ? views::WatchedAgent{known.status} : read_status(name, known));
       if (!idle) read_events(name, known);
     }
-    std::ranges::stable_sort(state_.events, {}, [](const WatchedEvent& one) {
-      return parse_rfc3339(text_at(one.event, "time"));
+    std::ranges::stable_sort(state_.events, {}, [](const views::WatchedEvent& one) {
+      return views::parse_rfc3339(views::text_at(one.event, "time"));
     });
     const auto excess = state_.events.size() - std::min(state_.events.size(), kEventsKept);
     state_.events.erase(state_.events.begin(),
                         state_.events.begin() + static_cast<std::ptrdiff_t>(excess));
   }
 
-  WatchedAgent read_status(const std::string& name, Known& known) {
+  views::WatchedAgent read_status(const std::string& name, Known& known) {
     const auto cpu_seconds = [](const Json& status) -> const Json& {
-      return member_of(member_of(status, "usage"), "cpu_seconds");
+      return views::member_of(views::member_of(status, "usage"), "cpu_seconds");
     };
-    WatchedAgent agent{daemon_.call_quietly("Status", name, {})};
+    views::WatchedAgent agent{daemon_.call_quietly("Status", name, {})};
     const auto now = WatchClock::now();
-    if (cpu_seconds(known.status).is_number() && text_at(agent.status, "state") != "stopped") {
+    if (cpu_seconds(known.status).is_number() &&
+        views::text_at(agent.status, "state") != "stopped") {
       const double used =
           cpu_seconds(agent.status).get<double>() - cpu_seconds(known.status).get<double>();
       const std::chrono::duration<double> passed = now - known.read_at;
@@ -111,16 +107,16 @@ class Watcher {
     Json options{{"limit", kEventsKept}};
     if (!known.cursor.empty()) options["after"] = known.cursor;
     const Json log = daemon_.call_quietly("Log", name, options);
-    known.cursor = text_at(log, "cursor");
+    known.cursor = views::text_at(log, "cursor");
     for (const Json& event : log.at("events")) state_.events.push_back({name, event});
   }
 
   void refresh_questions() {
-    std::vector<WaitingHost> waiting;
-    for (const WatchedAgent& agent : state_.agents) {
-      const Json& network = member_of(member_of(agent.status, "settings"), "network");
-      if (text_at(network, "mode") != "ask") continue;
-      const std::string name = text_at(agent.status, "name");
+    std::vector<views::WaitingHost> waiting;
+    for (const views::WatchedAgent& agent : state_.agents) {
+      const Json& network = views::member_of(views::member_of(agent.status, "settings"), "network");
+      if (views::text_at(network, "mode") != "ask") continue;
+      const std::string name = views::text_at(agent.status, "name");
       for (const Json& question : daemon_.call_quietly("Questions", name, {})) {
         waiting.push_back({name, question});
       }
@@ -138,7 +134,7 @@ class Watcher {
   std::optional<std::string> name_;
   /// By uid, since a name can pass to a new agent.
   std::map<std::string, Known> known_;
-  WatchState state_;
+  views::WatchState state_;
   unsigned rounds_ = 0;
   bool failing_ = false;
 };
@@ -146,9 +142,9 @@ class Watcher {
 /// While it lives, the terminal shows its alternate screen, with no cursor and no wrapping.
 class FullScreen {
  public:
-  explicit FullScreen(Terminal& terminal) : terminal_(terminal) {
+  explicit FullScreen(terminal::Terminal& terminal) : terminal_(terminal) {
     terminal_.take();
-    print_result("\033[?1049h\033[?25l\033[?7l");
+    views::print_result("\033[?1049h\033[?25l\033[?7l");
   }
   FullScreen(const FullScreen&) = delete;
   FullScreen& operator=(const FullScreen&) = delete;
@@ -158,22 +154,22 @@ class FullScreen {
     terminal_.release();
   }
 
-  void draw(const WatchState& state) {
+  void draw(const views::WatchState& state) {
     const winsize size = terminal_.size();
     // The last column stays empty, since erasing from there would erase its character.
     const std::size_t columns = (size.ws_col == 0 ? 80U : size.ws_col) - 1;
     std::string frame = "\033[H";
     for (const auto& line :
-         draw_watch(state, size.ws_row == 0 ? 24 : size.ws_row, columns, caller_view())) {
+         views::draw_watch(state, size.ws_row == 0 ? 24 : size.ws_row, columns, caller_view())) {
       frame += line + "\033[K\r\n";
     }
     frame.resize(frame.size() - 2);
-    if (frame != shown_) print_result(frame);
+    if (frame != shown_) views::print_result(frame);
     shown_ = std::move(frame);
   }
 
  private:
-  Terminal& terminal_;
+  terminal::Terminal& terminal_;
   std::string shown_;
 };
 
@@ -192,7 +188,8 @@ int obey_key(Watcher& watcher) {
 }
 
 /// Shows the screen until a signal comes, or a key that stands for one.
-int watch_until_signal(Watcher& watcher, Terminal& terminal, const CaughtSignals& signals) {
+int watch_until_signal(Watcher& watcher, terminal::Terminal& terminal,
+                       const terminal::CaughtSignals& signals) {
   FullScreen screen(terminal);
   for (auto due = WatchClock::now();;) {
     if (WatchClock::now() >= due) {
@@ -213,18 +210,18 @@ int watch_until_signal(Watcher& watcher, Terminal& terminal, const CaughtSignals
 }  // namespace
 
 int watch_command(const Invocation& invocation) {
-  Terminal terminal;
+  terminal::Terminal terminal;
   if (!terminal.is_interactive()) {
     throw Error("watch needs a terminal",
                 "agentuser log " + invocation.name.value_or("NAME") + " --follow");
   }
   Watcher watcher(invocation.name);
-  const CaughtSignals signals;
+  const terminal::CaughtSignals signals;
   for (;;) {
     const int signal = watch_until_signal(watcher, terminal, signals);
     if (signal != SIGTSTP) return signal == SIGINT ? 0 : 128 + signal;
-    stop_until_continued(SIGTSTP, true);
+    terminal::stop_until_continued(SIGTSTP, true);
   }
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::cli

@@ -6,7 +6,7 @@ pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
 agentuser_library(gateway_logic
   SOURCES access.cpp address_book.cpp dns_message.cpp flood_filter.cpp http_request.cpp
           inspector.cpp key_request.cpp tls_hello.cpp
-  LINK network_host Boost::headers)
+  LINK net protocol Boost::headers)
 # Beast asserts, wrongly, that the five bytes of an empty chunked body arrive together.
 target_compile_definitions(gateway_logic PRIVATE BOOST_DISABLE_ASSERTS)
 
@@ -14,7 +14,7 @@ agentuser_library(gateway_io
   SOURCES checkpoint.cpp dialer.cpp dns_server.cpp event_log.cpp key_server.cpp link.cpp
           listener.cpp login_watch.cpp loop.cpp outbound.cpp publisher.cpp questions.cpp relay.cpp
           resolver.cpp socket_table.cpp tls_relay.cpp
-  LINK gateway_logic events sandbox_sockets unit_plan OpenSSL::SSL PkgConfig::cares)
+  LINK gateway_logic journal socket_source OpenSSL::SSL PkgConfig::cares)
 target_compile_definitions(gateway_io PUBLIC
   # Boost 1.74 does not know that Clang, and so clang-tidy, has standard coroutines.
   BOOST_ASIO_HAS_CO_AWAIT BOOST_ASIO_HAS_STD_COROUTINE

@@ -2,21 +2,21 @@
 
 #include <algorithm>
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr char kNotListed[] = "it is not on the allow list";
 constexpr char kPublicHost[] = "internet mode";
 
-bool covers(const HostRule& rule, const Destination& to) {
+bool covers(const net::HostRule& rule, const Destination& to) {
   if (rule.matches(to.name)) return true;
   if (!to.address) return false;
   const auto embedded = to.address->embedded_v4();
   return rule.matches(*to.address) || (embedded && rule.matches(*embedded));
 }
 
-Verdict allowed_by(const HostRule& rule) { return {true, "rule " + rule.str()}; }
-Verdict denied_by(const HostRule& rule) {
+Verdict allowed_by(const net::HostRule& rule) { return {true, "rule " + rule.str()}; }
+Verdict denied_by(const net::HostRule& rule) {
   return {false, "it is denied by the rule " + rule.str()};
 }
 
@@ -27,39 +27,40 @@ std::string Destination::host() const { return name.empty() && address ? address
 Access::Access(const GatewayConfig& config)
     : allowlist_(config.allowlist),
       ask_(config.ask),
-      allow_(parse_rules(config.allow)),
-      preset_hosts_(parse_rules(config.preset_hosts)),
-      deny_(parse_rules(config.deny)) {
-  if (config.local_allow) local_allow_ = parse_ranges(*config.local_allow);
+      allow_(net::parse_rules(config.allow)),
+      preset_hosts_(net::parse_rules(config.preset_hosts)),
+      deny_(net::parse_rules(config.deny)) {
+  if (config.local_allow) local_allow_ = net::parse_ranges(*config.local_allow);
 }
 
-Verdict Access::judge(const Destination& to, const IpRanges& attached) const {
-  for (const HostRule& rule : deny_) {
+Verdict Access::judge(const Destination& to, const net::IpRanges& attached) const {
+  for (const net::HostRule& rule : deny_) {
     if (covers(rule, to) && rule.denies_port(to.port)) return denied_by(rule);
   }
-  if (to.address && is_local(*to.address, attached)) return judge_local(*to.address, to, attached);
+  if (to.address && net::is_local(*to.address, attached))
+    return judge_local(*to.address, to, attached);
   if (to.is_provider) return {true, "the provider of a stored key"};
   if (!allowlist_) return {true, kPublicHost};
   for (const auto* rules : {&allow_, &preset_hosts_}) {
-    for (const HostRule& rule : *rules) {
+    for (const net::HostRule& rule : *rules) {
       if (covers(rule, to) && rule.allows_port(to.port)) return allowed_by(rule);
     }
   }
   if (to.host().empty()) return {false, "it names no host"};
-  return {false, kNotListed, rule_for(to.host(), to.port), ask_};
+  return {false, kNotListed, net::rule_for(to.host(), to.port), ask_};
 }
 
 /// Only the owner's rule for the address itself opens a local address, whatever name leads to it.
-Verdict Access::judge_local(const IpAddress& address, const Destination& to,
-                            const IpRanges& attached) const {
+Verdict Access::judge_local(const net::IpAddress& address, const Destination& to,
+                            const net::IpRanges& attached) const {
   const std::string what = to.name.empty() || to.name == "localhost"
                                ? "it is a local address"
                                : "it resolves to the local address " + address.str();
-  const HostRule needed = HostRule::parse(host_and_port(address.str(), to.port));
-  if (local_allow_ && !any_contains(*local_allow_, needed.range().value().first())) {
+  const net::HostRule needed = net::HostRule::parse(net::host_and_port(address.str(), to.port));
+  if (local_allow_ && !net::any_contains(*local_allow_, needed.range().value().first())) {
     return {false, what + ", which the policy does not let an owner allow"};
   }
-  for (const HostRule& rule : allow_) {
+  for (const net::HostRule& rule : allow_) {
     if (rule.matches(address) && rule.allows_port(to.port) && rule.may_open_local(attached)) {
       return allowed_by(rule);
     }
@@ -68,20 +69,20 @@ Verdict Access::judge_local(const IpAddress& address, const Destination& to,
 }
 
 Verdict Access::judge_lookup(const std::string& name) const {
-  for (const HostRule& rule : deny_) {
+  for (const net::HostRule& rule : deny_) {
     if (rule.matches(name) && !rule.port()) return denied_by(rule);
   }
   if (!allowlist_) return {true, kPublicHost};
   for (const auto* rules : {&allow_, &preset_hosts_}) {
-    for (const HostRule& rule : *rules) {
+    for (const net::HostRule& rule : *rules) {
       if (rule.matches(name)) return allowed_by(rule);
     }
   }
   return {false, kNotListed, name, ask_};
 }
 
-bool Access::names_matter(const Destination& to, const IpRanges& attached) const {
-  const auto denies_name = [&](const HostRule& rule) {
+bool Access::names_matter(const Destination& to, const net::IpRanges& attached) const {
+  const auto denies_name = [&](const net::HostRule& rule) {
     return rule.is_name() && rule.denies_port(to.port);
   };
   return std::ranges::any_of(deny_, denies_name) ||
@@ -90,11 +91,11 @@ bool Access::names_matter(const Destination& to, const IpRanges& attached) const
 
 std::set<std::uint16_t> Access::localhost_ports() const {
   std::set<std::uint16_t> ports;
-  for (const HostRule& rule : allow_) {
+  for (const net::HostRule& rule : allow_) {
     if (!rule.is_localhost()) continue;
     ports.insert({rule.port().value_or(80), rule.port().value_or(443)});
   }
   return ports;
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

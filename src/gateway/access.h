@@ -1,23 +1,18 @@
 // Every verdict of the gateway is made here.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <set>
-#include <string>
-#include <vector>
 
-#include "network/address.h"
-#include "network/gateway_config.h"
-#include "network/host_rule.h"
+#include "lib/net/host_rule.h"
+#include "lib/protocol/gateway.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 struct Destination {
   /// Canonical. Empty for a bare address.
   std::string name;
   /// Absent before the name is looked up, and when only the upstream proxy can do that.
-  std::optional<IpAddress> address;
+  std::optional<net::IpAddress> address;
   /// Zero for a lookup.
   std::uint16_t port = 0;
   /// The provider of a stored key, which needs no `allow` rule unless it is local.
@@ -42,25 +37,25 @@ class Access {
 
   [[nodiscard]] bool asks() const { return ask_; }
   /// `attached` is the workstation's own addresses and subnets.
-  [[nodiscard]] Verdict judge(const Destination& to, const IpRanges& attached) const;
+  [[nodiscard]] Verdict judge(const Destination& to, const net::IpRanges& attached) const;
   /// Whether a query for the name may go upstream.
   [[nodiscard]] Verdict judge_lookup(const std::string& name) const;
   /// Whether another name on the same address and port could get another verdict. If so, a
   /// connection whose names cannot be read is refused.
-  [[nodiscard]] bool names_matter(const Destination& to, const IpRanges& attached) const;
+  [[nodiscard]] bool names_matter(const Destination& to, const net::IpRanges& attached) const;
   /// The ports of the workstation's loopback that are allowed.
   [[nodiscard]] std::set<std::uint16_t> localhost_ports() const;
 
  private:
-  [[nodiscard]] Verdict judge_local(const IpAddress& address, const Destination& to,
-                                    const IpRanges& attached) const;
+  [[nodiscard]] Verdict judge_local(const net::IpAddress& address, const Destination& to,
+                                    const net::IpRanges& attached) const;
 
   bool allowlist_;
   bool ask_;
-  std::vector<HostRule> allow_;
-  std::vector<HostRule> preset_hosts_;
-  std::vector<HostRule> deny_;
-  std::optional<IpRanges> local_allow_;
+  std::vector<net::HostRule> allow_;
+  std::vector<net::HostRule> preset_hosts_;
+  std::vector<net::HostRule> deny_;
+  std::optional<net::IpRanges> local_allow_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

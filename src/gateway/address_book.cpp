@@ -3,20 +3,19 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <functional>
 
-#include "base/error.h"
-#include "base/text.h"
 #include "gateway/bounds.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr char kBookName[] = "the address book";
 constexpr std::size_t kMaxBookLines = 2 * kMaxRememberedAddresses;
 constexpr std::size_t kMaxBookBytes = kMaxBookLines * 512;
 
-std::string book_line(const std::string& name, const IpAddress& address) {
+std::string book_line(const std::string& name, const net::IpAddress& address) {
   return address.str() + " " + name + "\n";
 }
 
@@ -29,13 +28,13 @@ AddressBook::AddressBook(Fd file, Time now) : file_(std::move(file)) {
   lines.pop_back();
   for (const std::string& line : lines) {
     const std::vector<std::string> parts = words(line);
-    const auto address = parts.size() == 2 ? IpAddress::parse(parts[0]) : std::nullopt;
+    const auto address = parts.size() == 2 ? net::IpAddress::parse(parts[0]) : std::nullopt;
     if (address) insert(parts[1], *address, now);
   }
   lines_ = lines.size();
 }
 
-void AddressBook::remember(const std::string& name, const IpAddress& address, Time now) {
+void AddressBook::remember(const std::string& name, const net::IpAddress& address, Time now) {
   if (!insert(name, address, now)) return;
   try {
     if (++lines_ < kMaxBookLines) {
@@ -48,7 +47,7 @@ void AddressBook::remember(const std::string& name, const IpAddress& address, Ti
   }
 }
 
-std::vector<std::string> AddressBook::names_of(const IpAddress& address, Time now) const {
+std::vector<std::string> AddressBook::names_of(const net::IpAddress& address, Time now) const {
   std::vector<std::string> names;
   for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
     if (now - entry->used > kAddressLifetime) break;
@@ -57,8 +56,8 @@ std::vector<std::string> AddressBook::names_of(const IpAddress& address, Time no
   return names;
 }
 
-std::vector<IpAddress> AddressBook::addresses_of(const std::string& name, Time now) const {
-  std::vector<IpAddress> addresses;
+std::vector<net::IpAddress> AddressBook::addresses_of(const std::string& name, Time now) const {
+  std::vector<net::IpAddress> addresses;
   for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
     if (now - entry->used > kAddressLifetime) break;
     if (entry->name == name) addresses.push_back(entry->address);
@@ -66,7 +65,7 @@ std::vector<IpAddress> AddressBook::addresses_of(const std::string& name, Time n
   return addresses;
 }
 
-bool AddressBook::insert(const std::string& name, const IpAddress& address, Time now) {
+bool AddressBook::insert(const std::string& name, const net::IpAddress& address, Time now) {
   const std::size_t known = std::erase_if(
       entries_, [&](const Entry& entry) { return entry.address == address && entry.name == name; });
   if (entries_.size() == kMaxRememberedAddresses) entries_.erase(entries_.begin());
@@ -83,13 +82,13 @@ void AddressBook::rewrite_file() {
   write_all(file_.get(), text);
 }
 
-IpAddress stand_in_address(const std::string& name) {
+net::IpAddress stand_in_address(const std::string& name) {
   const std::size_t hash = std::hash<std::string>{}(name);
   // In 240.0.0.0/5.
   const std::array bytes{static_cast<std::uint8_t>(240U | (hash >> 24U & 7U)),
                          static_cast<std::uint8_t>(hash >> 16U),
                          static_cast<std::uint8_t>(hash >> 8U), static_cast<std::uint8_t>(hash)};
-  return IpAddress::from_v4(bytes.data());
+  return net::IpAddress::from_v4(bytes.data());
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -1,15 +1,10 @@
 // The answers that the sandbox was given, which tell what name a connection to an address is for.
 #pragma once
 
-#include <chrono>
-#include <cstddef>
-#include <string>
-#include <vector>
+#include "lib/base/fd.h"
+#include "lib/net/address.h"
 
-#include "base/fd.h"
-#include "network/address.h"
-
-namespace agentuser {
+namespace agentuser::gateway {
 
 class AddressBook {
  public:
@@ -19,20 +14,20 @@ class AddressBook {
   AddressBook(Fd file, Time now);
 
   /// Call it again at each use: an entry lapses, and the least recent makes room for a new one.
-  void remember(const std::string& name, const IpAddress& address, Time now);
+  void remember(const std::string& name, const net::IpAddress& address, Time now);
   /// These two give the most recent first.
-  [[nodiscard]] std::vector<std::string> names_of(const IpAddress& address, Time now) const;
-  [[nodiscard]] std::vector<IpAddress> addresses_of(const std::string& name, Time now) const;
+  [[nodiscard]] std::vector<std::string> names_of(const net::IpAddress& address, Time now) const;
+  [[nodiscard]] std::vector<net::IpAddress> addresses_of(const std::string& name, Time now) const;
 
  private:
   struct Entry {
-    IpAddress address;
+    net::IpAddress address;
     std::string name;
     Time used;
   };
 
   /// False if the pair was known.
-  bool insert(const std::string& name, const IpAddress& address, Time now);
+  bool insert(const std::string& name, const net::IpAddress& address, Time now);
   void rewrite_file();
 
   Fd file_;
@@ -43,6 +38,6 @@ class AddressBook {
 
 /// The answer for a name that only the upstream proxy can look up, or that the owner has yet to
 /// allow. It is reserved, and so local: nothing ever dials it.
-IpAddress stand_in_address(const std::string& name);
+net::IpAddress stand_in_address(const std::string& name);
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

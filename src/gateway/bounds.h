@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstddef>
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 inline constexpr std::size_t kMaxConnections = 4096;
 inline constexpr std::size_t kMaxKeyConnections = 128;
@@ -28,4 +28,4 @@ inline constexpr std::chrono::seconds kDnsIdleTimeout{10};
 inline constexpr std::chrono::minutes kHalfClosedTimeout{10};
 inline constexpr std::chrono::hours kAddressLifetime{12};
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 /// Reads big-endian fields. Past the end it gives zeros and empty text, and remembers the failure,
 /// so a parser checks once.
@@ -39,4 +39,4 @@ class ByteReader {
   bool failed_ = false;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
-#include "network/workstation.h"
+#include "lib/net/address_monitor.h"
+#include "lib/net/workstation.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 Checkpoint::Checkpoint(Access access, EventLog& log)
-    : access_(std::move(access)), log_(log), address_changes_(open_address_monitor()) {}
+    : access_(std::move(access)), log_(log), address_changes_(net::open_address_monitor()) {}
 
-const IpRanges& Checkpoint::attached() {
+const net::IpRanges& Checkpoint::attached() {
   // Forgotten first, so that a failure to read the new ranges does not leave the old in force.
-  if (drain_notifications(address_changes_.get())) attached_.reset();
-  if (!attached_) attached_ = attached_ranges();
+  if (net::drain_notifications(address_changes_.get())) attached_.reset();
+  if (!attached_) attached_ = net::attached_ranges();
   return *attached_;
 }
 
@@ -79,4 +80,4 @@ void Connection::log_once() {
       connection_occurrence(is_disguised ? *dialled_ : destination_, verdict_, traffic()));
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

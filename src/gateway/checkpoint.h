@@ -1,15 +1,11 @@
 // The rules in force, and the outward connections that they bind.
 #pragma once
 
-#include <set>
-#include <string>
-
-#include "base/fd.h"
-#include "gateway/access.h"
 #include "gateway/event_log.h"
 #include "gateway/link.h"
+#include "lib/base/fd.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 class Connection;
 
@@ -19,7 +15,7 @@ class Checkpoint {
 
   [[nodiscard]] const Access& access() const { return access_; }
   /// As it is at this moment.
-  const IpRanges& attached();
+  const net::IpRanges& attached();
   Verdict judge(const Destination& to) { return access_.judge(to, attached()); }
 
   /// Resets the open connections that the new rules deny.
@@ -33,7 +29,7 @@ class Checkpoint {
   Access access_;
   EventLog& log_;
   Fd address_changes_;
-  std::optional<IpRanges> attached_;
+  std::optional<net::IpRanges> attached_;
   std::set<Connection*> open_;
 };
 
@@ -74,4 +70,4 @@ class Connection : public Link {
   bool logged_ = false;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -5,10 +5,10 @@
 #include <boost/asio/write.hpp>
 #include <list>
 
-#include "base/error.h"
-#include "base/text.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 /// The head start of each address over the next, as RFC 8305 advises.
@@ -26,7 +26,7 @@ struct Race {
   Socket* winner = nullptr;
 };
 
-void start_attempt(const std::shared_ptr<Race>& race, const IpAddress& address,
+void start_attempt(const std::shared_ptr<Race>& race, const net::IpAddress& address,
                    std::uint16_t port) {
   Socket& socket = race->attempts.emplace_back(race->news.get_executor());
   socket.async_connect({to_asio(address), port}, [race, &socket](const ErrorCode& error) {
@@ -41,11 +41,11 @@ void start_attempt(const std::shared_ptr<Race>& race, const IpAddress& address,
 }
 
 /// The first stays first and the families take turns, since a whole family tends to fail together.
-void order_attempts(std::vector<IpAddress>& addresses) {
+void order_attempts(std::vector<net::IpAddress>& addresses) {
   for (auto next = addresses.begin(); next != addresses.end(); ++next) {
     if (next == addresses.begin()) continue;
     const bool last_was_v4 = std::prev(next)->is_v4();
-    const auto other = std::find_if(next, addresses.end(), [&](const IpAddress& address) {
+    const auto other = std::find_if(next, addresses.end(), [&](const net::IpAddress& address) {
       return address.is_v4() != last_was_v4;
     });
     if (other != addresses.end()) std::rotate(next, other, std::next(other));
@@ -53,7 +53,7 @@ void order_attempts(std::vector<IpAddress>& addresses) {
   addresses.resize(std::min(addresses.size(), kMaxAttempts));
 }
 
-Task<> attach_first_to_answer(Link& link, std::vector<IpAddress> addresses, std::uint16_t port,
+Task<> attach_first_to_answer(Link& link, std::vector<net::IpAddress> addresses, std::uint16_t port,
                               std::string peer) {
   if (addresses.empty()) throw Error(peer + " has no address");
   order_attempts(addresses);
@@ -83,17 +83,17 @@ Task<> attach_first_to_answer(Link& link, std::vector<IpAddress> addresses, std:
 }  // namespace
 
 void Dialer::set_proxy(const std::optional<std::string>& url) {
-  proxy_ = url ? std::optional(parse_server_url(*url, "http")) : std::nullopt;
+  proxy_ = url ? std::optional(net::parse_server_url(*url, "http")) : std::nullopt;
 }
 
 bool Dialer::goes_through_proxy(const Destination& to) {
-  return proxy_ && !(to.address && is_local(*to.address, checkpoint_.attached()));
+  return proxy_ && !(to.address && net::is_local(*to.address, checkpoint_.attached()));
 }
 
-Task<std::vector<IpAddress>> Dialer::look_up(Connection& connection) {
+Task<std::vector<net::IpAddress>> Dialer::look_up(Connection& connection) {
   Destination to = connection.destination();
   Lookup lookup = co_await resolver_.addresses(to.name);
-  for (const IpAddress& address : lookup.addresses) {
+  for (const net::IpAddress& address : lookup.addresses) {
     to.address = address;
     if (connection.judge(to).allowed) break;
   }
@@ -101,9 +101,9 @@ Task<std::vector<IpAddress>> Dialer::look_up(Connection& connection) {
   co_return lookup.addresses;
 }
 
-Task<> Dialer::connect(Connection& connection, std::vector<IpAddress> addresses) {
+Task<> Dialer::connect(Connection& connection, std::vector<net::IpAddress> addresses) {
   Destination to = connection.destination();
-  std::erase_if(addresses, [&](const IpAddress& address) {
+  std::erase_if(addresses, [&](const net::IpAddress& address) {
     to.address = address;
     return !connection.judge(to).allowed;
   });
@@ -116,7 +116,7 @@ Task<> Dialer::connect(Connection& connection, std::vector<IpAddress> addresses)
 
 Task<> Dialer::connect_proxy(Connection& connection) {
   if (!proxy_) throw Error("the upstream proxy is no longer set");
-  const ServerUrl proxy = *proxy_;
+  const net::ServerUrl proxy = *proxy_;
   const Lookup lookup = co_await resolver_.addresses(proxy.host);
   const std::string peer = "the upstream proxy";
   co_await attach_first_to_answer(connection, lookup.addresses, proxy.port, peer);
@@ -126,7 +126,7 @@ Task<> Dialer::connect_tunnel(Connection& connection, std::string host) {
   co_await connect_proxy(connection);
   RequestHead request;
   request.method = "CONNECT";
-  request.target = host_and_port(host, connection.destination().port);
+  request.target = net::host_and_port(host, connection.destination().port);
   request.set("Host", request.target);
 
   Socket& proxy = connection.server();
@@ -154,4 +154,4 @@ void address_to_proxy(RequestHead& head, const std::string& host) {
   head.target = "http://" + (is_v6 ? "[" + host + "]" : host) + head.path();
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -1,15 +1,11 @@
 // The gateway's own connections: straight to a checked address, or through the upstream proxy.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/checkpoint.h"
 #include "gateway/http_request.h"
 #include "gateway/resolver.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 /// A failure to connect is thrown as an Error whose cause suits the log.
 class Dialer {
@@ -24,10 +20,10 @@ class Dialer {
 
   /// The addresses of the connection's name. The first that is allowed becomes its destination; if
   /// it has some and none is, the connection is denied.
-  Task<std::vector<IpAddress>> look_up(Connection& connection);
+  Task<std::vector<net::IpAddress>> look_up(Connection& connection);
   /// Tries those of the addresses that the rules allow for the connection's name and port, in
   /// order and overlapping, and attaches the first that answers.
-  Task<> connect(Connection& connection, std::vector<IpAddress> addresses);
+  Task<> connect(Connection& connection, std::vector<net::IpAddress> addresses);
   /// Attaches the proxy itself, for requests that `address_to_proxy` has rewritten.
   Task<> connect_proxy(Connection& connection);
   /// Attaches a tunnel through the proxy to `host`, on the connection's port.
@@ -36,10 +32,10 @@ class Dialer {
  private:
   Checkpoint& checkpoint_;
   Resolver& resolver_;
-  std::optional<ServerUrl> proxy_;
+  std::optional<net::ServerUrl> proxy_;
 };
 
 /// Turns a plain HTTP request into one that asks the proxy to fetch it from `host`.
 void address_to_proxy(RequestHead& head, const std::string& host);
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

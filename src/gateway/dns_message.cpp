@@ -1,10 +1,10 @@
 #include "gateway/dns_message.h"
 
-#include "base/text.h"
 #include "gateway/byte_reader.h"
-#include "network/host_rule.h"
+#include "lib/base/text.h"
+#include "lib/net/host_rule.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr std::size_t kDnsHeaderSize = 12;
@@ -53,16 +53,17 @@ std::optional<DnsQuery> parse_dns_query(std::string_view message) {
   query.type = static_cast<DnsType>(reader.number(2));
   if (reader.number(2) != kInternetClass || reader.failed()) return std::nullopt;
 
-  if (!dot_in_label) query.name = canonical_host_name(name).value_or("");
+  if (!dot_in_label) query.name = net::canonical_host_name(name).value_or("");
   query.question = message.substr(kDnsHeaderSize, message.size() - reader.left() - kDnsHeaderSize);
   return query;
 }
 
-std::string dns_reply(const DnsQuery& query, DnsCode code, const std::vector<IpAddress>& addresses,
-                      std::uint32_t ttl, std::size_t limit) {
+std::string dns_reply(const DnsQuery& query, DnsCode code,
+                      const std::vector<net::IpAddress>& addresses, std::uint32_t ttl,
+                      std::size_t limit) {
   std::string answers;
   std::size_t count = 0;
-  for (const IpAddress& address : addresses) {
+  for (const net::IpAddress& address : addresses) {
     if (query.type != (address.is_v4() ? DnsType::kA : DnsType::kAaaa)) continue;
     std::string record;
     append_16(record, kPointerToQuestion);
@@ -97,4 +98,4 @@ std::string framed_dns_message(std::string_view message) {
   return framed.append(message);
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

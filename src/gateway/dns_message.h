@@ -2,15 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "network/address.h"
+#include "lib/net/address.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 inline constexpr std::size_t kDnsDatagramLimit = 512;
 inline constexpr std::size_t kDnsStreamLimit = 65535;
@@ -32,7 +27,7 @@ std::optional<DnsQuery> parse_dns_query(std::string_view message);
 
 /// Holds as many of the addresses of the query's family as fit in `limit` bytes.
 std::string dns_reply(const DnsQuery& query, DnsCode code,
-                      const std::vector<IpAddress>& addresses = {}, std::uint32_t ttl = 0,
+                      const std::vector<net::IpAddress>& addresses = {}, std::uint32_t ttl = 0,
                       std::size_t limit = kDnsDatagramLimit);
 
 /// Turns a server's reply to the same question into the reply to `query`. One that is longer than
@@ -42,4 +37,4 @@ std::string relayed_dns_reply(const DnsQuery& query, std::string reply, std::siz
 /// With the length that precedes a message on TCP.
 std::string framed_dns_message(std::string_view message);
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -1,23 +1,21 @@
 #include "gateway/dns_server.h"
 
-#include <algorithm>
 #include <boost/asio/read.hpp>
 #include <boost/asio/write.hpp>
 
 #include "gateway/byte_reader.h"
-#include "network/sandbox_network.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr std::uint16_t kDnsPort = 53;
 constexpr std::size_t kMaxQueryBytes = 1024;
 constexpr int kDnsReceiveBuffer = 4 << 20;
 
-IpAddress sandbox_resolver() { return parse_ranges({kSandboxResolver}).front().first(); }
+net::IpAddress sandbox_resolver() { return net::parse_ranges({kSandboxResolver}).front().first(); }
 
 /// Connecting a UDP socket consults the routes and sends nothing.
-bool has_route_to(const Executor& executor, const IpAddress& address) {
+bool has_route_to(const Executor& executor, const net::IpAddress& address) {
   asio::ip::udp::socket probe(executor);
   ErrorCode error;
   probe.connect({to_asio(address), kDnsPort}, error);
@@ -25,9 +23,9 @@ bool has_route_to(const Executor& executor, const IpAddress& address) {
 }
 
 /// Inside, every connect() succeeds at first, so a client would never fall back to IPv4 by itself.
-void drop_unreachable_v6(const Executor& executor, std::vector<IpAddress>& addresses) {
-  if (std::ranges::none_of(addresses, &IpAddress::is_v4)) return;
-  std::erase_if(addresses, [&](const IpAddress& address) {
+void drop_unreachable_v6(const Executor& executor, std::vector<net::IpAddress>& addresses) {
+  if (std::ranges::none_of(addresses, &net::IpAddress::is_v4)) return;
+  std::erase_if(addresses, [&](const net::IpAddress& address) {
     return !address.is_v4() && !has_route_to(executor, address);
   });
 }
@@ -113,7 +111,7 @@ Task<std::string> DnsServer::answer(DnsQuery query, std::size_t limit) {
   if (const Verdict verdict = checkpoint_.access().judge_lookup(query.name); !verdict.allowed) {
     if (verdict.askable && questions_.is_watched()) {
       // The question waits for the connection, which has a port and a more patient client.
-      const IpAddress stand_in = stand_in_address(query.name);
+      const net::IpAddress stand_in = stand_in_address(query.name);
       book_.remember(query.name, stand_in, Clock::now());
       co_return dns_reply(query, DnsCode::kNoError, {stand_in});
     }
@@ -133,7 +131,7 @@ Task<std::string> DnsServer::answer(DnsQuery query, std::size_t limit) {
     lookup.code = DnsCode::kNoError;
     lookup.addresses.push_back(stand_in_address(query.name));
   }
-  for (const IpAddress& address : lookup.addresses) {
+  for (const net::IpAddress& address : lookup.addresses) {
     book_.remember(query.name, address, Clock::now());
   }
   co_return dns_reply(query, lookup.code, lookup.addresses, lookup.ttl, limit);
@@ -149,4 +147,4 @@ void DnsServer::log_denial(const DnsQuery& query, const Verdict& verdict) {
   log_.record(connection_occurrence({.name = query.name}, verdict, {}));
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -2,15 +2,13 @@
 #pragma once
 
 #include <boost/asio/ip/udp.hpp>
-#include <string>
 
 #include "gateway/address_book.h"
-#include "gateway/checkpoint.h"
 #include "gateway/listener.h"
 #include "gateway/questions.h"
 #include "gateway/resolver.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 class DnsServer {
  public:
@@ -40,4 +38,4 @@ class DnsServer {
   Listener listener_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

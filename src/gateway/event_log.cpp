@@ -1,6 +1,6 @@
 #include "gateway/event_log.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr std::chrono::seconds kFloodPeriod{5};
@@ -8,13 +8,13 @@ constexpr std::chrono::seconds kFloodPeriod{5};
 }  // namespace
 
 void EventLog::record(const Occurrence& occurrence) {
-  if (const auto event = filter_.add(occurrence)) record_event(agent_, *event);
+  if (const auto event = filter_.add(occurrence)) journal::record_event(agent_, *event);
   if (!period_) period_.emplace(executor_, kFloodPeriod, [this] { flush(); });
 }
 
 void EventLog::flush() {
   period_.reset();
-  for (const Event& event : filter_.end_period()) record_event(agent_, event);
+  for (const journal::Event& event : filter_.end_period()) journal::record_event(agent_, event);
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

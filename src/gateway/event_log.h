@@ -1,13 +1,9 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <optional>
-
 #include "gateway/flood_filter.h"
 #include "gateway/loop.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 /// Writes an agent's events to the journal, summarising a flood every few seconds.
 class EventLog {
@@ -24,4 +20,4 @@ class EventLog {
   std::optional<Deadline> period_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

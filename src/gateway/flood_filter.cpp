@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
-Event with_traffic(Event event, const std::optional<Traffic>& traffic) {
+journal::Event with_traffic(journal::Event event, const std::optional<Traffic>& traffic) {
   if (!traffic) return event;
   if (traffic->sent + traffic->received > 0) {
     event.message += fmt::format("; sent {}, received {}", format_bytes(traffic->sent),
@@ -23,24 +23,24 @@ Event with_traffic(Event event, const std::optional<Traffic>& traffic) {
 Occurrence connection_occurrence(const Destination& to, const Verdict& verdict, Traffic traffic) {
   const std::string word = verdict.allowed ? "allowed" : "denied";
   const std::string what =
-      to.port == 0 ? "a lookup of " + to.host() : host_and_port(to.host(), to.port);
-  Event event{"connection",
-              fmt::format("{} {}: {}", word, what, verdict.reason),
-              {{"host", to.host()}, {"verdict", word}, {"reason", verdict.reason}}};
+      to.port == 0 ? "a lookup of " + to.host() : net::host_and_port(to.host(), to.port);
+  journal::Event event{"connection",
+                       fmt::format("{} {}: {}", word, what, verdict.reason),
+                       {{"host", to.host()}, {"verdict", word}, {"reason", verdict.reason}}};
   if (to.port != 0) event.fields.emplace_back("port", std::to_string(to.port));
   if (to.address) event.fields.emplace_back("address", to.address->str());
   if (!verdict.rule.empty()) event.fields.emplace_back("rule", verdict.rule);
-  Event general{"connection",
-                word + " connections to other hosts",
-                {{"host", "*"}, {"verdict", word}, {"reason", "too many hosts to list"}}};
+  journal::Event general{"connection",
+                         word + " connections to other hosts",
+                         {{"host", "*"}, {"verdict", word}, {"reason", "too many hosts to list"}}};
   return {std::move(event), std::move(general), traffic};
 }
 
-Occurrence port_occurrence(Event event) {
+Occurrence port_occurrence(journal::Event event) {
   return {std::move(event), {"port", "other changes and refusals of ports"}};
 }
 
-std::optional<Event> FloodFilter::add(const Occurrence& occurrence) {
+std::optional<journal::Event> FloodFilter::add(const Occurrence& occurrence) {
   const std::string& message = occurrence.event.message;
   std::size_t& written = written_[occurrence.general.message];
   if (written < kMaxEntries && written_[message]++ < kMaxAlikeEntries) {
@@ -48,7 +48,7 @@ std::optional<Event> FloodFilter::add(const Occurrence& occurrence) {
     return with_traffic(occurrence.event, occurrence.traffic);
   }
   const bool has_room = summaries_.size() < kMaxSummaries || summaries_.contains(message);
-  const Event& event = has_room ? occurrence.event : occurrence.general;
+  const journal::Event& event = has_room ? occurrence.event : occurrence.general;
   Summary& summary = summaries_[event.message];
   if (summary.count++ == 0) summary.event = event;
   if (occurrence.traffic) {
@@ -59,8 +59,8 @@ std::optional<Event> FloodFilter::add(const Occurrence& occurrence) {
   return std::nullopt;
 }
 
-std::vector<Event> FloodFilter::end_period() {
-  std::vector<Event> events;
+std::vector<journal::Event> FloodFilter::end_period() {
+  std::vector<journal::Event> events;
   for (auto& [message, summary] : summaries_) {
     summary.event.message = fmt::format("{} ({} more)", message, summary.count);
     summary.event.fields.emplace_back("count", std::to_string(summary.count));
@@ -71,4 +71,4 @@ std::vector<Event> FloodFilter::end_period() {
   return events;
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

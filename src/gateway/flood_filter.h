@@ -2,16 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <map>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "events/events.h"
 #include "gateway/access.h"
+#include "lib/journal/events.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 struct Traffic {
   /// From the sandbox, and to it.
@@ -22,14 +18,14 @@ struct Traffic {
 /// Something to log, before it is known whether it gets an entry of its own.
 struct Occurrence {
   /// Occurrences are alike if these have the same message.
-  Event event;
+  journal::Event event;
   /// Stands for it when there are too many unlike ones to tell apart.
-  Event general;
+  journal::Event general;
   std::optional<Traffic> traffic;
 };
 
 Occurrence connection_occurrence(const Destination& to, const Verdict& verdict, Traffic traffic);
-Occurrence port_occurrence(Event event);
+Occurrence port_occurrence(journal::Event event);
 
 /// Works in periods, which the caller ends.
 class FloodFilter {
@@ -40,13 +36,13 @@ class FloodFilter {
   static constexpr std::size_t kMaxSummaries = 32;
 
   /// The entry to write now, or none if it is kept for a summary.
-  std::optional<Event> add(const Occurrence& occurrence);
+  std::optional<journal::Event> add(const Occurrence& occurrence);
   /// The summaries, each with a count.
-  std::vector<Event> end_period();
+  std::vector<journal::Event> end_period();
 
  private:
   struct Summary {
-    Event event;
+    journal::Event event;
     std::optional<Traffic> traffic;
     std::uint64_t count = 0;
   };
@@ -55,4 +51,4 @@ class FloodFilter {
   std::map<std::string, Summary> summaries_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

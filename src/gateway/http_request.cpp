@@ -4,11 +4,11 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <limits>
 
-#include "base/text.h"
 #include "gateway/bounds.h"
-#include "network/host_rule.h"
+#include "lib/base/text.h"
+#include "lib/net/host_rule.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 namespace http = boost::beast::http;
@@ -102,7 +102,7 @@ std::optional<std::vector<std::string>> RequestHead::hosts() const {
 
   std::vector<std::string> names;
   for (const std::string& text : authorities) {
-    const auto authority = split_authority(text);
+    const auto authority = net::split_authority(text);
     // In "allowed:80@other", what looks like a port hides the real host.
     if (!authority || text.find('@') != std::string::npos) return std::nullopt;
     names.emplace_back(authority->host);
@@ -154,4 +154,4 @@ std::optional<std::size_t> RequestParser::skip_body(std::string_view bytes) {
 
 bool RequestParser::done() const { return beast_->is_done(); }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

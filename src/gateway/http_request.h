@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 struct RequestHead {
   std::string method;
@@ -56,4 +56,4 @@ class RequestParser {
   std::unique_ptr<Beast> beast_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

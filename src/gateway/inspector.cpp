@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "gateway/bounds.h"
 #include "gateway/tls_hello.h"
-#include "network/host_rule.h"
+#include "lib/base/text.h"
+#include "lib/net/host_rule.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 enum class Protocol { kUndecided, kTls, kHttp, kHttp2, kOther };
@@ -47,7 +47,8 @@ Protocol protocol_of(std::string_view bytes) {
 
 /// False if the text is neither a name nor an address.
 bool add_host(const std::string& text, std::vector<std::string>& hosts) {
-  const auto name = text.empty() || IpAddress::parse(text) ? "" : canonical_host_name(text);
+  const auto name =
+      text.empty() || net::IpAddress::parse(text) ? "" : net::canonical_host_name(text);
   if (name) hosts.push_back(*name);
   return name.has_value();
 }
@@ -170,4 +171,4 @@ Finding Inspector::finish(std::string problem) {
   return finding;
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -2,15 +2,10 @@
 // request. Bytes that name a host come out together with that host, so they can be judged first.
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "gateway/http_request.h"
+#include "lib/protocol/keeper_messages.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 struct Finding {
   /// The next bytes of the stream, unchanged.
@@ -67,4 +62,4 @@ class Inspector {
   bool may_switch_ = false;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

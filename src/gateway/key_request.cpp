@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "base/text.h"
+#include "lib/base/text.h"
+#include "lib/net/host_rule.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 std::optional<RequestHead> with_key(RequestHead head, const GatewayKey& key) {
   const std::string method = to_lower(head.method);
@@ -14,8 +15,8 @@ std::optional<RequestHead> with_key(RequestHead head, const GatewayKey& key) {
       method == "connect") {
     return std::nullopt;
   }
-  const ServerUrl provider = parse_server_url(key.upstream, "https");
-  std::string host = host_and_port(provider.host, provider.port);
+  const net::ServerUrl provider = net::parse_server_url(key.upstream, "https");
+  std::string host = net::host_and_port(provider.host, provider.port);
   if (provider.port == 443) host.erase(host.rfind(':'));
   head.set("Host", host);
   // Some front ends route by these.
@@ -43,4 +44,4 @@ std::string error_response(const std::string& status, const std::string& cause) 
       status, body.size(), body);
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <boost/asio/write.hpp>
 
-#include "base/error.h"
 #include "gateway/key_request.h"
 #include "gateway/tls_relay.h"
+#include "lib/base/error.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 Destination provider_of(const GatewayKey& key) {
-  const ServerUrl url = parse_server_url(key.upstream, "https");
-  const auto address = IpAddress::parse(url.host);
+  const net::ServerUrl url = net::parse_server_url(key.upstream, "https");
+  const auto address = net::IpAddress::parse(url.host);
   return {address ? "" : url.host, address, url.port, true};
 }
 
@@ -113,7 +113,7 @@ Task<> KeyServer::connect(Connection& connection, Destination provider) {
   if (!connection.admit(provider)) co_return;
   const std::string host = provider.host();
   const Lookup lookup = co_await resolver_.addresses(host);
-  for (const IpAddress& address : lookup.addresses) {
+  for (const net::IpAddress& address : lookup.addresses) {
     provider.address = address;
     if (checkpoint_.judge(provider).allowed) break;
   }
@@ -125,4 +125,4 @@ Task<> KeyServer::connect(Connection& connection, Destination provider) {
   }
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

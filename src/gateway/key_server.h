@@ -2,15 +2,10 @@
 // with that provider's key. Responses pass unread, so a redirect is never followed with the key.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <vector>
-
-#include "gateway/checkpoint.h"
 #include "gateway/dialer.h"
 #include "gateway/listener.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 class KeyServer {
  public:
@@ -35,4 +30,4 @@ class KeyServer {
   std::map<std::uint16_t, Listener> listeners_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

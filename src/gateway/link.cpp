@@ -4,12 +4,11 @@
 #include <sys/socket.h>
 
 #include <boost/asio/write.hpp>
-#include <vector>
 
-#include "base/fd.h"
 #include "gateway/bounds.h"
+#include "lib/base/fd.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr int kPipeBytes = 256 << 10;
@@ -168,4 +167,4 @@ void spawn_pump(const std::shared_ptr<Link>& link, Link::Direction direction) {
   spawn(link->executor(), pump_shared(link, direction));
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -1,15 +1,10 @@
 // Two TCP connections joined end to end.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "gateway/flood_filter.h"
 #include "gateway/loop.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 /// Unless both directions come to their end, both sockets are reset, even if the gateway is killed:
 /// a transfer that was cut short never looks complete.
@@ -52,4 +47,4 @@ class Link {
 /// Pumps one direction beside the caller, keeping the link alive for it.
 void spawn_pump(const std::shared_ptr<Link>& link, Link::Direction direction);
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

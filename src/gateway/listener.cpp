@@ -1,15 +1,13 @@
 #include "gateway/listener.h"
 
-#include <sys/socket.h>
-
 #include <cstdio>
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/unix_socket.h"
-#include "sandbox/socket_source.h"
+#include "lib/base/error.h"
+#include "lib/base/files.h"
+#include "lib/base/unix_socket.h"
+#include "lib/protocol/socket_source.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr std::chrono::milliseconds kAcceptRetryPause{100};
@@ -27,23 +25,24 @@ SocketMaker sandbox_socket_maker(const std::string& gateway_directory) {
   };
 }
 
-IpAddress loopback_v4() { return from_asio(asio::ip::address_v4::loopback()); }
-IpAddress loopback_v6() { return from_asio(asio::ip::address_v6::loopback()); }
+net::IpAddress loopback_v4() { return from_asio(asio::ip::address_v4::loopback()); }
+net::IpAddress loopback_v6() { return from_asio(asio::ip::address_v6::loopback()); }
 
-Fd bound_socket(const SocketMaker& make, int type, const IpAddress& address, std::uint16_t port) {
+Fd bound_socket(const SocketMaker& make, int type, const net::IpAddress& address,
+                std::uint16_t port) {
   Fd socket = make(address.is_v4() ? AF_INET : AF_INET6, type, 0);
   const int on = 1;
   // For TCP this passes over the remains of closed connections, and never over a listener.
   if (type == SOCK_STREAM) setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   const asio::ip::tcp::endpoint endpoint(to_asio(address), port);
-  const std::string name = host_and_port(address.str(), port);
+  const std::string name = net::host_and_port(address.str(), port);
   check(bind(socket.get(), endpoint.data(), static_cast<socklen_t>(endpoint.size())), "listen on",
         name);
   if (type == SOCK_STREAM) check(listen(socket.get(), SOMAXCONN), "listen on", name);
   return socket;
 }
 
-Listener::Listener(const Executor& executor, const SocketMaker& make, const IpAddress& address,
+Listener::Listener(const Executor& executor, const SocketMaker& make, const net::IpAddress& address,
                    std::uint16_t port, const Handler& handler) {
   add(executor, make, address, port);
   spawn(executor, accept_all(acceptors_.front(), handler));
@@ -66,7 +65,7 @@ Listener::~Listener() {
   for (const Acceptor& acceptor : acceptors_) acceptor->close(ignored);
 }
 
-void Listener::add(const Executor& executor, const SocketMaker& make, const IpAddress& address,
+void Listener::add(const Executor& executor, const SocketMaker& make, const net::IpAddress& address,
                    std::uint16_t port) {
   Fd socket = bound_socket(make, SOCK_STREAM, address, port);
   const auto protocol = address.is_v4() ? asio::ip::tcp::v4() : asio::ip::tcp::v6();
@@ -96,4 +95,4 @@ Task<> Listener::accept_all(Acceptor acceptor, Handler handler) {
   }
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

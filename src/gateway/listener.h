@@ -1,15 +1,12 @@
 // Listening sockets, on the workstation or inside the sandbox.
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <list>
-#include <string>
 
-#include "base/fd.h"
 #include "gateway/loop.h"
+#include "lib/base/fd.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 /// socket(2) in some network namespace: takes the domain, type and protocol, and throws.
 using SocketMaker = std::function<Fd(int, int, int)>;
@@ -18,11 +15,12 @@ Fd make_workstation_socket(int domain, int type, int protocol);
 /// Asks the sandbox's init, through the socket in `gateway_directory`.
 SocketMaker sandbox_socket_maker(const std::string& gateway_directory);
 
-IpAddress loopback_v4();
-IpAddress loopback_v6();
+net::IpAddress loopback_v4();
+net::IpAddress loopback_v6();
 
 /// Throws SystemError.
-Fd bound_socket(const SocketMaker& make, int type, const IpAddress& address, std::uint16_t port);
+Fd bound_socket(const SocketMaker& make, int type, const net::IpAddress& address,
+                std::uint16_t port);
 
 /// Accepts TCP connections on one port until it is destroyed.
 class Listener {
@@ -30,7 +28,7 @@ class Listener {
   using Handler = std::function<void(Socket)>;
 
   /// On one address. Throws SystemError.
-  Listener(const Executor& executor, const SocketMaker& make, const IpAddress& address,
+  Listener(const Executor& executor, const SocketMaker& make, const net::IpAddress& address,
            std::uint16_t port, const Handler& handler);
   /// On both loopback addresses or not at all, so that "localhost" cannot lead to another program.
   /// Port 0 picks one.
@@ -46,10 +44,10 @@ class Listener {
   using Acceptor = std::shared_ptr<asio::ip::tcp::acceptor>;
 
   static Task<> accept_all(Acceptor acceptor, Handler handler);
-  void add(const Executor& executor, const SocketMaker& make, const IpAddress& address,
+  void add(const Executor& executor, const SocketMaker& make, const net::IpAddress& address,
            std::uint16_t port);
 
   std::list<Acceptor> acceptors_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -2,12 +2,10 @@
 
 #include <sys/inotify.h>
 
-#include <array>
+#include "lib/base/cgroup.h"
+#include "lib/base/files.h"
 
-#include "base/files.h"
-#include "units/cgroup.h"
-
-namespace agentuser {
+namespace agentuser::gateway {
 
 LoginWatch::LoginWatch(const Executor& executor, std::function<void()> on_change)
     : slice_(parent_path(Cgroup::own().directory())),
@@ -33,4 +31,4 @@ Task<> LoginWatch::follow() {
   }
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -1,13 +1,9 @@
 // Whether the agent has any process: a login's scope lasts as long as one of its processes does.
 #pragma once
 
-#include <boost/asio/posix/stream_descriptor.hpp>
-#include <functional>
-#include <string>
-
 #include "gateway/loop.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 class LoginWatch {
  public:
@@ -28,4 +24,4 @@ class LoginWatch {
   bool has_logins_ = true;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

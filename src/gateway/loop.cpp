@@ -3,9 +3,9 @@
 #include <boost/asio/co_spawn.hpp>
 #include <cstdio>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 void report_task_end(const std::exception_ptr& failure) {
@@ -25,12 +25,12 @@ void spawn(const Executor& executor, Task<> task) {
                  [](const std::exception_ptr& failure) { report_task_end(failure); });
 }
 
-IpAddress from_asio(const asio::ip::address& address) {
-  return address.is_v4() ? IpAddress::from_v4(address.to_v4().to_bytes().data())
-                         : IpAddress::from_v6(address.to_v6().to_bytes().data());
+net::IpAddress from_asio(const asio::ip::address& address) {
+  return address.is_v4() ? net::IpAddress::from_v4(address.to_v4().to_bytes().data())
+                         : net::IpAddress::from_v6(address.to_v6().to_bytes().data());
 }
 
-asio::ip::address to_asio(const IpAddress& address) {
+asio::ip::address to_asio(const net::IpAddress& address) {
   const auto& bytes = address.bytes();
   if (address.is_v4()) {
     return asio::ip::address_v4(
@@ -47,4 +47,4 @@ Deadline::Deadline(const Executor& executor, Clock::duration after, std::functio
   });
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

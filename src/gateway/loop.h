@@ -16,9 +16,9 @@
 #include <functional>
 #include <memory>
 
-#include "network/address.h"
+#include "lib/net/address.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 namespace asio = boost::asio;
 
@@ -35,8 +35,8 @@ void spawn(const Executor& executor, Task<> task);
 /// Awaits an operation, leaving its failure in `error` and not throwing it.
 inline auto keeping(ErrorCode& error) { return asio::redirect_error(asio::use_awaitable, error); }
 
-IpAddress from_asio(const asio::ip::address& address);
-asio::ip::address to_asio(const IpAddress& address);
+net::IpAddress from_asio(const asio::ip::address& address);
+asio::ip::address to_asio(const net::IpAddress& address);
 
 /// Calls a function after a time, unless it is destroyed first.
 class Deadline {
@@ -69,4 +69,4 @@ class Quota {
   Place places_ = std::make_shared<const int>();
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -12,19 +12,24 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/text.h"
-#include "base/unix_socket.h"
 #include "gateway/dns_server.h"
 #include "gateway/key_server.h"
 #include "gateway/outbound.h"
 #include "gateway/publisher.h"
+#include "lib/base/files.h"
+#include "lib/base/unix_socket.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr std::size_t kMaxControlRequest = 256;
+
+GatewayConfig read_gateway_config(const std::string& directory) {
+  constexpr std::size_t kMaxConfigBytes = 4U << 20U;
+  const std::string path = join_path(directory, kGatewayConfigName);
+  return decode_json<GatewayConfig>(
+      parse_json(read_file(path, kMaxConfigBytes), path, kMaxConfigBytes), Strings::kPlain);
+}
 
 /// A file in memory that systemd keeps for the next gateway, should this one die.
 Fd lasting_file() {
@@ -169,17 +174,19 @@ void serve_signals(asio::signal_set& signals, Gateway& gateway, asio::io_context
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::gateway
 
 int main(int argc, char** argv) {
+  using namespace agentuser;
+  using namespace agentuser::gateway;
   if (argc != 3) {
     std::fputs("agentuser-gateway is started by agentuserd, not by hand\n", stderr);
     return 2;
   }
   try {
-    agentuser::run_gateway(argv[1], argv[2]);
+    run_gateway(argv[1], argv[2]);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "agentuser-gateway: %s\n", agentuser::describe(error).c_str());
+    std::fprintf(stderr, "agentuser-gateway: %s\n", describe(error).c_str());
     return 1;
   }
 }

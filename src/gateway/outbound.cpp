@@ -2,13 +2,9 @@
 
 #include <netinet/in.h>
 
-#include <algorithm>
-
-#include "base/error.h"
 #include "gateway/relay.h"
-#include "network/sandbox_network.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 /// SO_ORIGINAL_DST and IP6T_SO_ORIGINAL_DST, whose kernel headers do not compile as C++.
@@ -60,7 +56,7 @@ Listener::Handler Outbound::handler() {
 
 void Outbound::accept(Socket client) {
   const asio::ip::tcp::endpoint original = original_destination(client);
-  const IpAddress address = from_asio(original.address());
+  const net::IpAddress address = from_asio(original.address());
   const Destination to = destination_at(address, original.port());
   const Quota::Place place = connections_.take();
   const auto connection = std::make_shared<Connection>(checkpoint_, std::move(client), place);
@@ -72,7 +68,8 @@ void Outbound::accept(Socket client) {
   spawn(executor_, serve(connection, to, address));
 }
 
-Task<> Outbound::serve(std::shared_ptr<Connection> connection, Destination to, IpAddress address) {
+Task<> Outbound::serve(std::shared_ptr<Connection> connection, Destination to,
+                       net::IpAddress address) {
   if (connection->judge(to).askable) {
     const bool admitted = co_await questions_.ask(*connection, to);
     if (!admitted) co_return;
@@ -81,7 +78,7 @@ Task<> Outbound::serve(std::shared_ptr<Connection> connection, Destination to, I
   }
 
   Route route{.addresses = {address}};
-  std::vector<IpAddress> others;
+  std::vector<net::IpAddress> others;
   if (address.is_loopback()) {
     others = {loopback_v4(), loopback_v6()};
   } else if (!to.name.empty()) {
@@ -100,7 +97,7 @@ Task<> Outbound::serve(std::shared_ptr<Connection> connection, Destination to, I
 
 /// Of the names that were looked up to this address, the latest that is allowed, or else the
 /// latest.
-Destination Outbound::destination_at(const IpAddress& address, std::uint16_t port) {
+Destination Outbound::destination_at(const net::IpAddress& address, std::uint16_t port) {
   if (address.is_loopback()) return {"localhost", address, port};
   std::optional<Destination> latest;
   for (const std::string& name : book_.names_of(address, Clock::now())) {
@@ -112,4 +109,4 @@ Destination Outbound::destination_at(const IpAddress& address, std::uint16_t por
   return latest.value_or(Destination{"", address, port});
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

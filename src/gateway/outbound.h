@@ -1,16 +1,12 @@
 // The sandbox's outward TCP connections: judged, dialled, read for the hosts they name, relayed.
 #pragma once
 
-#include <map>
-#include <memory>
-
 #include "gateway/address_book.h"
-#include "gateway/checkpoint.h"
 #include "gateway/dialer.h"
 #include "gateway/listener.h"
 #include "gateway/questions.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 class Outbound {
  public:
@@ -23,8 +19,8 @@ class Outbound {
  private:
   Listener::Handler handler();
   void accept(Socket client);
-  Task<> serve(std::shared_ptr<Connection> connection, Destination to, IpAddress address);
-  Destination destination_at(const IpAddress& address, std::uint16_t port);
+  Task<> serve(std::shared_ptr<Connection> connection, Destination to, net::IpAddress address);
+  Destination destination_at(const net::IpAddress& address, std::uint16_t port);
 
   Executor executor_;
   SocketMaker inside_;
@@ -38,4 +34,4 @@ class Outbound {
   std::map<std::uint16_t, Listener> localhost_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -2,14 +2,11 @@
 
 #include <fmt/core.h>
 #include <linux/netlink.h>
+#include <sys/socket.h>
 
-#include <algorithm>
 #include <limits>
 
-#include "base/error.h"
-#include "network/sandbox_network.h"
-
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr std::uint16_t kFirstPublishablePort = 1024;
@@ -185,10 +182,10 @@ Task<> Publisher::join(std::shared_ptr<Link> link, std::uint16_t inside) {
 }
 
 void Publisher::record(const std::string& message, std::uint16_t inside, std::uint16_t outside) {
-  Event event{"port", fmt::format("port {} {}", inside, message)};
+  journal::Event event{"port", fmt::format("port {} {}", inside, message)};
   event.fields.emplace_back("port", std::to_string(inside));
   if (outside != 0) event.fields.emplace_back("published", std::to_string(outside));
   log_.record(port_occurrence(std::move(event)));
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -1,22 +1,15 @@
 // Shows the sandbox's listening ports on the workstation's loopback, to the owner alone.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <optional>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "gateway/bounds.h"
 #include "gateway/event_log.h"
 #include "gateway/link.h"
 #include "gateway/listener.h"
 #include "gateway/login_watch.h"
 #include "gateway/socket_table.h"
-#include "network/gateway_unit.h"
+#include "lib/protocol/replies.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 class Publisher {
  public:
@@ -52,7 +45,7 @@ class Publisher {
   std::set<std::uint16_t> reserved_;
   std::set<std::uint16_t> forwarded_;
 
-  std::map<std::uint16_t, IpAddress> listening_;
+  std::map<std::uint16_t, net::IpAddress> listening_;
   std::map<Request, Listener> published_;
   /// Logged already as not published.
   std::set<Request> declined_;
@@ -62,4 +55,4 @@ class Publisher {
   LoginWatch logins_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

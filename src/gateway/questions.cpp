@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "gateway/bounds.h"
-#include "network/watchers.h"
+#include "lib/protocol/watchers.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr std::chrono::milliseconds kExpiryInterval{250};
@@ -97,4 +97,4 @@ void Questions::end_if(const std::function<bool(Open&)>& decide) {
   });
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -2,14 +2,11 @@
 #pragma once
 
 #include <list>
-#include <memory>
-#include <string>
-#include <vector>
 
 #include "gateway/checkpoint.h"
-#include "network/gateway_unit.h"
+#include "lib/protocol/replies.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 class Questions {
  public:
@@ -52,4 +49,4 @@ class Questions {
   std::optional<Deadline> next_expiry_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

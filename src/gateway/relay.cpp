@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "gateway/inspector.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr std::uint16_t kHttpPort = 80;
@@ -149,4 +148,4 @@ Task<> relay(std::shared_ptr<Connection> connection, Route route, Checkpoint& ch
   co_await steps.send();
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

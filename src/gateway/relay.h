@@ -1,18 +1,13 @@
 // The life of one outward connection after its address has been allowed.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
-#include "gateway/checkpoint.h"
 #include "gateway/dialer.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 struct Route {
   /// The one that the client asked for, then the others of the same name to fall back on.
-  std::vector<IpAddress> addresses;
+  std::vector<net::IpAddress> addresses;
   /// The names that the sandbox looked up to that first address.
   std::vector<std::string> names;
 };
@@ -21,4 +16,4 @@ struct Route {
 Task<> relay(std::shared_ptr<Connection> connection, Route route, Checkpoint& checkpoint,
              Dialer& dialer);
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -5,10 +5,11 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "network/workstation.h"
+#include "lib/base/error.h"
+#include "lib/base/process.h"
+#include "lib/net/workstation.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr int kMaxTtlSeconds = 30;
@@ -86,7 +87,7 @@ void on_addresses(void* result, int status, int /*timeouts*/, ares_addrinfo* fou
 
   int ttl = kMaxTtlSeconds;
   for (const ares_addrinfo_node* node = found->nodes; node != nullptr; node = node->ai_next) {
-    const auto address = address_of(node->ai_addr);
+    const auto address = net::address_of(node->ai_addr);
     if (!address || lookup.addresses.size() == kMaxAddressesPerName) continue;
     lookup.addresses.push_back(*address);
     ttl = std::clamp(node->ai_ttl, 0, ttl);
@@ -102,7 +103,7 @@ void on_records(void* result, int /*status*/, int /*timeouts*/, unsigned char* r
 
 Task<Lookup> Resolver::addresses(std::string name) {
   Lookup result;
-  if (const auto literal = IpAddress::parse(name)) {
+  if (const auto literal = net::IpAddress::parse(name)) {
     result.code = DnsCode::kNoError;
     result.addresses.push_back(*literal);
     co_return result;
@@ -149,4 +150,4 @@ Task<std::string> Resolver::records(std::string name, DnsType type) {
   co_return reply;
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

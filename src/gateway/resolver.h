@@ -1,21 +1,17 @@
 // Lookups as the workstation would make them, from its /etc/hosts and its name servers.
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <memory>
-#include <string>
-#include <vector>
 
 #include "gateway/bounds.h"
 #include "gateway/dns_message.h"
 #include "gateway/loop.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 struct Lookup {
   DnsCode code = DnsCode::kServerFailure;
-  std::vector<IpAddress> addresses;
+  std::vector<net::IpAddress> addresses;
   std::uint32_t ttl = 0;
 };
 
@@ -50,4 +46,4 @@ class Resolver {
   std::map<std::string, std::shared_ptr<Shared>> in_progress_;
 };
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

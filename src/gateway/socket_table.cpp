@@ -9,29 +9,30 @@
 
 #include <cstring>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
-std::map<std::uint16_t, IpAddress> SocketTable::listeners() {
-  static const IpRanges kAny = parse_ranges({"0.0.0.0", "::"});
-  static const IpRanges kLoopback = parse_ranges({"127.0.0.1", "::1"});
-  std::map<std::uint16_t, IpAddress> found;
+std::map<std::uint16_t, net::IpAddress> SocketTable::listeners() {
+  static const net::IpRanges kAny = net::parse_ranges({"0.0.0.0", "::"});
+  static const net::IpRanges kLoopback = net::parse_ranges({"127.0.0.1", "::1"});
+  std::map<std::uint16_t, net::IpAddress> found;
   for (const std::uint8_t family : {std::uint8_t{AF_INET}, std::uint8_t{AF_INET6}}) {
     const inet_diag_req_v2 request{
         .sdiag_family = family, .sdiag_protocol = IPPROTO_TCP, .idiag_states = 1U << TCP_LISTEN};
     for (const inet_diag_msg& socket : ask(request, true)) {
-      IpAddress address = family == AF_INET ? IpAddress::from_v4(socket.id.idiag_src)
-                                            : IpAddress::from_v6(socket.id.idiag_src);
-      if (any_contains(kAny, address)) address = kLoopback[address.is_v4() ? 0 : 1].first();
+      net::IpAddress address = family == AF_INET ? net::IpAddress::from_v4(socket.id.idiag_src)
+                                                 : net::IpAddress::from_v6(socket.id.idiag_src);
+      if (net::any_contains(kAny, address)) address = kLoopback[address.is_v4() ? 0 : 1].first();
       found.emplace(ntohs(socket.id.idiag_sport), address);
     }
   }
   return found;
 }
 
-std::optional<uid_t> SocketTable::connecting_user(const IpAddress& from, std::uint16_t from_port,
-                                                  const IpAddress& to, std::uint16_t to_port) {
+std::optional<uid_t> SocketTable::connecting_user(const net::IpAddress& from,
+                                                  std::uint16_t from_port, const net::IpAddress& to,
+                                                  std::uint16_t to_port) {
   inet_diag_req_v2 request{};
   request.sdiag_family = from.is_v4() ? AF_INET : AF_INET6;
   request.sdiag_protocol = IPPROTO_TCP;
@@ -77,4 +78,4 @@ std::vector<inet_diag_msg> SocketTable::ask(const inet_diag_req_v2& request, boo
   }
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -4,7 +4,7 @@
 
 #include "gateway/byte_reader.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 constexpr std::size_t kHandshakeRecord = 22;
@@ -59,4 +59,4 @@ TlsHello parse_tls_hello(std::string_view bytes) {
   return {Status::kIncomplete};
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -3,10 +3,10 @@
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/write.hpp>
 
-#include "base/error.h"
 #include "gateway/bounds.h"
+#include "lib/base/error.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 namespace {
 
 /// Made at the first request, and given the directory of authorities in place of the bundle, which
@@ -31,7 +31,7 @@ struct TlsLink {
 };
 
 void expect_host(SSL* ssl, std::string& host) {
-  const bool set = IpAddress::parse(host)
+  const bool set = net::IpAddress::parse(host)
                        ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host.c_str()) == 1
                        : SSL_set1_host(ssl, host.c_str()) == 1 &&
                              SSL_set_tlsext_host_name(ssl, host.data()) == 1;
@@ -94,4 +94,4 @@ Task<> relay_over_tls(std::shared_ptr<Link> link, std::string host, std::string 
   co_await receive_over_tls(*tls);
 }
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <memory>
-#include <string>
-
 #include "gateway/link.h"
 
-namespace agentuser {
+namespace agentuser::gateway {
 
 /// Speaks TLS on the link's server side and streams both ways, starting with `opening`. Throws an
 /// Error, with nothing sent, unless the workstation trusts the server's certificate for `host`.
 Task<> relay_over_tls(std::shared_ptr<Link> link, std::string host, std::string opening);
 
-}  // namespace agentuser
+}  // namespace agentuser::gateway

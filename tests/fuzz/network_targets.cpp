@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 #include "gateway/dns_message.h"
 #include "gateway/inspector.h"
 #include "gateway/key_request.h"
 #include "gateway/tls_hello.h"
-#include "network/host_rule.h"
+#include "lib/net/host_rule.h"
 #include "targets.h"
 
 namespace agentuser::fuzz {

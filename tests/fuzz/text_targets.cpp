@@ -1,10 +1,10 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "learn/trace.h"
-#include "sandbox/login_request.h"
-#include "settings/document.h"
-#include "settings/policy.h"
+#include "cli/learn/trace.h"
+#include "root/daemon/admission_request.h"
+#include "lib/settings/document.h"
+#include "lib/settings/policy.h"
 #include "targets.h"
 
 namespace agentuser::fuzz {
@@ -52,8 +52,8 @@ void settings(std::string_view input) {
 }
 
 void login(std::string_view input) {
-  LoginRequest request;
-  if (!accepts([&] { request = parse_login_request(input); })) return;
+  AdmissionRequest request;
+  if (!accepts([&] { request = parse_admission_request(input); })) return;
   require(std::strlen(request.service.data()) < request.service.size(), "the service's name ends");
 }
 

@@ -1,9 +1,9 @@
-#include "cli/change_views.h"
+#include "cli/views/change_views.h"
 
 #include <gmock/gmock.h>
 
-#include "base/error.h"
-#include "base/text.h"
+#include "lib/base/error.h"
+#include "lib/base/text.h"
 #include "cli/review_commands.h"
 
 namespace agentuser {

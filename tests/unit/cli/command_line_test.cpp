@@ -4,8 +4,8 @@
 #include <random>
 #include <set>
 
-#include "base/files.h"
-#include "base/text.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
 #include "cli/caller.h"
 #include "cli/invocation.h"
 

@@ -1,5 +1,5 @@
 // The relay against the real supervisor, with no PAM and no sandbox between them.
-#include "cli/relay.h"
+#include "cli/terminal/login_relay.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -9,11 +9,11 @@
 #include <random>
 #include <thread>
 
-#include "base/files.h"
-#include "base/process.h"
-#include "base/unix_socket.h"
-#include "session/protocol.h"
-#include "session/supervisor.h"
+#include "lib/base/files.h"
+#include "lib/base/process.h"
+#include "lib/base/unix_socket.h"
+#include "lib/protocol/login_request.h"
+#include "inside/supervisor/supervisor.h"
 
 namespace agentuser {
 namespace {

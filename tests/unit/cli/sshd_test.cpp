@@ -1,10 +1,10 @@
-#include "doctor/sshd.h"
+#include "cli/doctor/sshd.h"
 
 #include <gmock/gmock.h>
 
 #include <cstdlib>
 
-#include "base/files.h"
+#include "lib/base/files.h"
 
 namespace agentuser {
 namespace {

@@ -1,12 +1,12 @@
-#include "cli/views.h"
+#include "cli/views/agent_views.h"
 
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 
-#include "base/text.h"
-#include "cli/format.h"
-#include "settings/document.h"
+#include "lib/base/text.h"
+#include "cli/views/format.h"
+#include "lib/settings/document.h"
 
 namespace agentuser {
 namespace {

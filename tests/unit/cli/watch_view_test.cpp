@@ -1,8 +1,8 @@
-#include "cli/watch_view.h"
+#include "cli/views/watch_view.h"
 
 #include <gmock/gmock.h>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 namespace agentuser {
 namespace {

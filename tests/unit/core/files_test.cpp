@@ -1,4 +1,4 @@
-#include "base/files.h"
+#include "lib/base/files.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -6,8 +6,8 @@
 
 #include <filesystem>
 
-#include "base/error.h"
-#include "base/process.h"
+#include "lib/base/error.h"
+#include "lib/base/process.h"
 
 namespace agentuser {
 namespace {

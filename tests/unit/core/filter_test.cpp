@@ -1,4 +1,4 @@
-#include "sandbox/filter.h"
+#include "root/sandbox/filter.h"
 
 #include <fcntl.h>
 #include <gtest/gtest.h>
@@ -9,9 +9,9 @@
 
 #include <functional>
 
-#include "base/credentials.h"
-#include "base/fd.h"
-#include "sandbox/install_filter.h"
+#include "lib/base/credentials.h"
+#include "lib/base/fd.h"
+#include "lib/protocol/install_filter.h"
 
 namespace agentuser {
 namespace {

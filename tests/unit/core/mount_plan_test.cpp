@@ -1,12 +1,12 @@
-#include "sandbox/mount_plan.h"
+#include "root/sandbox/mount_plan.h"
 
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "base/error.h"
-#include "base/files.h"
+#include "lib/base/error.h"
+#include "lib/base/files.h"
 
 namespace agentuser {
 namespace {

@@ -1,8 +1,8 @@
-#include "keys/pam_stack.h"
+#include "authorized_keys/pam_stack.h"
 
 #include <gmock/gmock.h>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 namespace agentuser {
 namespace {

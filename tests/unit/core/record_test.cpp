@@ -1,8 +1,8 @@
-#include "agents/record.h"
+#include "root/agents/record.h"
 
 #include <gmock/gmock.h>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 namespace agentuser {
 namespace {

@@ -1,15 +1,15 @@
-#include "base/text.h"
+#include "lib/base/text.h"
 
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "accounts/ssh_key.h"
-#include "base/agent_name.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "base/process.h"
+#include "root/accounts/ssh_key.h"
+#include "lib/base/agent_name.h"
+#include "lib/base/error.h"
+#include "lib/protocol/json.h"
+#include "lib/base/process.h"
 
 namespace agentuser {
 namespace {

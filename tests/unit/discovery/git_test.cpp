@@ -1,4 +1,4 @@
-#include "base/process.h"
+#include "lib/base/process.h"
 #include "made_up_home.h"
 
 namespace agentuser {
@@ -10,7 +10,7 @@ class Git : public MadeUpHome {
 
   /// What git itself reads from the generated file.
   [[nodiscard]] std::string setting(const std::string& key) const {
-    write("generated", survey.gitconfig);
+    write("generated", tools.gitconfig);
     return std::string(trim(run({{"/usr/bin/git", "config", "--file", at("generated"), key}}).out));
   }
 };

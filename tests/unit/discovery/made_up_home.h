@@ -8,11 +8,11 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/text.h"
-#include "discovery/survey_json.h"
-#include "survey/surveyor.h"
+#include "lib/base/error.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
+#include "lib/protocol/toolchains.h"
+#include "owner/toolchains/find_tools.h"
 
 namespace agentuser {
 
@@ -77,14 +77,14 @@ class MadeUpHome : public testing::Test {
   }
 
   /// Through JSON both ways, as the daemon has it.
-  const Survey& take() {
+  const OwnerTools& take() {
     const auto carried = [](const Json& json) {
       return parse_json(dump_json(json), "", 1U << 26U);
     };
-    const SurveyRequest received =
+    const ToolsRequest received =
         survey_request_from_json(carried(survey_request_to_json(request)));
-    survey = survey_from_json(carried(survey_to_json(take_survey(received, shipped_presets()))));
-    return survey;
+    tools = survey_from_json(carried(survey_to_json(find_tools(received, shipped_presets()))));
+    return tools;
   }
 
   /// Whether the path leads, inside, to the file that it leads to outside. This follows it through
@@ -102,8 +102,8 @@ class MadeUpHome : public testing::Test {
       if (name.empty() || name == ".") continue;
       const std::string next = name == ".." ? parent_path(place) : join_path(place, name);
       std::string target;
-      if (in_any(next, survey.expose) && fs::is_symlink(next)) target = fs::read_symlink(next);
-      for (const auto& made : survey.links) {
+      if (in_any(next, tools.expose) && fs::is_symlink(next)) target = fs::read_symlink(next);
+      for (const auto& made : tools.links) {
         if (made.first == next) target = made.second;
       }
       if (target.empty()) {
@@ -114,23 +114,23 @@ class MadeUpHome : public testing::Test {
       const std::vector<std::string> parts = split(target, '/');
       rest.insert(rest.begin(), parts.begin(), parts.end());
     }
-    return place == fs::canonical(at(path)) && in_any(place, survey.expose) &&
-           !in_any(place, survey.hide);
+    return place == fs::canonical(at(path)) && in_any(place, tools.expose) &&
+           !in_any(place, tools.hide);
   }
 
   [[nodiscard]] std::string home_file(const std::string& path) const {
-    for (const HomeFile& file : survey.home_files) {
+    for (const HomeFile& file : tools.home_files) {
       if (file.path == path) return file.contents;
     }
     return "no such file";
   }
   /// All that the survey says.
-  [[nodiscard]] std::string everything() const { return dump_json(survey_to_json(survey)); }
+  [[nodiscard]] std::string everything() const { return dump_json(survey_to_json(tools)); }
 
   std::string top;
   std::string home;
-  SurveyRequest request{.name = AgentName("site")};
-  Survey survey;
+  ToolsRequest request{.name = AgentName("site")};
+  OwnerTools tools;
 };
 
 }  // namespace agentuser

@@ -1,6 +1,6 @@
 #include "made_up_home.h"
-#include "settings/toml_file.h"
-#include "survey/copies.h"
+#include "lib/settings/toml_file.h"
+#include "owner/toolchains/copies.h"
 
 namespace agentuser {
 namespace {
@@ -36,7 +36,7 @@ TEST_F(Presets, NameTheLineAndCauseOfAMistake) {
 TEST_F(Presets, SuggestTheNearestName) {
   request.settings.presets = {"Claude"};
   EXPECT_THAT(take().presets, ElementsAre("claude"));
-  EXPECT_THAT(survey.notes, ElementsAre(HasSubstr("claude is not on your PATH")));
+  EXPECT_THAT(tools.notes, ElementsAre(HasSubstr("claude is not on your PATH")));
   request.settings.presets = {"cluade"};
   EXPECT_THAT(refusal_of([&] { take(); }), HasSubstr("try: --preset claude"));
 }
@@ -110,7 +110,7 @@ TEST_F(Copies, AreWholeOrExplained) {
   ASSERT_EQ(::mkfifo(at("pipe").c_str(), 0600), 0);
   request.settings.files.copy = {at("big"), at("loop"), at("gone"), at(".vimrc"), at("pipe"), home};
   EXPECT_THAT(take().home_files, ElementsAre(kIsGitsOwn));
-  EXPECT_THAT(survey.notes,
+  EXPECT_THAT(tools.notes,
               ElementsAre(HasSubstr("~/big was not copied: copies are limited to 8"),
                           HasSubstr("16 directories deep"), HasSubstr("does not exist"),
                           HasSubstr("an agent can change it"), HasSubstr("not a file"),

@@ -27,8 +27,8 @@ TEST_F(Discovery, ShowsNodeUnderNvmWithoutItsToken) {
   EXPECT_TRUE(sees(node + "/bin/node"));
   EXPECT_FALSE(sees(node + "/etc/npmrc"));
   EXPECT_FALSE(sees(other + "/bin/node"));
-  EXPECT_THAT(survey.presets, ElementsAre("claude"));
-  EXPECT_THAT(survey.path, ElementsAre("/home/agent-site/.local/bin", at(node + "/bin"),
+  EXPECT_THAT(tools.presets, ElementsAre("claude"));
+  EXPECT_THAT(tools.path, ElementsAre("/home/agent-site/.local/bin", at(node + "/bin"),
                                        "/usr/local/bin", "/usr/bin", "/bin"));
 }
 
@@ -132,7 +132,7 @@ TEST_F(Discovery, WorksInASymlinkedHome) {
   const std::string bin = request.owner.home + "/" + node + "/bin";
   set_path({bin});
   EXPECT_THAT(take().links, ElementsAre(Pair(request.owner.home, home)));
-  EXPECT_THAT(survey.path, Contains(bin));
+  EXPECT_THAT(tools.path, Contains(bin));
   EXPECT_TRUE(sees(bin + "/claude"));
 }
 
@@ -146,7 +146,7 @@ TEST_F(Discovery, IgnoresWhatAnAgentCanWrite) {
   set_path({"src/site/bin", "via", "bin"});
   request.environment["PATH"] += ":.:" + node + "/bin::";
   EXPECT_THAT(take().expose, ElementsAre(at("bin")));
-  EXPECT_THAT(survey.presets, IsEmpty());
+  EXPECT_THAT(tools.presets, IsEmpty());
 
   request.untrusted.clear();
   EXPECT_THAT(take().presets, ElementsAre("claude"));
@@ -172,8 +172,8 @@ TEST_F(Discovery, HidesCredentialsBesidePrograms) {
   program(".ssh/bin/tool");
   set_path({"bin", ".ssh/bin"});
   EXPECT_THAT(take().expose, ElementsAre(at("bin")));
-  EXPECT_THAT(survey.hide, ElementsAre(at("bin/.env"), at("bin/.git"), at("bin/deploy.pem")));
-  EXPECT_THAT(survey.notes, ElementsAre(HasSubstr("may hold credentials or history: ~/.ssh/bin.")));
+  EXPECT_THAT(tools.hide, ElementsAre(at("bin/.env"), at("bin/.git"), at("bin/deploy.pem")));
+  EXPECT_THAT(tools.notes, ElementsAre(HasSubstr("may hold credentials or history: ~/.ssh/bin.")));
 }
 
 TEST_F(Discovery, NeverShowsTheHomeWhateverAVariableSays) {
@@ -191,12 +191,12 @@ TEST_F(Discovery, LeavesOutAnotherProjectUnlessItIsExposed) {
   program("src/other/bin/tool");
   set_path({"src/other/bin"});
   EXPECT_THAT(take().expose, IsEmpty());
-  EXPECT_THAT(survey.notes,
+  EXPECT_THAT(tools.notes,
               ElementsAre(HasSubstr("another project (--expose shares it): ~/src/other.")));
 
   request.settings.files.expose = {at("src/other")};
   EXPECT_THAT(take().path, Contains(at("src/other/bin")));
-  EXPECT_THAT(survey.notes, IsEmpty());
+  EXPECT_THAT(tools.notes, IsEmpty());
 }
 
 TEST_F(Discovery, GoesOutsideTheHomeOnlyWhereThePolicyAllows) {
@@ -216,9 +216,9 @@ TEST_F(Discovery, ShowsRustupsToolchainsWhicheverPresetsAreNamed) {
   set_path({".cargo/bin"});
   request.settings.presets = {"github"};
   EXPECT_THAT(take().expose, ElementsAre(at(".cargo/bin"), at(".rustup/toolchains")));
-  EXPECT_THAT(survey.environment, Contains(Pair("RUSTUP_HOME", at(".rustup"))));
-  EXPECT_THAT(survey.path, Contains("/home/agent-site/.cargo/bin"));
-  EXPECT_THAT(survey.hosts, AllOf(Contains("github.com"), Not(Contains("crates.io"))));
+  EXPECT_THAT(tools.environment, Contains(Pair("RUSTUP_HOME", at(".rustup"))));
+  EXPECT_THAT(tools.path, Contains("/home/agent-site/.cargo/bin"));
+  EXPECT_THAT(tools.hosts, AllOf(Contains("github.com"), Not(Contains("crates.io"))));
 }
 
 TEST_F(Discovery, LeavesOutCondasConfigurationAndCache) {

@@ -1,8 +1,8 @@
 #include <random>
 
 #include "made_up_home.h"
-#include "settings/toml_file.h"
-#include "survey/registry.h"
+#include "lib/settings/toml_file.h"
+#include "owner/toolchains/package_indexes.h"
 
 namespace agentuser {
 namespace {
@@ -47,7 +47,7 @@ TEST_F(Registry, NoPasswordSurvivesWhateverItHolds) {
 
 TEST_F(Registry, OfNpmIsItsOwnDefaultUnlessTheOwnerChoseOne) {
   take_with("npm");
-  EXPECT_THAT(survey.notes, ElementsAre(HasSubstr("agentuser allow site HOST")));
+  EXPECT_THAT(tools.notes, ElementsAre(HasSubstr("agentuser allow site HOST")));
 
   program("node/lib/node_modules/npm/bin/npm-cli.js");
   write("node/lib/node_modules/npm/node_modules/@npmcli/config/lib/definitions/definitions.js",
@@ -56,14 +56,14 @@ TEST_F(Registry, OfNpmIsItsOwnDefaultUnlessTheOwnerChoseOne) {
   link("node/bin/npm", "../lib/node_modules/npm/bin/npm-cli.js");
   set_path({"node/bin"});
   take_with("npm");
-  EXPECT_THAT(survey.hosts, ElementsAre("default.example"));
+  EXPECT_THAT(tools.hosts, ElementsAre("default.example"));
 
   write(
       ".npmrc",
       "\xEF\xBB\xBFregistry = \"https://mirror.example/npm/\"\r\n; registry=https://no.example\r\n"
       "@my_team:registry=https://team.example:8443\r\n//mirror.example/:_authToken=hunter2\r\n");
   take_with("npm");
-  EXPECT_THAT(survey.hosts, ElementsAre("mirror.example", "team.example:8443"));
+  EXPECT_THAT(tools.hosts, ElementsAre("mirror.example", "team.example:8443"));
   EXPECT_EQ(home_file(".agentuser/npmrc"),
             "@my_team:registry=https://team.example:8443\nregistry=https://mirror.example/npm/\n");
 }
@@ -72,18 +72,18 @@ TEST_F(Registry, IsNotChosenByAFileThatAnAgentCanWrite) {
   write("src/site/.npmrc", "registry=https://chosen.example");
   link(".npmrc", "src/site/.npmrc");
   take_with("npm");
-  EXPECT_THAT(survey.hosts, IsEmpty());
+  EXPECT_THAT(tools.hosts, IsEmpty());
   request.trees = {at("src/other")};
   take_with("npm");
-  EXPECT_THAT(survey.hosts, ElementsAre("chosen.example"));
+  EXPECT_THAT(tools.hosts, ElementsAre("chosen.example"));
 }
 
 TEST_F(Registry, AtAnAddressIsLeftForTheOwnerToAllow) {
   for (const std::string host : {"10.1.2.3:4873", "localhost:4873"}) {
     request.environment["npm_config_registry"] = "http://" + host;
     take_with("npm");
-    EXPECT_THAT(survey.hosts, IsEmpty());
-    EXPECT_THAT(survey.notes, ElementsAre(HasSubstr("agentuser allow site " + host)));
+    EXPECT_THAT(tools.hosts, IsEmpty());
+    EXPECT_THAT(tools.notes, ElementsAre(HasSubstr("agentuser allow site " + host)));
   }
 }
 
@@ -93,23 +93,23 @@ TEST_F(Registry, OfPipIncludesExtraIndexes) {
         "    https://one.example/simple?key=hunter2\n    https://two.example/simple\n");
   write(".config/uv/uv.toml", "[[index]]\nurl = 'https://uv.example/simple'\ndefault = true\n");
   take_with("pip");
-  EXPECT_THAT(survey.hosts,
+  EXPECT_THAT(tools.hosts,
               ElementsAre("mirror.example", "one.example", "two.example", "uv.example"));
   EXPECT_EQ(home_file(".agentuser/pip.conf"),
             "[global]\nindex-url = https://mirror.example/simple\n"
             "extra-index-url = https://one.example/simple https://two.example/simple\n");
-  EXPECT_THAT(survey.notes, Contains(HasSubstr("has credentials for mirror.example")));
+  EXPECT_THAT(tools.notes, Contains(HasSubstr("has credentials for mirror.example")));
 }
 
 TEST_F(Registry, OfCargoFollowsSourceReplacement) {
   take_with("cargo");
-  EXPECT_THAT(survey.hosts, Contains("index.crates.io"));
+  EXPECT_THAT(tools.hosts, Contains("index.crates.io"));
   write(".cargo/config.toml", R"(
     source.crates-io.replace-with = "campus"
     source.campus.registry = "sparse+https://mirror.example/index/"
     registries.team = { index = "https://team.example/git", token = "hunter2" })");
   take_with("cargo");
-  EXPECT_THAT(survey.hosts, ElementsAre("mirror.example", "team.example"));
+  EXPECT_THAT(tools.hosts, ElementsAre("mirror.example", "team.example"));
   const Json passed = parse_toml(home_file(".cargo/config.toml"), "").root;
   EXPECT_EQ(passed["source"]["crates-io"]["replace-with"], "campus");
   EXPECT_EQ(passed["source"]["campus"]["registry"], "sparse+https://mirror.example/index/");
@@ -118,9 +118,9 @@ TEST_F(Registry, OfCargoFollowsSourceReplacement) {
 TEST_F(Registry, OfGoKeepsTheOrderOfProxies) {
   write(".config/go/env", "GOPROXY=https://ada:hunter2@one.example|two.example,direct\n");
   take_with("go");
-  EXPECT_THAT(survey.environment,
+  EXPECT_THAT(tools.environment,
               Contains(Pair("GOPROXY", "https://one.example|https://two.example,direct")));
-  EXPECT_THAT(survey.hosts, IsSupersetOf({"one.example", "two.example"}));
+  EXPECT_THAT(tools.hosts, IsSupersetOf({"one.example", "two.example"}));
 }
 
 TEST_F(Registry, OfCondaComesFromItsFilesAndRecords) {
@@ -128,7 +128,7 @@ TEST_F(Registry, OfCondaComesFromItsFilesAndRecords) {
   set_path({"forge/bin"});
   write("forge/conda-meta/conda-25.1-0.json", R"({"url": "https://record.example/a/b/c.conda"})");
   take_with("conda");
-  EXPECT_THAT(survey.hosts, ElementsAre("record.example"));
+  EXPECT_THAT(tools.hosts, ElementsAre("record.example"));
 
   write("forge/conda-meta/history", "# cmd\n+https://default.example/main/linux-64::zlib-1-0\n");
   write("forge/.condarc", "channels: [main]\n");
@@ -136,7 +136,7 @@ TEST_F(Registry, OfCondaComesFromItsFilesAndRecords) {
         "proxy_servers: {https: 'https://a:hunter2@proxy.example'}\nchannels:\n"
         "  - https://team.example/t/hunter2/ml  # ours\n");
   take_with("conda");
-  EXPECT_THAT(survey.hosts, ElementsAre("default.example", "team.example"));
+  EXPECT_THAT(tools.hosts, ElementsAre("default.example", "team.example"));
   EXPECT_EQ(Json::parse(home_file(".agentuser/condarc"))["channels"],
             Json::array({"https://team.example/ml", "main"}));
 }
@@ -146,7 +146,7 @@ TEST_F(Registry, OfMavenIsItsMirror) {
     </servers><mirrors><!-- <mirror><url>https://old.example</url></mirror> --><mirror><id>m</id>
     <mirrorOf>*</mirrorOf><url> https://mirror.example/maven </url></mirror></mirrors></settings>)");
   take_with("maven");
-  EXPECT_THAT(survey.hosts, ElementsAre("mirror.example"));
+  EXPECT_THAT(tools.hosts, ElementsAre("mirror.example"));
   EXPECT_THAT(home_file(".m2/settings.xml"), HasSubstr("<url>https://mirror.example/maven</url>"));
 }
 

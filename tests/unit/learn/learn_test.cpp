@@ -1,7 +1,7 @@
-#include "learn/learn.h"
+#include "cli/learn/learn.h"
 
 #include "../discovery/made_up_home.h"
-#include "settings/toml_file.h"
+#include "lib/settings/toml_file.h"
 
 namespace agentuser {
 namespace {

@@ -1,4 +1,4 @@
-#include "learn/trace.h"
+#include "cli/learn/trace.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

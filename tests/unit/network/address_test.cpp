@@ -1,11 +1,11 @@
-#include "network/address.h"
+#include "lib/net/address.h"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 
-#include "network/address_filter.h"
-#include "network/workstation.h"
+#include "planner/address_filter.h"
+#include "lib/net/workstation.h"
 #include "samples.h"
 
 namespace agentuser {

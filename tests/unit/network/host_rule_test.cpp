@@ -1,8 +1,8 @@
-#include "network/host_rule.h"
+#include "lib/net/host_rule.h"
 
 #include <gmock/gmock.h>
 
-#include "base/error.h"
+#include "lib/base/error.h"
 #include "samples.h"
 
 namespace agentuser {

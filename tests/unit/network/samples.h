@@ -4,7 +4,7 @@
 #include <random>
 #include <string>
 
-#include "network/address.h"
+#include "lib/net/address.h"
 
 namespace agentuser {
 

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <regex>
 
-#include "base/files.h"
-#include "settings/schema.h"
+#include "lib/base/files.h"
+#include "lib/settings/schema.h"
 #include "support.h"
 
 namespace agentuser {

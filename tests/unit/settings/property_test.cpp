@@ -1,8 +1,8 @@
 #include <random>
 
-#include "base/files.h"
-#include "settings/quantities.h"
-#include "settings/schema.h"
+#include "lib/base/files.h"
+#include "lib/settings/quantities.h"
+#include "lib/settings/schema.h"
 #include "support.h"
 
 namespace agentuser {

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "base/error.h"
-#include "settings/document.h"
-#include "settings/policy.h"
+#include "lib/base/error.h"
+#include "lib/settings/document.h"
+#include "lib/settings/policy.h"
 
 namespace agentuser {
 

@@ -1,4 +1,4 @@
-#include "sharing/acl.h"
+#include "lib/tree/acl.h"
 
 #include <random>
 
@@ -188,7 +188,7 @@ using AclOnDisk = ScratchTree;
 
 TEST_F(AclOnDisk, TheKernelKeepsWhatTheRulesWriteAndRestore) {
   sh("touch file; mkdir directory");
-  const Parties parties = brief.parties();
+  const Parties parties = config.parties();
   const auto round_trip = [&](Inode& file) {
     file.refresh();
     const mode_t mode = file.mode();

@@ -1,7 +1,7 @@
 #include <fcntl.h>
 
 #include "scratch_tree.h"
-#include "sharing/granter.h"
+#include "owner/keeper/granter.h"
 
 namespace agentuser {
 namespace {
@@ -9,11 +9,11 @@ namespace {
 class Grant : public ScratchTree {
  protected:
   void grant() {
-    const LedgerWriter ledger(brief.ledger_path());
-    Granter({brief, trees, ledger, notes,
+    const LedgerWriter ledger(config.ledger_path());
+    Granter({config, trees, ledger, warnings,
              [](const std::string& path) { return path.ends_with("hidden"); },
              [](const Inode&) { return false; }})
-        .grant_all(pulse);
+        .grant_all(counter);
   }
 
   [[nodiscard]] bool is_shared(const std::string& name) const {
@@ -22,11 +22,11 @@ class Grant : public ScratchTree {
 
   [[nodiscard]] std::optional<mode_t> recorded_mode(const std::string& name) const {
     const Inode file = at(name);
-    const auto original = Ledger(brief.ledger_path()).original(file.id(), file.permissions());
+    const auto original = Ledger(config.ledger_path()).original(file.id(), file.permissions());
     return original ? std::optional(original->access.mode()) : std::nullopt;
   }
 
-  Notes notes;
+  FileWarnings warnings;
 };
 
 TEST_F(Grant, LeavesAloneWhatLeadsOutside) {
@@ -39,17 +39,17 @@ TEST_F(Grant, LeavesAloneWhatLeadsOutside) {
   EXPECT_FALSE(is_shared("pipe"));
   EXPECT_FALSE(is_shared("hidden"));
   EXPECT_FALSE(names_user(open_exactly(base)->permissions(), kAgentUid));
-  EXPECT_THAT(notes.report(top).warnings, testing::ElementsAre(testing::EndsWith("shared: hard")));
+  EXPECT_THAT(warnings.report(top).warnings, testing::ElementsAre(testing::EndsWith("shared: hard")));
 }
 
 TEST_F(Grant, ALinkThatIsRenamedDuringARoundIsNotCountedTwice) {
   sh("touch ../one ../two; mkdir a; ln ../one x; ln ../two a/z; sleep 0.05");
-  const LedgerWriter ledger(brief.ledger_path());
-  Granter granter({brief, trees, ledger, notes, [](const std::string&) { return false; },
+  const LedgerWriter ledger(config.ledger_path());
+  Granter granter({config, trees, ledger, warnings, [](const std::string&) { return false; },
                    [](const Inode&) { return false; }});
-  for (const char* name : {"/x", "/a/z"}) granter.grant(top + name, false, pulse);
+  for (const char* name : {"/x", "/a/z"}) granter.grant(top + name, false, counter);
   sh("mv x y; mv a b; sleep 0.05");
-  for (const char* name : {"/y", "/b/z"}) granter.grant(top + name, false, pulse);
+  for (const char* name : {"/y", "/b/z"}) granter.grant(top + name, false, counter);
   EXPECT_FALSE(granter.finish());
   EXPECT_FALSE(is_shared("y") || is_shared("b/z"));
   sh("rm ../one ../two");
@@ -60,10 +60,10 @@ TEST_F(Grant, ALinkThatIsRenamedDuringARoundIsNotCountedTwice) {
 TEST_F(Grant, SpansBatchesAndRecordsEachFileOnce) {
   sh("seq 9000 | xargs touch");
   grant();
-  const auto size = std::filesystem::file_size(brief.ledger_path());
+  const auto size = std::filesystem::file_size(config.ledger_path());
   grant();
-  EXPECT_EQ(std::filesystem::file_size(brief.ledger_path()), size);
-  const Ledger ledger(brief.ledger_path());
+  EXPECT_EQ(std::filesystem::file_size(config.ledger_path()), size);
+  const Ledger ledger(config.ledger_path());
   for (int number = 1; number <= 9000; ++number) {
     const Inode file = at(std::to_string(number));
     ASSERT_TRUE(names_user(file.permissions(), kAgentUid));
@@ -74,11 +74,11 @@ TEST_F(Grant, SpansBatchesAndRecordsEachFileOnce) {
 TEST_F(Grant, ATornLedgerLosesOnlyItsLastLine) {
   sh("touch first; chmod 640 first");
   grant();
-  const std::string whole = read_file(brief.ledger_path());
+  const std::string whole = read_file(config.ledger_path());
   const std::string line =
       LedgerWriter::line_for(at("first").id(), {.access = Acl::from_mode(0777)});
   for (std::size_t length = 0; length + 1 < line.size(); ++length) {
-    write_all(open_file(brief.ledger_path(), O_WRONLY | O_TRUNC).get(),
+    write_all(open_file(config.ledger_path(), O_WRONLY | O_TRUNC).get(),
               whole + line.substr(0, length) + std::string(length % 3, '\0'));
     ASSERT_EQ(recorded_mode("first"), 0640U);
   }
@@ -88,8 +88,8 @@ TEST_F(Grant, ATornLedgerLosesOnlyItsLastLine) {
 }
 
 TEST_F(Grant, RefusesALaterLedger) {
-  replace_file(brief.ledger_path(), "agentuser ledger 2\n", 0600);
-  EXPECT_THAT([&] { Ledger{brief.ledger_path()}; },
+  replace_file(config.ledger_path(), "agentuser ledger 2\n", 0600);
+  EXPECT_THAT([&] { Ledger{config.ledger_path()}; },
               testing::ThrowsMessage<Error>(testing::HasSubstr("another version")));
 }
 

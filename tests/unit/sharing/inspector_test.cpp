@@ -1,4 +1,4 @@
-#include "sharing/inspector.h"
+#include "owner/scan/tree_scanner.h"
 
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -17,41 +17,41 @@ class Inspection : public ScratchTree {
  protected:
   /// One look, as after a restart. `written` are the paths that `author` was seen to write.
   void look(Author author, const std::vector<std::string>& written = {}) {
-    findings = findings.rules.empty() ? Findings{} : Json(findings).get<Findings>();
+    state = state.rules.empty() ? KeeperState{} : Json(state).get<KeeperState>();
     const bool stopped = author == Author::kOwner && written.empty();
-    Authorship authorship(brief, stopped ? std::numeric_limits<std::uint64_t>::max() : 0);
-    for (const auto& path : written) authorship.witness(top + "/" + path, author);
-    Inspector({brief, trees, findings, authorship}).inspect_all(pulse);
+    Authorship authorship(config, stopped ? std::numeric_limits<std::uint64_t>::max() : 0);
+    for (const auto& path : written) authorship.record_write(top + "/" + path, author);
+    TreeScanner({config, trees, state, authorship}).scan_all(counter);
   }
 
   [[nodiscard]] std::vector<std::string> covered(CoverKind kind) const {
     std::vector<std::string> paths;
-    for (const Cover& cover : findings.covers) {
+    for (const Cover& cover : state.covers) {
       if (cover.kind == kind) paths.push_back(cover.path.substr(top.size() + 1));
     }
     return paths;
   }
 
   [[nodiscard]] std::vector<std::string> flagged() const {
-    return findings.notes.report(top).flagged;
+    return state.warnings.report(top).flagged;
   }
 
-  Findings findings;
+  KeeperState state;
 };
 
 TEST_F(Inspection, HidesPrivateSecretsAndListsTheRest) {
   sh("mkdir -p a/b node_modules; touch .env a/b/x.key id_ok node_modules/t.pem\n"
      "chmod 600 a/b/x.key id_ok node_modules/t.pem");
-  brief.hide = {"!id_ok"};
+  config.hide = {"!id_ok"};
   look(Author::kOwner);
   EXPECT_THAT(covered(CoverKind::kHide), ElementsAre("a/b/x.key"));
   EXPECT_THAT(covered(CoverKind::kPin), ElementsAre("a", "a/b"));
-  EXPECT_THAT(findings.notes.report(top).warnings,
+  EXPECT_THAT(state.warnings.report(top).warnings,
               ElementsAre(testing::EndsWith(": .env"), testing::EndsWith(": a/b/x.key")));
 }
 
 TEST_F(Inspection, TheAgentKeepsItsOwnKeysInMappedMode) {
-  brief.mode = ShareMode::kMapped;
+  config.mode = ShareMode::kMapped;
   look(Author::kOwner);
   sh("install -m 600 /dev/null test.key");
   look(Author::kAgent, {"test.key"});
@@ -63,8 +63,8 @@ TEST_F(Inspection, TheAgentKeepsItsOwnKeysInMappedMode) {
 
 TEST_F(Inspection, ACoveredDirectoryNeedsNoCoversBelow) {
   sh("mkdir -p docs/.vscode data; touch docs/.vscode/tasks.json docs/secret data/secret");
-  brief.hide = {"secret", "data/"};
-  brief.protect = {"docs"};
+  config.hide = {"secret", "data/"};
+  config.protect = {"docs"};
   look(Author::kOwner);
   EXPECT_THAT(covered(CoverKind::kHide), ElementsAre("data", "docs/secret"));
   EXPECT_THAT(covered(CoverKind::kReadOnly), ElementsAre("docs"));
@@ -72,10 +72,10 @@ TEST_F(Inspection, ACoveredDirectoryNeedsNoCoversBelow) {
 
 TEST_F(Inspection, StopsCoveringAtItsLimit) {
   sh("seq -f %g.log 1100 | xargs touch");
-  brief.hide = {"*.log"};
+  config.hide = {"*.log"};
   look(Author::kOwner);
-  EXPECT_EQ(findings.covers.size(), Inspector::kMaxCovers);
-  EXPECT_TRUE(findings.notes.paths().contains(Concern::kNotCovered));
+  EXPECT_EQ(state.covers.size(), TreeScanner::kMaxCovers);
+  EXPECT_TRUE(state.warnings.paths().contains(WarningKind::kNotCovered));
 }
 
 TEST_F(Inspection, CoversWhatTheOwnersConfigurationPointsTo) {
@@ -117,19 +117,19 @@ TEST_F(Inspection, CompletingARepositoryMakesTheAgentAnswerForIt) {
 }
 
 TEST_F(Inspection, UnderReviewEveryFileOfTheProjectIsTheOwners) {
-  brief.mode = ShareMode::kReview;
+  config.mode = ShareMode::kReview;
   look(Author::kOwner);
   sh("git init -q; touch .git/hooks/pre-commit ../outside; ln ../outside");
   look(Author::kAgent, {".git", ".git/hooks/pre-commit"});
   EXPECT_TRUE(path_exists(top + "/.git/hooks/pre-commit"));
-  EXPECT_THAT(findings.notes.paths(), IsEmpty());
+  EXPECT_THAT(state.warnings.paths(), IsEmpty());
 }
 
 TEST_F(Inspection, EscapesNamesInItsReport) {
   sh("touch \"$(printf 'id_\\033[2J\\377')\"");
   look(Author::kOwner);
   look(Author::kOwner);
-  EXPECT_THAT(findings.notes.report(top).warnings, ElementsAre(HasSubstr("id_\\x1b[2J\\xff")));
+  EXPECT_THAT(state.warnings.report(top).warnings, ElementsAre(HasSubstr("id_\\x1b[2J\\xff")));
 }
 
 TEST(GitSettings, OnlyKnownOnesAreInert) {

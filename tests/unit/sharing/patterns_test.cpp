@@ -1,6 +1,6 @@
-#include "sharing/patterns.h"
+#include "lib/tree/patterns.h"
 
-#include "base/text.h"
+#include "lib/base/text.h"
 #include "scratch_tree.h"
 
 namespace agentuser {

@@ -9,10 +9,10 @@
 #include <filesystem>
 #include <string>
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/process.h"
-#include "sharing/trees.h"
+#include "lib/base/error.h"
+#include "lib/base/files.h"
+#include "lib/base/process.h"
+#include "lib/tree/trees.h"
 
 namespace agentuser {
 
@@ -21,11 +21,11 @@ class ScratchTree : public testing::Test {
   static constexpr uid_t kAgentUid = 70'002;
 
   ScratchTree() : base(make_base()), top(base + "/project"), trees(open_top()) {
-    brief.name = "test";
-    brief.owner = {.uid = ::getuid(), .gid = ::getgid(), .home = base};
-    brief.agent = {.uid = kAgentUid};
-    brief.state_directory = base;
-    brief.trees = {{top}};
+    config.name = "test";
+    config.owner = {.uid = ::getuid(), .gid = ::getgid(), .home = base};
+    config.agent = {.uid = kAgentUid};
+    config.state_directory = base;
+    config.trees = {{top}};
   }
   ~ScratchTree() override { run({.arguments = {"/bin/sh", "-c", kRemove, base}}); }
 
@@ -42,8 +42,8 @@ class ScratchTree : public testing::Test {
   std::string base;
   std::string top;
   Trees trees;
-  Brief brief;
-  Pulse pulse;
+  KeeperConfig config;
+  ProgressCounter counter;
 
  private:
   static constexpr auto kRemove = "chmod -R u+rwX $0; rm -rf $0";

@@ -1,0 +1,1 @@
+agentuser_library(doctor SOURCES doctor.cpp policy.cpp sshd.cpp sshd_config.cpp LINK presets)

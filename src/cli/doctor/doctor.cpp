@@ -1,0 +1,221 @@
+#include "cli/doctor/doctor.h"
+
+#include <fmt/core.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "cli/doctor/policy.h"
+#include "cli/doctor/sshd.h"
+#include "lib/base/cgroup.h"
+#include "lib/base/credentials.h"
+#include "lib/base/files.h"
+#include "lib/base/locations.h"
+#include "lib/base/process.h"
+#include "lib/base/text.h"
+#include "lib/protocol/error_reply.h"
+
+namespace agentuser::cli::doctor {
+namespace {
+
+constexpr std::chrono::seconds kProbePatience{30};
+
+/// So that one check that cannot be made does not hide the others.
+template <typename Examine>
+Finding guarded(const std::string& check, const std::string& remedy, const Examine& examine) {
+  try {
+    return examine();
+  } catch (const Error& error) {
+    return failure_from(check, error, remedy);
+  }
+}
+
+std::string unit_property(const std::string& unit, const std::string& property) {
+  const Output output =
+      run({.arguments = {"/bin/systemctl", "show", "--value", "--property=" + property, unit}}, {},
+          kProbePatience);
+  if (output.status != 0) throw Error("cannot ask systemd: " + std::string(trim(output.err)));
+  return std::string(trim(output.out));
+}
+
+Finding examine_cgroups() {
+  struct statfs filesystem {};
+  if (::statfs("/sys/fs/cgroup", &filesystem) == 0 && filesystem.f_type == CGROUP2_SUPER_MAGIC) {
+    return {"cgroups", Health::kOk, "cgroup v2 is in use"};
+  }
+  return {"cgroups", Health::kFailed, "/sys/fs/cgroup is not cgroup v2",
+          "boot with systemd.unified_cgroup_hierarchy=1"};
+}
+
+Finding examine_controllers() {
+  const Cgroup top("/sys/fs/cgroup");
+  std::vector<std::string> missing;
+  for (const char* controller : {"memory", "cpu", "pids"}) {
+    if (!top.has_controller(controller)) missing.emplace_back(controller);
+  }
+  if (missing.empty()) return {"limits", Health::kOk, "memory, CPU and tasks can be limited"};
+  return {"limits", Health::kWarning,
+          "no limit is enforced for these missing cgroup controllers: " + join(missing, ", "),
+          "remove cgroup_disable= from the kernel's command line; in a container, delegate them"};
+}
+
+Finding examine_polkit() {
+  const std::string state = unit_property("polkit.service", "LoadState");
+  if (state == "masked") {
+    return {"polkit", Health::kFailed, "polkit is masked", "sudo systemctl unmask polkit.service"};
+  }
+  if (state != "loaded") {
+    return {"polkit", Health::kFailed, "polkit is not installed", "sudo apt install polkitd"};
+  }
+  if (!path_exists("/usr/share/polkit-1/actions/org.agentuser.policy")) {
+    return {"polkit", Health::kFailed, "agentuser's polkit actions are missing",
+            "reinstall agentuser"};
+  }
+  return {"polkit", Health::kOk, "polkit has agentuser's actions"};
+}
+
+Finding examine_sockets() {
+  struct Socket {
+    std::string service;
+    const char* path;
+    const char* loss;
+  };
+  for (const auto& [service, path, loss] :
+       {Socket{"agentuserd", kLoginSocket, "no agent can log in"},
+        {"agentuser-planner", kPlannerSocket, "no agent can be made or started"},
+        {"agentuser-session", kSessionSocket, "`agentuser run` does not work"}}) {
+    const std::string unit = service + ".socket";
+    if (unit_property(unit, "ActiveState") == "active" && path_exists(path)) continue;
+    std::string unmask;
+    for (const std::string& masked : {unit, service + ".service"}) {
+      if (unit_property(masked, "LoadState") == "masked")
+        unmask += "sudo systemctl unmask " + masked + " && ";
+    }
+    return {"socket", Health::kFailed, fmt::format("{} is not listening, so {}", unit, loss),
+            fmt::format("{}sudo systemctl stop {} && sudo systemctl restart {}", unmask, service,
+                        unit)};
+  }
+  return {"socket", Health::kOk, "agentuserd.socket is listening for logins"};
+}
+
+Finding examine_pam() {
+  const Output output = run({.arguments = {kKeysProgram, "--check"}}, {}, kProbePatience);
+  if (output.status != 0) throw from_error_reply({.message = output.err});
+  if (!path_exists("/usr/lib/pam.d/agentuser") && !path_exists("/etc/pam.d/agentuser")) {
+    return {"pam", Health::kFailed, "the PAM service of `agentuser run` is missing",
+            "reinstall agentuser"};
+  }
+  return {"pam", Health::kOk, "pam_agentuser.so confines logins"};
+}
+
+Finding examine_acls(const std::optional<Identity>& user) {
+  std::error_code ignored;
+  std::vector<std::string> directories{std::filesystem::current_path(ignored)};
+  if (user) directories.push_back(user->home);
+  for (const auto& directory : directories) {
+    if (::getxattr(directory.c_str(), "system.posix_acl_access", nullptr, 0) < 0 &&
+        errno == EOPNOTSUPP) {
+      return {"acl", Health::kWarning, "the filesystem of " + directory + " has no POSIX ACLs",
+              "mount it with ACLs, or create agents there with --share mapped"};
+    }
+  }
+  return {"acl", Health::kOk, "POSIX ACLs work here and in your home"};
+}
+
+Finding examine_timer() {
+  if (unit_property("agentuserd.timer", "ActiveState") == "active") {
+    return {"timer", Health::kOk, "agentuserd.timer is running"};
+  }
+  return {"timer", Health::kWarning,
+          "agentuserd.timer is stopped, so agents expire only while the daemon runs",
+          "sudo systemctl enable --now agentuserd.timer"};
+}
+
+Finding refused_permission(const Error& error, const std::optional<Identity>& user, bool mends) {
+  const std::string join_group = "sudo usermod -aG " + std::string(kOwnerGroup) + " " +
+                                 shell_quote(user ? user->name : "USER") + ", then log in again";
+  if (error.kind() == ErrorKind::kDenied) return failure_from("permission", error, join_group);
+  // Only mending needs an administrator; anything else is open to the group.
+  return {"permission", Health::kFailed, "you need an administrator's password for this",
+          mends ? error.next_step() : join_group};
+}
+
+void add_daemon_answer(std::vector<Finding>& findings, const Json& answer) {
+  findings.push_back({"daemon", Health::kOk, "agentuserd answers"});
+  findings.push_back({"permission", Health::kOk, "you may use agentuser"});
+  if (answer.at("enforceable").value("ip_filter", false)) {
+    findings.push_back({"ip-filter", Health::kOk, "IPAddressDeny= is enforced"});
+  } else {
+    findings.push_back({"ip-filter", Health::kFailed, "systemd cannot enforce IPAddressDeny= here",
+                        "use a kernel with CONFIG_CGROUP_BPF; in a container, allow bpf()"});
+  }
+  const Json& problems = answer.at("problems");
+  if (problems.empty()) findings.push_back({"leftovers", Health::kOk, "nothing is left over"});
+  for (const Json& problem : problems) {
+    const auto text = problem.at("problem").get<std::string>();
+    if (problem.value("fixed", false)) {
+      findings.push_back({"leftovers", Health::kOk, "fixed: " + text});
+    } else {
+      findings.push_back({"leftovers", Health::kFailed, text, problem.value("remedy", "")});
+    }
+  }
+}
+
+void examine_daemon(std::vector<Finding>& findings, const std::function<Json()>& ask_daemon,
+                    const std::optional<Identity>& user, bool mends) {
+  try {
+    add_daemon_answer(findings, ask_daemon());
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kDenied || error.kind() == ErrorKind::kNeedsPassword) {
+      findings.push_back({"daemon", Health::kOk, "agentuserd answers"});
+      findings.push_back(refused_permission(error, user, mends));
+      return;
+    }
+    findings.push_back(guarded("daemon", "sudo systemctl start dbus", [&error] {
+      const bool masked = unit_property("agentuserd.service", "LoadState") == "masked";
+      return Finding{"daemon", Health::kFailed, error.what(),
+                     masked ? "sudo systemctl unmask agentuserd.service"
+                            : "sudo journalctl -u agentuserd.service"};
+    }));
+  }
+}
+
+}  // namespace
+
+Finding examine_systemd() {
+  // The test that sd_booted() makes.
+  if (path_exists("/run/systemd/system")) return {"systemd", Health::kOk, "systemd is running"};
+  if (path_exists(kEnvironmentFile)) {
+    return {"systemd", Health::kFailed, "this is an agent's sandbox, where agentuser does not work",
+            "run the command outside, as the owner"};
+  }
+  return {"systemd", Health::kFailed, "this machine is not running systemd, which agentuser needs",
+          "use a workstation or virtual machine that boots with systemd"};
+}
+
+std::vector<Finding> examine_workstation(const std::function<Json()>& ask_daemon, bool mends) {
+  std::vector<Finding> findings{examine_systemd()};
+  if (findings[0].health == Health::kFailed) return findings;
+  const auto user = find_user(::getuid());
+  findings.push_back(examine_cgroups());
+  findings.push_back(examine_controllers());
+  findings.push_back(guarded("polkit", "sudo systemctl start dbus", examine_polkit));
+  examine_daemon(findings, ask_daemon, user, mends);
+  findings.push_back(guarded("socket", "sudo systemctl start dbus", examine_sockets));
+  findings.push_back(guarded("timer", "sudo systemctl start dbus", examine_timer));
+  findings.push_back(guarded("pam", "reinstall agentuser", examine_pam));
+  const auto sshd = examine_sshd();
+  findings.insert(findings.end(), sshd.begin(), sshd.end());
+  findings.push_back(guarded("ssh", "correct ssh's configuration", examine_ssh_client));
+  findings.push_back(examine_acls(user));
+  const auto policy = examine_installed_policy();
+  findings.insert(findings.end(), policy.begin(), policy.end());
+  return findings;
+}
+
+}  // namespace agentuser::cli::doctor

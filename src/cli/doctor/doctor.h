@@ -1,0 +1,17 @@
+// Whether this workstation can run agents, and what to do if not. Nothing here needs root.
+#pragma once
+
+#include <vector>
+
+#include "cli/doctor/finding.h"
+#include "lib/protocol/json.h"
+
+namespace agentuser::cli::doctor {
+
+/// Quick enough to precede every command.
+Finding examine_systemd();
+/// `ask_daemon` returns the answer of the daemon's Check method, or throws. `mends` says that it
+/// asks with the option "fix".
+std::vector<Finding> examine_workstation(const std::function<Json()>& ask_daemon, bool mends);
+
+}  // namespace agentuser::cli::doctor

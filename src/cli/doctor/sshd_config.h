@@ -1,0 +1,28 @@
+// What sshd's configuration means for an agent's login. `sshd -T` would say, but only to root.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace agentuser::cli::doctor {
+
+struct SshdSetting {
+  std::vector<std::string> values;
+  /// "FILE:LINE" of its first line.
+  std::string location;
+};
+
+struct SshdConfig {
+  /// By lower-case keyword, with the values of all its lines in order. A `Match` block counts only
+  /// if it is for the agents' group or for everyone, and then it replaces the global lines.
+  std::map<std::string, SshdSetting> settings;
+  std::vector<std::string> unreadable_files;
+
+  /// Null if no line sets it.
+  [[nodiscard]] const SshdSetting* find(const std::string& keyword) const;
+};
+
+SshdConfig read_sshd_config(const std::string& path);
+
+}  // namespace agentuser::cli::doctor

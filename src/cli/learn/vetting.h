@@ -1,0 +1,40 @@
+// Whether a path of the owner's may be proposed. A hostile command can ask for any path, in the
+// hope that the owner pastes the answer unread.
+#pragma once
+
+#include "owner/toolchains/private_paths.h"
+
+namespace agentuser::cli::learn {
+
+/// In one directory tree, and in all.
+inline constexpr std::size_t kMaxEntriesSearched = 20000;
+inline constexpr std::size_t kMaxEntriesSearchedInAll = 200000;
+
+struct Vetting {
+  /// The first file that may hold credentials, or "".
+  std::string credential;
+  bool is_complete = true;
+  /// There is a git checkout below the top.
+  bool holds_projects = false;
+};
+
+class Vetter {
+ public:
+  Vetter(const owner::toolchains::OwnerFiles& files, const owner::toolchains::PrivatePlaces& places)
+      : files_(files), places_(places) {}
+
+  /// Whether this real path is, or lies in, a place where credentials or history are kept.
+  [[nodiscard]] bool is_private(const std::string& path) const;
+  /// Searches a file, or a directory from the top down.
+  const Vetting& vet(const std::string& path);
+
+ private:
+  [[nodiscard]] bool may_hold_credentials(const std::string& path) const;
+
+  const owner::toolchains::OwnerFiles& files_;
+  const owner::toolchains::PrivatePlaces& places_;
+  std::map<std::string, Vetting> results_;
+  std::size_t searched_ = 0;
+};
+
+}  // namespace agentuser::cli::learn

@@ -1,0 +1,215 @@
+#include "cli/terminal/login_relay.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "cli/terminal/pump.h"
+#include "cli/terminal/signals.h"
+#include "cli/terminal/terminal.h"
+#include "lib/base/text.h"
+#include "lib/protocol/error_reply.h"
+
+namespace agentuser::cli::terminal {
+namespace {
+
+void drop_carriage_returns(std::string& text) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '\r' || text[i + 1] != '\n') text[kept++] = text[i];
+  }
+  text.resize(kept);
+}
+
+[[noreturn]] void throw_session_failure(const std::optional<SessionMessage>& message) {
+  if (!message) throw Error("the login was cut off: the agent was stopped or destroyed");
+  throw from_error_reply({.message = message->text});
+}
+
+/// In a pipeline, or in the background, the command starts in the background of its own terminal
+/// and the caller's is left alone. If it then reads keys or sets modes, the kernel stops it, and
+/// the relay takes the caller's terminal for it. So `agentuser run -- git log | less` works.
+class Relay {
+ public:
+  Relay(int socket, Terminal& terminal, const LoginStreams& streams, std::vector<Fd> ends)
+      : socket_(socket), terminal_(terminal), wants_terminal_(terminal.is_interactive()) {
+    auto end = ends.begin();
+    const auto next_end = [&] {
+      if (end == ends.end()) throw Error("agentuser-session sent too few descriptors");
+      check(::fcntl(end->get(), F_SETFL, O_NONBLOCK), "set up a stream");
+      return std::move(*end++);
+    };
+    if (streams.kinds[0] == StreamKind::kPipe) pumps_[kInput] = {duplicate(0), next_end()};
+    if (streams.kinds[1] == StreamKind::kPipe) pumps_[kOutput] = {next_end(), duplicate(1)};
+    if (streams.kinds[2] == StreamKind::kPipe) pumps_[kErrors] = {next_end(), duplicate(2)};
+    if (streams.has_terminal()) connect_terminal(next_end(), streams.foreground);
+  }
+
+  int run() {
+    while (!status_ || std::ranges::any_of(pumps_, &Pump::is_open)) step();
+    for (const Direction direction : {kOutput, kErrors}) {
+      if (const int error = pumps_.at(direction).write_error(); error != 0) {
+        throw SystemError("cannot write the command's output", error);
+      }
+    }
+    return *status_;
+  }
+
+ private:
+  enum Direction : std::size_t { kInput, kOutput, kErrors, kKeys, kScreen, kDirections };
+
+  void connect_terminal(Fd master, bool foreground) {
+    master_ = std::move(master);
+    pumps_[kScreen] = {duplicate(master_.get()), duplicate(terminal_.screen())};
+    pumps_[kScreen].set_filter([this](std::string& text) {
+      if (terminal_.adds_carriage_returns()) drop_carriage_returns(text);
+    });
+    if (terminal_.keyboard() >= 0) {
+      pumps_[kKeys] = {duplicate(terminal_.keyboard()), duplicate(master_.get())};
+    }
+    if (foreground) terminal_.take();
+    copy_size();
+  }
+
+  void step() {
+    std::array<pollfd, 2 * kDirections + 2> events{};
+    for (std::size_t i = 0; i < kDirections; ++i) {
+      events.at(2 * i) = pumps_.at(i).source_events(i != kKeys || terminal_.is_taken());
+      events.at(2 * i + 1) = pumps_.at(i).sink_events();
+    }
+    const pollfd& signals = events[2 * kDirections] = {signals_.fd(), POLLIN, 0};
+    const pollfd& session = events.back() = {status_ ? -1 : socket_, POLLIN, 0};
+    check(TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), -1)), "wait for the command");
+
+    // A signal may mean that this process was stopped, after which the other events are stale.
+    if (signals.revents != 0) return pass_signal(signals_.next());
+    for (std::size_t i = 0; i < kDirections; ++i) {
+      pumps_.at(i).advance(events.at(2 * i), events.at(2 * i + 1));
+    }
+    if (master_ && !pumps_[kScreen].is_open()) {
+      // The caller's terminal has gone. Closing the master hangs up the command's.
+      pumps_[kKeys].close();
+      master_.reset();
+    }
+    if (session.revents != 0) hear_session();
+  }
+
+  void hear_session() {
+    const auto message = receive_message(socket_);
+    if (message && message->kind == MessageKind::kStopped) return follow_stop(message->number());
+    if (!message || message->kind != MessageKind::kExited) throw_session_failure(message);
+    status_ = message->number();
+    pumps_[kInput].close();
+    pumps_[kKeys].close();
+    for (Pump& pump : pumps_) pump.finish();
+  }
+
+  void pass_signal(int signal) {
+    if (signal == SIGWINCH) {
+      copy_size();
+    } else if (signal == SIGCONT) {
+      resume();
+    } else if (!status_) {
+      stop_requested_ = stop_requested_ || signal == SIGTSTP;
+      send_message(socket_, MessageKind::kSignal, std::to_string(signal));
+    } else if (signal == SIGTSTP) {
+      suspend(signal, false);
+    } else {
+      // Only a slow reader is keeping this process, and the signal is meant for it.
+      status_ = W_EXITCODE(0, signal);
+      for (Pump& pump : pumps_) pump.close();
+    }
+  }
+
+  void follow_stop(int signal) {
+    const bool needs_terminal = signal == SIGTTIN || signal == SIGTTOU;
+    const bool requested = std::exchange(stop_requested_, false);
+    wants_terminal_ = wants_terminal_ || needs_terminal;
+    if (needs_terminal && terminal_.in_foreground()) return resume();
+    // With no terminal there is no shell to continue this process, so the agent cannot stop it.
+    if (!master_ && !requested) return;
+    flush_screen();
+    // Ctrl-Z went to the command alone, so the rest of the caller's job has yet to hear of it.
+    suspend(needs_terminal ? signal : SIGTSTP, terminal_.is_taken() && !requested);
+    sigset_t pending{};
+    ::sigpending(&pending);
+    if (::sigismember(&pending, SIGCONT) == 1) return;
+    // The kernel discarded the stop, since no shell is left to continue this process.
+    if (needs_terminal) return pumps_[kScreen].close();
+    resume();
+  }
+
+  void suspend(int signal, bool whole_job) {
+    terminal_.release();
+    stop_until_continued(signal, whole_job);
+  }
+
+  void resume() {
+    if (status_) return;
+    terminal_.release();
+    if (master_ && wants_terminal_ && terminal_.in_foreground()) terminal_.take();
+    copy_size();
+    const bool foreground = terminal_.is_taken() || terminal_.keyboard() < 0;
+    send_message(socket_, MessageKind::kResume, foreground ? "1" : "0");
+  }
+
+  /// A program restores the screen before it stops, and that must show before the shell's prompt.
+  void flush_screen() {
+    constexpr int kMostRounds = 256;
+    Pump& screen = pumps_[kScreen];
+    for (int round = 0; round < kMostRounds && screen.is_open(); ++round) {
+      std::array<pollfd, 2> events{screen.source_events(), screen.sink_events()};
+      if (::poll(events.data(), events.size(), events[1].events == 0 ? 0 : 1000) <= 0) return;
+      screen.advance(events[0], events[1]);
+    }
+  }
+
+  void copy_size() const {
+    if (!master_) return;
+    const winsize size = terminal_.size();
+    ::ioctl(master_.get(), TIOCSWINSZ, &size);
+  }
+
+  int socket_;
+  Terminal& terminal_;
+  CaughtSignals signals_;
+  std::array<Pump, kDirections> pumps_;
+  Fd master_;
+  bool wants_terminal_;
+  bool stop_requested_ = false;
+  std::optional<int> status_;
+};
+
+std::vector<Fd> wait_for_start(int socket) {
+  for (;;) {
+    auto message = receive_message(socket);
+    if (message && message->kind == MessageKind::kStarted) return std::move(message->descriptors);
+    if (!message || message->kind != MessageKind::kNotice) throw_session_failure(message);
+    for (const auto& line : split(trim(message->text), '\n')) {
+      write_all(STDERR_FILENO, printable(line) + "\n");
+    }
+  }
+}
+
+}  // namespace
+
+int relay_login(int socket, const std::string& directory, const std::vector<std::string>& command) {
+  Terminal terminal;
+  LoginRequest request{.streams = terminal.streams(), .directory = directory, .command = command};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (is_passed_variable(*variable)) request.environment.emplace_back(*variable);
+  }
+  send_login_request(socket, request);
+  Relay relay(socket, terminal, request.streams, wait_for_start(socket));
+  return relay.run();
+}
+
+std::string capture_login(int socket, const std::vector<std::string>& command, std::size_t limit) {
+  send_login_request(socket, {.command = command});
+  // The other two pipes close here.
+  const Fd output = std::move(wait_for_start(socket).at(STDOUT_FILENO));
+  return read_all(output.get(), limit, "the command's output");
+}
+
+}  // namespace agentuser::cli::terminal

@@ -1,0 +1,1 @@
+agentuser_program(agentuser-reaper SOURCES home_files.cpp main.cpp reaper.cpp LINK protocol socket_source)

@@ -1,0 +1,60 @@
+#include "inside/reaper/reaper.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "lib/base/error.h"
+#include "lib/protocol/socket_source.h"
+
+namespace agentuser::inside::reaper {
+namespace {
+
+Fd open_init_signals() {
+  sigset_t signals{};
+  ::sigemptyset(&signals);
+  ::sigaddset(&signals, SIGCHLD);
+  ::sigaddset(&signals, SIGTERM);
+  check(::sigprocmask(SIG_BLOCK, &signals, nullptr), "block signals");
+  return Fd(check(::signalfd(-1, &signals, SFD_CLOEXEC), "watch signals"));
+}
+
+bool is_told_to_stop(const Fd& signals) {
+  signalfd_siginfo info{};
+  check(::read(signals.get(), &info, sizeof info), "read a signal");
+  // A sender outside the pid namespace has no pid in it. So a stray `kill 1` ends nothing.
+  return info.ssi_signo == SIGTERM && info.ssi_pid == 0;
+}
+
+bool gateway_is_served(const Fd& gateway) {
+  try {
+    return serve_socket_request(gateway.get());
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void reap_and_serve(const Fd& socket_source) {
+  const Fd signals = open_init_signals();
+  Fd gateway;
+  for (;;) {
+    while (::waitpid(-1, nullptr, WNOHANG) > 0) {
+    }
+    std::array<pollfd, 3> sources{
+        {{signals.get(), POLLIN, 0}, {gateway.get(), POLLIN, 0}, {socket_source.get(), POLLIN, 0}}};
+    check(TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), -1)), "wait");
+    if (sources[0].revents != 0 && is_told_to_stop(signals)) return;
+    if (sources[1].revents != 0 && !gateway_is_served(gateway)) gateway.reset();
+    if (sources[2].revents != 0)
+      gateway.reset(::accept4(socket_source.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  }
+}
+
+}  // namespace agentuser::inside::reaper

@@ -1,0 +1,3 @@
+agentuser_library(supervisor SOURCES supervisor.cpp LINK login_request)
+
+agentuser_program(agentuser-supervisor SOURCES main.cpp LINK supervisor)

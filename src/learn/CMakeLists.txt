@@ -1,1 +1,0 @@
-agentuser_library(learn SOURCES learn.cpp paths.cpp trace.cpp vetting.cpp LINK network owner_files)

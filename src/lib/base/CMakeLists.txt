@@ -1,0 +1,6 @@
+configure_file(locations.h.in locations.h @ONLY)
+
+agentuser_library(base
+  SOURCES agent_name.cpp cgroup.cpp credentials.cpp error.cpp fd.cpp files.cpp forking_server.cpp
+          process.cpp symlinks.cpp system_paths.cpp text.cpp trusted_path.cpp unix_socket.cpp
+  LINK fmt::fmt)

@@ -1,0 +1,17 @@
+// Named places at which a test can crash a root program, so that a failure can be replayed.
+#pragma once
+
+#include <unistd.h>
+
+#include <csignal>
+#include <string>
+
+namespace agentuser::inline base {
+
+/// Kills this process if the file /run/agentuser/failpoint-NAME exists, and removes the file. Only
+/// root can make one.
+inline void failpoint(const std::string& name) {
+  if (::unlink(("/run/agentuser/failpoint-" + name).c_str()) == 0) ::kill(::getpid(), SIGKILL);
+}
+
+}  // namespace agentuser::inline base

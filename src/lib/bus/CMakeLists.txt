@@ -1,0 +1,13 @@
+pkg_check_modules(SDBUS REQUIRED IMPORTED_TARGET GLOBAL sdbus-c++>=1.2)
+find_package(Boost REQUIRED CONFIG)
+
+add_library(sdbus INTERFACE)
+target_link_libraries(sdbus INTERFACE PkgConfig::SDBUS)
+if(SDBUS_VERSION VERSION_GREATER_EQUAL 2)
+  target_compile_definitions(sdbus INTERFACE AGENTUSER_SDBUS_2)
+endif()
+
+agentuser_library(bus_client SOURCES manager_client.cpp LINK protocol sdbus)
+agentuser_library(event_loop SOURCES event_loop.cpp LINK base Boost::headers Threads::Threads)
+agentuser_library(bus_server SOURCES manager_service.cpp polkit.cpp system_bus.cpp
+                  LINK event_loop protocol sdbus)

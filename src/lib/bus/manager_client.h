@@ -1,0 +1,32 @@
+// Calls to the daemon, on the calling thread.
+#pragma once
+
+#include <memory>
+
+#include "lib/protocol/job.h"
+
+namespace agentuser::bus {
+
+/// Every failure is an Error. Its kind is kNeedsPassword when polkit would allow the call after a
+/// password, but the caller has no agent to ask for one.
+class ManagerClient {
+ public:
+  ManagerClient();
+  ManagerClient(const ManagerClient&) = delete;
+  ManagerClient& operator=(const ManagerClient&) = delete;
+  ~ManagerClient();
+
+  /// Waits for as long as the call takes.
+  Json call(const std::string& method, const std::string& name, const Json& options,
+            const ProgressSink& on_progress = {});
+  /// For the methods that return a socket.
+  Fd open(const std::string& method, const std::string& name, const Json& options);
+  /// A socket to a new session in the agent's sandbox.
+  Fd run(const std::string& name);
+
+ private:
+  struct Connection;
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace agentuser::bus

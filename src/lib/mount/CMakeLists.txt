@@ -1,0 +1,1 @@
+agentuser_library(mount SOURCES cover.cpp id_mapping.cpp kernel_mounts.cpp LINK protocol)

@@ -1,0 +1,45 @@
+// The few settings that root itself acts on.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "lib/base/fields.h"
+
+namespace agentuser::inline protocol {
+
+enum class ShareMode { kAcl, kMapped, kReview };
+enum class GitMode { kGuarded, kReadOnly, kOpen };
+enum class NetworkMode { kNone, kAllowlist, kAsk, kInternet, kHost };
+
+/// In the order of their enumerations. Network modes go from the narrowest to the widest.
+inline constexpr std::array<std::string_view, 3> kShareModeNames{"acl", "mapped", "review"};
+inline constexpr std::array<std::string_view, 3> kGitModeNames{"guarded", "read-only", "open"};
+inline constexpr std::array<std::string_view, 5> kNetworkModeNames{"none", "allowlist", "ask",
+                                                                   "internet", "host"};
+
+inline bool has_gateway(NetworkMode mode) {
+  return mode != NetworkMode::kNone && mode != NetworkMode::kHost;
+}
+
+struct Limit {
+  /// Empty for no limit.
+  std::optional<std::uint64_t> value;
+  /// The owner or the policy asked for it, so a kernel that cannot enforce it is an error.
+  bool required = false;
+
+  bool operator==(const Limit&) const = default;
+  AGENTUSER_FIELDS(value, required)
+};
+
+struct Limits {
+  Limit memory_bytes;
+  Limit cpu_percent;
+  Limit tasks;
+
+  bool operator==(const Limits&) const = default;
+  AGENTUSER_FIELDS(memory_bytes, cpu_percent, tasks)
+};
+
+}  // namespace agentuser::inline protocol

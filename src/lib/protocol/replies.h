@@ -1,0 +1,191 @@
+// The results of the daemon's D-Bus methods. The members' names are public JSON keys, which
+// org.agentuser.Manager1(5) describes.
+#pragma once
+
+#include "lib/base/fields.h"
+#include "lib/protocol/codec.h"
+
+namespace agentuser::inline protocol {
+
+/// Null for what the kernel does not count.
+struct Usage {
+  Nullable<std::uint64_t> memory_bytes;
+  double cpu_seconds = 0;
+  Nullable<std::uint64_t> tasks;
+
+  AGENTUSER_FIELDS(memory_bytes, cpu_seconds, tasks)
+};
+
+/// List returns an array of these.
+struct AgentRow {
+  std::string name;
+  std::string user;
+  uid_t uid = 0;
+  std::string owner;
+  std::string project;
+  /// "stopped", "running" or "frozen".
+  std::string state;
+  Nullable<std::string> last_used;
+  Nullable<std::string> expires_at;
+  Usage usage;
+
+  AGENTUSER_FIELDS(name, user, uid, owner, project, state, last_used, expires_at, usage)
+};
+
+struct LoginProcess {
+  pid_t pid = 0;
+  std::string command;
+
+  AGENTUSER_FIELDS(pid, command)
+};
+
+struct Login {
+  std::string scope;
+  std::string service;
+  std::string since;
+  /// False after the logout, while processes are left.
+  bool active = false;
+  std::vector<LoginProcess> processes;
+
+  AGENTUSER_FIELDS(scope, service, since, active, processes)
+};
+
+struct PublishedPort {
+  std::uint16_t inside = 0;
+  std::uint16_t outside = 0;
+
+  AGENTUSER_FIELDS(inside, outside)
+};
+
+struct StatusReply : AgentRow {
+  using Extends = AgentRow;
+  Json settings;
+  std::map<std::string, bool> enforced;
+  std::vector<Login> logins;
+  std::vector<PublishedPort> ports;
+  std::vector<std::string> warnings;
+  std::vector<std::string> flagged;
+
+  AGENTUSER_FIELDS(settings, enforced, logins, ports, warnings, flagged)
+};
+
+/// Status with the option "brief".
+struct BriefStatusReply {
+  std::string project;
+  Json settings;
+  std::vector<std::string> flagged;
+
+  AGENTUSER_FIELDS(project, settings, flagged)
+};
+
+struct PlannedMount {
+  std::string kind;
+  std::string target;
+  std::string source;
+
+  AGENTUSER_FIELDS(kind, target, source)
+};
+
+struct DryRunPlan {
+  std::vector<PlannedMount> mounts;
+  /// Each unit's properties.
+  std::map<std::string, std::map<std::string, std::string>> units;
+
+  AGENTUSER_FIELDS(mounts, units)
+};
+
+/// Create and Modify.
+struct SummaryReply : AgentRow {
+  using Extends = AgentRow;
+  bool created = false;
+  Json settings;
+  std::map<std::string, bool> enforced;
+  std::vector<std::string> presets;
+  std::vector<std::string> writable;
+  std::vector<std::string> read_only;
+  std::vector<std::string> hidden;
+  std::vector<std::string> protected_;
+  std::vector<std::string> hosts;
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+  std::optional<DryRunPlan> plan;
+  /// For Modify: the sandbox was stopped, or it runs on with its old view.
+  std::optional<bool> stopped;
+  std::optional<bool> restart_needed;
+
+  AGENTUSER_FIELDS(created, settings, enforced, presets, writable, read_only, hidden, protected_,
+                   hosts, notes, warnings, plan, stopped, restart_needed)
+};
+
+/// Destroy and Sync.
+struct FilesReply {
+  std::vector<std::string> warnings;
+  std::vector<std::string> flagged;
+
+  AGENTUSER_FIELDS(warnings, flagged)
+};
+
+/// Allow and Deny.
+struct RuleReply {
+  std::string rule;
+  std::vector<std::string> warnings;
+
+  AGENTUSER_FIELDS(rule, warnings)
+};
+
+/// SetSecret returns one, and ListSecrets an array.
+struct SecretRow {
+  std::string variable;
+  /// "gateway" for a key that stays outside and goes only to `host`, and otherwise "environment".
+  std::string kind;
+  Nullable<std::string> host;
+
+  AGENTUSER_FIELDS(variable, kind, host)
+};
+
+/// In `ask` mode, the connections to one host and port that wait for the owner.
+struct Question {
+  std::uint64_t id = 0;
+  std::string host;
+  std::uint16_t port = 0;
+  /// The `allow` rule that would admit them always.
+  std::string rule;
+
+  bool operator==(const Question&) const = default;
+  AGENTUSER_FIELDS(id, host, port, rule)
+};
+
+struct LogReply {
+  /// Each has "time", "event" and "message", and further keys that depend on its kind.
+  std::vector<Json> events;
+  std::string cursor;
+
+  AGENTUSER_FIELDS(events, cursor)
+};
+
+/// What this kernel and systemd can enforce.
+struct Enforceable {
+  bool memory = false;
+  bool cpu = false;
+  bool tasks = false;
+  bool ip_filter = false;
+
+  AGENTUSER_FIELDS(memory, cpu, tasks, ip_filter)
+};
+
+struct Problem {
+  std::string problem;
+  std::string remedy;
+  bool fixed = false;
+
+  AGENTUSER_FIELDS(problem, remedy, fixed)
+};
+
+struct CheckReply {
+  std::vector<Problem> problems;
+  Enforceable enforceable;
+
+  AGENTUSER_FIELDS(problems, enforceable)
+};
+
+}  // namespace agentuser::inline protocol

@@ -1,0 +1,42 @@
+// What the daemon and a sandbox's init exchange in that sandbox's root-only directory.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "lib/base/locations.h"
+
+namespace agentuser::inline protocol {
+
+/// Inside a sandbox: `RuntimeFiles::view`, read-only.
+inline constexpr char kViewDirectory[] = "/run/agentuser/sandbox";
+
+/// Inside a sandbox: what is mounted over hidden paths. Empty, root's, and of mode 0.
+inline constexpr char kBlankFile[] = "/run/agentuser/blank-file";
+inline constexpr char kBlankDirectory[] = "/run/agentuser/blank-directory";
+
+/// What a sandbox's pid 1 reports when it is ready. Anything else is an ErrorReply's message.
+inline constexpr char kInitReady[] = "ready";
+
+struct RuntimeFiles {
+  explicit RuntimeFiles(uid_t agent)
+      : directory(std::string(kSandboxesDirectory) + "/" + std::to_string(agent)) {}
+
+  std::string directory;
+  std::string plan = directory + "/plan";
+  std::string keeper = directory + "/keeper.json";
+  std::string filter = directory + "/filter.bpf";
+  /// Written by init: its pid 1 as the host numbers it, or why it could not start.
+  std::string pid = directory + "/init.pid";
+  std::string error = directory + "/error";
+  /// What the sandbox was started with. It exists only once every part has started.
+  std::string started = directory + "/started.json";
+  /// Exists while the logins are frozen.
+  std::string frozen = directory + "/frozen";
+  std::string gateway = directory + "/gateway";
+  /// Files that the daemon replaces while the sandbox runs.
+  std::string view = directory + "/view";
+};
+
+}  // namespace agentuser::inline protocol

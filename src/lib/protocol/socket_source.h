@@ -1,0 +1,19 @@
+// Sockets of a sandbox's network, for a gateway that lives outside it. The sandbox's pid 1 makes
+// them, which takes no privilege and keeps them clear of the gateway's own address filter.
+#pragma once
+
+#include "lib/base/fd.h"
+
+namespace agentuser::inline protocol {
+
+/// The socket's name in a sandbox's gateway directory.
+inline constexpr char kSocketSourceName[] = "sockets";
+
+/// Asks over `source` for socket(domain, type, protocol): TCP, UDP or NETLINK_SOCK_DIAG. The result
+/// is non-blocking.
+Fd request_socket(int source, int domain, int type, int protocol);
+
+/// Answers one request. False when the peer has gone.
+bool serve_socket_request(int peer);
+
+}  // namespace agentuser::inline protocol

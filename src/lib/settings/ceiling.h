@@ -1,0 +1,46 @@
+// What the administrator lets one owner have.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <vector>
+
+#include "lib/protocol/json.h"
+#include "lib/protocol/modes.h"
+
+namespace agentuser::settings {
+
+/// The defaults are those of a workstation with no policy.
+struct Ceiling {
+  /// These two count all of an owner's agents together. A limit with a value is `required`.
+  unsigned agents = 20;
+  Limits limits;
+  std::optional<std::chrono::seconds> lifetime;
+  std::vector<NetworkMode> network_modes{NetworkMode::kNone, NetworkMode::kAllowlist,
+                                         NetworkMode::kAsk, NetworkMode::kInternet,
+                                         NetworkMode::kHost};
+  /// Host rules in their canonical spelling.
+  std::vector<std::string> deny;
+  /// No list means any local address.
+  std::optional<std::vector<std::string>> local_allow;
+  /// No list means anywhere.
+  std::optional<std::vector<std::string>> project_roots;
+  std::vector<std::string> expose_roots{"/srv", "/data", "/nix"};
+  std::vector<std::uint16_t> reserved_ports;
+  bool user_namespaces = true;
+  bool gpu = true;
+  /// For each key that the policy sets, such as "agents", its source().
+  std::map<std::string, std::string> sources;
+
+  /// For a refusal: "ceiling.agents in /etc/agentuser/policy.toml:3", or "the built-in
+  /// ceiling.agents".
+  [[nodiscard]] std::string source(const std::string& key) const;
+
+  bool operator==(const Ceiling&) const = default;
+};
+
+/// So that a ceiling can travel in a request to a helper program.
+void to_json(Json& json, const Ceiling& ceiling);
+void from_json(const Json& json, Ceiling& ceiling);
+
+}  // namespace agentuser::settings

@@ -1,0 +1,55 @@
+// One function for each kind of value. Each takes any accepted spelling and returns the canonical
+// one, or throws Error (kInvalid). The caller adds the key and the place.
+#pragma once
+
+#include <span>
+#include <utility>
+
+#include "lib/net/host_rule.h"
+#include "lib/settings/document.h"
+
+namespace agentuser::settings {
+
+inline constexpr std::size_t kMaxValueBytes = 4095;
+inline constexpr std::size_t kMaxVariableBytes = std::size_t{32} * 1024;
+
+inline constexpr char kUnlimited[] = "unlimited";
+inline constexpr char kNever[] = "never";
+
+/// A string, number or boolean as trimmed, printable text within the limit.
+std::string text_of(const Json& value);
+/// Where `word` stands among `choices`, whatever its case and separators.
+std::size_t choice_index(std::string_view word, std::span<const std::string_view> choices);
+
+Json read_switch(const Json& value, const PathContext& paths);
+Json read_share_mode(const Json& value, const PathContext& paths);
+Json read_git_mode(const Json& value, const PathContext& paths);
+Json read_network_mode(const Json& value, const PathContext& paths);
+Json read_preset_name(const Json& value, const PathContext& paths);
+
+Json read_memory(const Json& value, const PathContext& paths);
+Json read_cpu(const Json& value, const PathContext& paths);
+Json read_tasks(const Json& value, const PathContext& paths);
+Json read_agent_count(const Json& value, const PathContext& paths);
+Json read_lifetime(const Json& value, const PathContext& paths);
+Json read_longest_lifetime(const Json& value, const PathContext& paths);
+
+/// With a home of "~", a path under the home keeps that prefix.
+Json read_path(const Json& value, const PathContext& paths);
+Json read_pattern(const Json& value, const PathContext& paths);
+
+Json read_host_rule(const Json& value, const PathContext& paths);
+Json read_address_range(const Json& value, const PathContext& paths);
+Json read_port(const Json& value, const PathContext& paths);
+Json read_port_mapping(const Json& value, const PathContext& paths);
+Json read_uid_range(const Json& value, const PathContext& paths);
+Json read_proxy(const Json& value, const PathContext& paths);
+
+Json read_variable(const std::string& name, const Json& value);
+
+PortMapping port_mapping_of(const Json& value);
+std::pair<std::uint32_t, std::uint32_t> uid_range_of(const Json& value);
+/// Whether one of `denials` denies everything that the canonical `rule` names.
+bool is_denied_whole(const std::vector<net::HostRule>& denials, const std::string& rule);
+
+}  // namespace agentuser::settings

@@ -1,0 +1,83 @@
+#include "lib/tree/trees.h"
+
+#include <unistd.h>
+
+#include <climits>
+#include <cstring>
+
+namespace agentuser::tree {
+namespace {
+
+/// The directory that holds `path`, and the name there. The top of a tree is "." in itself.
+std::pair<Fd, std::string> open_holder(const OpenTree& tree, const std::string& path) {
+  if (path == tree.path) return {duplicate(tree.top.fd()), "."};
+  const std::string parent = parent_path(path);
+  const std::string relative = parent == tree.path ? "" : parent.substr(tree.path.size() + 1);
+  return {open_beneath(tree.top.fd(), relative, O_PATH | O_DIRECTORY, false), base_name(path)};
+}
+
+}  // namespace
+
+const OpenTree* Trees::containing(const std::string& path) const {
+  const auto found =
+      std::ranges::find_if(trees_, [&](const auto& tree) { return is_within(path, tree.path); });
+  return found == trees_.end() ? nullptr : &*found;
+}
+
+std::optional<Inode> Trees::open_file(const std::string& path) const {
+  const OpenTree* tree = containing(path);
+  errno = EXDEV;
+  if (tree == nullptr) return std::nullopt;
+  const auto [holder, name] = open_holder(*tree, path);
+  auto file = holder ? Inode::open(holder.get(), name) : std::nullopt;
+  if (!file || file->mount() == tree->top.mount()) return file;
+  errno = EXDEV;
+  return std::nullopt;
+}
+
+bool Trees::walk_from(const std::string& path,
+                      const std::function<Fd(const OpenTree&, const WalkEntry&)>& visit) const {
+  const OpenTree* tree = containing(path);
+  errno = EXDEV;
+  if (tree == nullptr) return false;
+  const auto [holder, name] = open_holder(*tree, path);
+  if (!holder) return false;
+  const auto depth = static_cast<std::size_t>(
+      std::ranges::count(std::string_view(path).substr(tree->path.size()), '/'));
+  walk(holder.get(), name, path, [&](const WalkEntry& entry) {
+    return visit(*tree, {entry.directory, entry.name, entry.type, entry.path, depth + entry.depth});
+  });
+  return true;
+}
+
+std::optional<Inode> open_exactly(const std::string& path) {
+  try {
+    Fd file = open_beneath(open_file("/", O_PATH).get(), path.substr(1), O_PATH);
+    if (file) return Inode(std::move(file));
+  } catch (const SystemError& error) {
+    // A filesystem whose server has gone: the caller names the path.
+    errno = error.number();
+  }
+  return std::nullopt;
+}
+
+std::string handle_of(int fd) {
+  HandleBuffer handle;
+  handle.get()->handle_bytes = MAX_HANDLE_SZ;
+  int mount = 0;
+  if (::name_to_handle_at(fd, "", handle.get(), &mount, AT_EMPTY_PATH) < 0) return {};
+  return {handle.bytes.data() + HandleBuffer::kTypeOffset,
+          sizeof(int) + handle.get()->handle_bytes};
+}
+
+SharedTree describe_tree(const std::string& path, TreeRole role, const Inode& top) {
+  return {path, role, top.id().inode, handle_of(top.fd())};
+}
+
+Parties parties_of(const KeeperConfig& config) {
+  Parties parties{config.owner.uid, config.agent.uid, {config.agents.begin(), config.agents.end()}};
+  parties.peers.erase(config.agent.uid);
+  return parties;
+}
+
+}  // namespace agentuser::tree

@@ -1,0 +1,1 @@
+agentuser_library(git SOURCES git_files.cpp LINK tree)

@@ -1,0 +1,150 @@
+#include "owner/git/git_files.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "lib/base/error.h"
+#include "lib/base/files.h"
+#include "lib/base/process.h"
+#include "lib/base/text.h"
+
+namespace agentuser::owner::git {
+namespace {
+
+constexpr std::string_view kInertKeys = R"(
+  advice.* color.* extensions.* feature.* gc.auto gc.autodetach index.* init.defaultbranch
+  core.abbrev core.autocrlf core.bare core.checkstat core.compression core.eol core.filemode
+  core.ignorecase core.logallrefupdates core.longpaths core.precomposeunicode core.quotepath
+  core.repositoryformatversion core.safecrlf core.sharedrepository core.sparsecheckout
+  core.sparsecheckoutcone core.symlinks core.untrackedcache core.whitespace
+  branch.*.description branch.*.merge branch.*.pushremote branch.*.rebase branch.*.remote
+  branch.*.vscode-merge-base branch.autosetupmerge branch.autosetuprebase
+  remote.*.fetch remote.*.gh-resolved remote.*.mirror remote.*.partialclonefilter
+  remote.*.promisor remote.*.prune remote.*.push remote.*.pushurl remote.*.tagopt remote.*.url
+  submodule.*.active submodule.*.branch submodule.*.ignore submodule.*.shallow submodule.*.url
+  submodule.active submodule.recurse
+  commit.gpgsign diff.renames fetch.prune lfs.repositoryformatversion maintenance.auto
+  merge.conflictstyle merge.ff protocol.version pull.ff pull.rebase push.autosetupremote
+  push.default rebase.autosquash rebase.autostash receive.denycurrentbranch
+  receive.denynonfastforwards rerere.enabled tag.gpgsign user.email user.name
+)";
+
+std::optional<Output> run_git_alone(std::vector<std::string> arguments, std::string_view input) {
+  constexpr std::chrono::seconds kGitPatience{20};
+  arguments.insert(arguments.begin(), "/usr/bin/git");
+  try {
+    return run({.arguments = std::move(arguments),
+                .environment = {"LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null",
+                                "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}},
+               input, kGitPatience);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> read_control_file(const tree::Inode& file) {
+  const Fd open = file.is_regular() ? file.reopen() : Fd();
+  try {
+    if (open) return read_all(open.get(), kSmallFileLimit, "a control file");
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+std::optional<GitConfig> parse_git_config(const std::string& text) {
+  constexpr int kSyntaxError = 128;
+  if (text.empty()) return GitConfig{};
+  const auto output = run_git_alone(
+      {"--git-dir=/dev/null", "config", "--file=-", "--no-includes", "--null", "--list"}, text);
+  // After a syntax error git has listed all that it would have acted on.
+  const bool listed =
+      output && (output->status == 0 || (output->status == kSyntaxError &&
+                                         output->err.find("bad config line") != std::string::npos));
+  if (!listed) return std::nullopt;
+  GitConfig config;
+  for (const auto& entry : split(output->out, '\0')) {
+    if (entry.empty()) continue;
+    const auto newline = entry.find('\n');
+    config.push_back({entry.substr(0, newline), std::nullopt});
+    if (newline != std::string::npos) config.back().value = entry.substr(newline + 1);
+  }
+  return config;
+}
+
+std::string format_git_config(const GitConfig& config) {
+  std::string text;
+  std::string current;
+  for (const GitSetting& setting : config) {
+    const auto first = setting.key.find('.');
+    const auto last = setting.key.rfind('.');
+    if (first == std::string::npos) continue;
+    std::string header = "[" + setting.key.substr(0, first);
+    if (last != first)
+      header += " " + git_config_quote(setting.key.substr(first + 1, last - first - 1));
+    if (header != current) text += header + "]\n";
+    current = std::move(header);
+    text += "\t" + setting.key.substr(last + 1);
+    text += setting.value ? " = " + git_config_quote(*setting.value) + "\n" : "\n";
+  }
+  return text;
+}
+
+bool is_inert(const GitSetting& setting) {
+  static const std::vector<std::string> keys = words(kInertKeys);
+  const std::string value = setting.value.value_or("");
+  if (setting.key == "core.fsmonitor") return value == "false";
+  if (setting.key == "core.hookspath") return value == "/dev/null";
+  // "HELPER::ADDRESS" in place of a URL or a remote's name runs a helper.
+  const bool is_address = setting.key.ends_with("url") || setting.key.ends_with("remote");
+  if (is_address && value.find("::") < value.find_first_of("/[")) return false;
+  return std::ranges::any_of(keys, [&](const std::string& key) {
+    return ::fnmatch(key.c_str(), setting.key.c_str(), 0) == 0;
+  });
+}
+
+std::string git_path_in(std::string_view text) {
+  while (text.ends_with('\n') || text.ends_with('\r')) text.remove_suffix(1);
+  return std::string(text.substr(0, text.find('\0')));
+}
+
+std::optional<std::string> parse_git_pointer(std::string_view text) {
+  constexpr std::string_view kPrefix = "gitdir: ";
+  if (!text.starts_with(kPrefix)) return std::nullopt;
+  return git_path_in(text.substr(kPrefix.size()));
+}
+
+std::string relative_to(const std::string& directory, const std::string& path) {
+  return path.starts_with('/') ? path : join_path(directory, path);
+}
+
+bool todo_runs_a_command(std::string_view todo) {
+  // No other instruction starts with "x" or "ex".
+  return std::ranges::any_of(split(todo, '\n'), [](const std::string& line) {
+    return trim(line).starts_with('x') || trim(line).starts_with("ex");
+  });
+}
+
+bool strategy_is_a_path(std::string_view text) { return text.find('/') != std::string_view::npos; }
+
+std::vector<std::string> tracked_among(const std::string& checkout,
+                                       const std::vector<std::string>& paths) {
+  // Reading the index starts only the file monitor, and a fetch if a sparse index is expanded.
+  std::vector<std::string> arguments{"-C", checkout, "--git-dir=.git", "--literal-pathspecs"};
+  for (const char* word : {"-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null", "ls-files",
+                           "--sparse", "-z", "--"}) {
+    arguments.emplace_back(word);
+  }
+  arguments.insert(arguments.end(), paths.begin(), paths.end());
+  const auto output = paths.empty() ? std::nullopt : run_git_alone(std::move(arguments), {});
+  std::vector<std::string> tracked;
+  for (const auto& name : split(output ? output->out : "", '\0')) {
+    if (!name.empty()) tracked.push_back(join_path(checkout, name));
+  }
+  return tracked;
+}
+
+}  // namespace agentuser::owner::git

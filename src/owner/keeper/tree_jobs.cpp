@@ -1,0 +1,50 @@
+#include "owner/keeper/tree_jobs.h"
+
+#include "lib/protocol/keeper_messages.h"
+#include "owner/keeper/granter.h"
+#include "owner/scan/tree_scanner.h"
+
+namespace agentuser::owner::keeper {
+
+ScanResult scan_trees(const KeeperStart& start, const tree::Trees& trees) {
+  const KeeperConfig& config = start.job.config;
+  KeeperState state = parse_keeper_state(start.stored);
+  const bool first_look = state.rules.empty();
+  // The grant that follows finds these anew.
+  state.warnings.clear({WarningKind::kForeignFile, WarningKind::kHardLink, WarningKind::kNotChanged,
+                        WarningKind::kNotReturned});
+  const scan::Authorship authorship(config, start.quiet_until);
+  scan::TreeScanner scanner({config, trees, state, authorship});
+  tree::ProgressCounter counter = tree::reporting_counter("looking through the files", 0);
+  scanner.scan_all(counter);
+  scanner.note_tracked_files(first_look);
+
+  const auto& warnings = state.warnings.paths();
+  const auto uncovered = warnings.find(WarningKind::kNotCovered);
+  if (start.job.needs_every_cover && uncovered != warnings.end()) {
+    throw Error(
+        "more than 1,000 files would be hidden or protected, such as " + *uncovered->second.begin(),
+        "name their directories in files.hide or files.protect instead", ErrorKind::kInvalid);
+  }
+  return {format_keeper_state(state), pack(scanner.hidden_paths()), counter.count(),
+          warnings.contains(WarningKind::kUnreadable)};
+}
+
+Opaque grant_trees(const KeeperStart& start, const tree::Trees& trees) {
+  const TreeJob& job = start.job;
+  KeeperState state = parse_keeper_state({job.state});
+  const auto listed = unpack<std::vector<std::string>>(job.hidden.bytes);
+  const std::set<std::string> hidden(listed.begin(), listed.end());
+  const tree::LedgerWriter ledger{Fd(start.ledger)};
+  Granter granter({job.config, trees, ledger, state.warnings,
+                   [&](const std::string& path) { return hidden.contains(path); },
+                   [&](const tree::Inode& file) {
+                     return ask_process(start.acl_helper, kRepairRequest, {file.fd()});
+                   }});
+  tree::ProgressCounter counter = tree::reporting_counter("sharing the files", job.entries);
+  granter.grant_all(counter);
+  if (job.warnings) state.warnings.add_all(unpack<std::vector<WarningGroup>>(job.warnings->bytes));
+  return format_keeper_state(state);
+}
+
+}  // namespace agentuser::owner::keeper

@@ -1,0 +1,15 @@
+// The two walks that `create`, `modify`, `sync` and `destroy` make as the owner.
+#pragma once
+
+#include "lib/tree/trees.h"
+
+namespace agentuser::owner::keeper {
+
+/// Finds what has to be covered, and judges git's control files.
+ScanResult scan_trees(const KeeperStart& start, const tree::Trees& trees);
+
+/// Adds and repairs the agent's ACL entries, and returns the keeper's state with what could not be
+/// shared.
+Opaque grant_trees(const KeeperStart& start, const tree::Trees& trees);
+
+}  // namespace agentuser::owner::keeper

@@ -1,0 +1,133 @@
+#include "owner/keeper/watcher.h"
+
+#include <sys/fanotify.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "lib/protocol/keeper_messages.h"
+#include "lib/tree/trees.h"
+
+namespace agentuser::owner::keeper {
+namespace {
+
+// The two interfaces give these events the same bits.
+constexpr std::uint32_t kArrivals = IN_CREATE | IN_MOVED_TO;
+constexpr std::uint32_t kDepartures = IN_DELETE | IN_MOVED_FROM;
+constexpr std::uint32_t kWrites = IN_CLOSE_WRITE | IN_MODIFY;
+constexpr std::uint32_t kUsualEvents =
+    kArrivals | kDepartures | IN_ATTRIB | IN_CLOSE_WRITE | IN_DELETE_SELF;
+static_assert(kUsualEvents == (FAN_CREATE | FAN_MOVED_TO | FAN_DELETE | FAN_MOVED_FROM |
+                               FAN_ATTRIB | FAN_CLOSE_WRITE | FAN_DELETE_SELF) &&
+              IN_MODIFY == FAN_MODIFY);
+
+std::size_t key_of_handle(std::string_view handle) { return std::hash<std::string_view>{}(handle); }
+
+TreeEvent tree_event(const std::string& directory, std::string_view name, std::uint64_t mask,
+                     scan::Author author) {
+  return {.path = name.empty() || name == "." ? directory : join_path(directory, name),
+          .replaced = (mask & (kArrivals | kDepartures)) != 0,
+          .author = (mask & (kArrivals | kWrites)) != 0 ? author : scan::Author::kUnknown};
+}
+
+/// Events are packed without regard to alignment.
+template <typename Record>
+Record record_at(const char* bytes) {
+  Record record;
+  std::memcpy(&record, bytes, sizeof record);
+  return record;
+}
+
+}  // namespace
+
+Watcher::Watcher(Fd fanotify, Fd event_reader)
+    : fanotify_(std::move(fanotify)), reader_(std::move(event_reader)) {}
+
+bool Watcher::watch(const tree::Inode& file, const std::string& path, bool closely) {
+  const bool directory = file.is_directory();
+  const std::uint32_t events =
+      directory ? kUsualEvents | (closely ? IN_MODIFY : 0) : kWrites | IN_DELETE_SELF;
+  const std::string handle = fanotify_ ? tree::handle_of(file.fd()) : "";
+  if (!handle.empty()) {
+    const bool marked =
+        (directory ? ::fanotify_mark(fanotify_.get(), FAN_MARK_ADD | FAN_MARK_ONLYDIR,
+                                     events | FAN_ONDIR | FAN_EVENT_ON_CHILD, file.fd(), ".")
+                   : ::fanotify_mark(fanotify_.get(), FAN_MARK_ADD, events, AT_FDCWD,
+                                     file.path().c_str())) == 0;
+    // The parent's mark reports the chmod that opens an unreadable one, under this handle.
+    if (marked || errno == EACCES) {
+      marked_[key_of_handle(handle)] = path;
+      return true;
+    }
+  }
+  if (!inotify_) inotify_ = Fd(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+  const int watch =
+      ::inotify_add_watch(inotify_.get(), file.path().c_str(),
+                          events | IN_MASK_ADD | (directory ? IN_ONLYDIR | IN_EXCL_UNLINK : 0));
+  if (watch < 0) return errno == EACCES || errno == ENOENT;
+  watched_[watch] = path;
+  return true;
+}
+
+bool Watcher::read(const Listener& listener) {
+  const bool marked = fanotify_ && read_fanotify(listener);
+  return (inotify_ && read_inotify(listener)) || marked;
+}
+
+bool Watcher::read_fanotify(const Listener& listener) {
+  std::array<char, kEventBufferSize> buffer;  // NOLINT(*-member-init): filled by the kernel
+  ssize_t size = reader_ ? ::recv(reader_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT) : 0;
+  if (size == 0 || (size < 0 && errno == ECONNRESET)) {
+    reader_.reset();
+    size = ::read(fanotify_.get(), buffer.data(), buffer.size());
+  }
+  for (ssize_t at = 0; at < size;) {
+    const char* bytes = buffer.data() + at;
+    const auto event = record_at<fanotify_event_metadata>(bytes);
+    at += event.event_len;
+    if ((event.mask & FAN_Q_OVERFLOW) != 0) overflowed_ = true;
+    // Read here and not by the event reader, every event has a pid: the last ones count as the
+    // agent's.
+    const scan::Author author = event.pid == 0 ? scan::Author::kOwner : scan::Author::kAgent;
+    // One record names the directory and the entry, and another the file itself.
+    for (const char* info = bytes + event.metadata_len; info < bytes + event.event_len;) {
+      const auto header = record_at<fanotify_event_info_header>(info);
+      const char* handle = std::exchange(info, info + header.len) + sizeof(fanotify_event_info_fid);
+      const auto length = record_at<unsigned>(handle);
+      const auto marked =
+          marked_.find(key_of_handle({handle + sizeof length, sizeof(int) + length}));
+      if (marked == marked_.end()) continue;
+      const bool named = header.info_type == FAN_EVENT_INFO_TYPE_DFID_NAME;
+      const std::string_view name = named ? handle + sizeof(file_handle) + length : ".";
+      // Only a write changes a file under its other names too.
+      const std::uint64_t mask = named ? event.mask : event.mask & kWrites;
+      const TreeEvent heard = tree_event(marked->second, name, mask, author);
+      if ((event.mask & FAN_DELETE_SELF) != 0 && name == ".") marked_.erase(marked);
+      if (mask != 0) listener(heard);
+    }
+  }
+  return size > 0;
+}
+
+bool Watcher::read_inotify(const Listener& listener) {
+  std::array<char, kEventBufferSize> buffer;  // NOLINT(*-member-init): filled by the kernel
+  const ssize_t size = ::read(inotify_.get(), buffer.data(), buffer.size());
+  for (ssize_t at = 0; at < size;) {
+    const char* bytes = buffer.data() + at;
+    const auto event = record_at<inotify_event>(bytes);
+    at += static_cast<ssize_t>(sizeof event + event.len);
+    if ((event.mask & IN_Q_OVERFLOW) != 0) overflowed_ = true;
+    const auto directory = watched_.find(event.wd);
+    if (directory == watched_.end()) continue;
+    if ((event.mask & IN_IGNORED) != 0) {
+      watched_.erase(directory);
+      continue;
+    }
+    listener(tree_event(directory->second, event.len > 0 ? bytes + sizeof event : "", event.mask,
+                        scan::Author::kUnknown));
+  }
+  return size > 0;
+}
+
+}  // namespace agentuser::owner::keeper

@@ -1,0 +1,52 @@
+// Hears of changes in directories: through fanotify, which also tells who made them, and through
+// inotify where a filesystem does not support that.
+#pragma once
+
+#include <unordered_map>
+
+#include "owner/scan/authorship.h"
+
+namespace agentuser::owner::keeper {
+
+struct TreeEvent {
+  std::string path;
+  /// Something was made at the path, moved to it, or taken away from it.
+  bool replaced = false;
+  /// Known only for a write or an arrival.
+  scan::Author author = scan::Author::kUnknown;
+};
+
+class Watcher {
+ public:
+  using Listener = std::function<void(const TreeEvent&)>;
+
+  /// `event_reader` carries the events of `fanotify`. Both may be empty.
+  Watcher(Fd fanotify, Fd event_reader);
+
+  /// False if it can be read but not watched. A write to a watched regular file is reported under
+  /// `path`, whichever of its names was used.
+  bool watch(const tree::Inode& file, const std::string& path, bool closely);
+  /// Passes on some of the waiting events, and says whether there were any.
+  bool read(const Listener& listener);
+  /// Readable when there are events.
+  [[nodiscard]] std::array<int, 2> descriptors() const { return {reader_.get(), inotify_.get()}; }
+
+  /// Whether events were lost since the last call.
+  bool take_overflow() { return std::exchange(overflowed_, false); }
+  /// It ends with the sandbox. From then on nothing says who caused an event.
+  [[nodiscard]] bool has_lost_reader() const { return fanotify_ && !reader_; }
+
+ private:
+  bool read_fanotify(const Listener& listener);
+  bool read_inotify(const Listener& listener);
+
+  Fd fanotify_;
+  Fd reader_;
+  Fd inotify_;
+  /// By a hash of the file handle, and by watch descriptor.
+  std::unordered_map<std::size_t, std::string> marked_;
+  std::unordered_map<int, std::string> watched_;
+  bool overflowed_ = false;
+};
+
+}  // namespace agentuser::owner::keeper

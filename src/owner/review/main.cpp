@@ -1,0 +1,40 @@
+// agentuser-review: the daemon's jobs on the changes of an agent in `review`. agentuser-keeper
+// executes it as the owner, with a mount of those changes.
+
+#include "lib/base/unix_socket.h"
+#include "lib/protocol/job.h"
+#include "owner/review/marks.h"
+#include "owner/review/review.h"
+
+namespace agentuser::owner::review {
+namespace {
+
+Opaque do_review_job(const std::string& request) {
+  finish_dropping_privilege();
+  const auto job = unpack<ReviewJob>(request);
+  Fd changes(job.mount);
+  if (job.task == ReviewTask::kCount) {
+    const auto all = Review(open_sides(job, std::move(changes))).changes();
+    return pack(std::ranges::count_if(all, is_worth_keeping));
+  }
+  if (job.task == ReviewTask::kMark) {
+    renew_marks(changes);
+    return {};
+  }
+  // The request goes as a file, since it can be longer than a message.
+  const Fd file = memory_file(request);
+  std::vector descriptors{file.get(), changes.get()};
+  if (job.task == ReviewTask::kWrite) descriptors.push_back(kReviewLock);
+  send_packet(kReviewCallersSocket, "changes", descriptors);
+  return {};
+}
+
+}  // namespace
+
+}  // namespace agentuser::owner::review
+
+int main() {
+  using namespace agentuser;
+  using namespace agentuser::owner::review;
+  return serve_job(do_review_job);
+}

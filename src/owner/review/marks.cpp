@@ -1,0 +1,52 @@
+#include "owner/review/marks.h"
+
+#include "owner/review/sides.h"
+
+namespace agentuser::owner::review {
+namespace {
+
+constexpr std::size_t kMaxMarksBytes = 1U << 30U;
+
+/// One "NANOSECONDS PATH" a line.
+std::string marks_file(const Fd& changes) {
+  return join_path(proc_path(changes.get()), kMarksFile);
+}
+
+void list_marks(const Marks& marks, const Fd& directory, const std::string& path,
+                std::int64_t parents, std::size_t depth, std::string& text) {
+  for (const auto& name : names_in(directory)) {
+    const std::string child = join_path(path, name);
+    const std::int64_t since = marks.since(child, parents);
+    text += std::to_string(since) + " " + percent_encode(child) + "\n";
+    if (depth < kMaxReviewDepth)
+      list_marks(marks, open_subdirectory(directory, name), child, since, depth + 1, text);
+  }
+}
+
+}  // namespace
+
+Marks::Marks(const Fd& changes) {
+  if (const EntryState start = entry_state(changes, kStartName); start.exists())
+    started_ = start.modified;
+  for (const auto& line :
+       split(read_file_if_present(marks_file(changes), kMaxMarksBytes).value_or(""), '\n')) {
+    const auto space = line.find(' ');
+    if (space == std::string::npos) continue;
+    marks_[percent_decode(line.substr(space + 1))] =
+        parse_integer<std::int64_t>(line.substr(0, space)).value_or(0);
+  }
+}
+
+std::int64_t Marks::since(const std::string& path, std::int64_t parents) const {
+  const auto found = marks_.find(path);
+  // With no start to blame, `discard` made the entry, out of its directory.
+  return found != marks_.end() ? found->second : started_.value_or(parents);
+}
+
+void renew_marks(const Fd& changes) {
+  std::string text;
+  list_marks(Marks(changes), open_subdirectory(changes, kUpperName), "", 0, 0, text);
+  replace_file(marks_file(changes), text, 0600);
+}
+
+}  // namespace agentuser::owner::review

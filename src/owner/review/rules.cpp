@@ -1,0 +1,186 @@
+#include "owner/review/rules.h"
+
+#include <fcntl.h>
+
+#include "lib/base/process.h"
+#include "lib/tree/patterns.h"
+
+namespace agentuser::owner::review {
+namespace {
+
+/// What a commit, a merge, a fetch and a stash write. None of it names a program or another file.
+constexpr std::array<std::string_view, 19> kGitData{
+    "AUTO_MERGE", "CHERRY_PICK_HEAD", "COMMIT_EDITMSG", "FETCH_HEAD",  "HEAD",        "MERGE_HEAD",
+    "MERGE_MODE", "MERGE_MSG",        "ORIG_HEAD",      "REBASE_HEAD", "REVERT_HEAD", "index",
+    "info/refs",  "lfs/objects",      "logs",           "objects",     "packed-refs", "refs",
+    "reftable"};
+
+struct GitPlace {
+  /// The repository's directory, from the top of the project, and the path below that.
+  std::string repository;
+  std::string inner;
+};
+
+bool is_git_object(const Change& change) { return change.git == GitPart::kObject; }
+
+GitPart git_part_of(const std::string& inner) {
+  if (is_within(inner, "objects") || is_within(inner, "lfs")) return GitPart::kObject;
+  return is_under_any(inner, {"HEAD", "packed-refs", "refs", "reftable"}) ? GitPart::kRef
+                                                                          : GitPart::kOther;
+}
+
+/// A submodule's name may hold slashes, so its directory is known by the HEAD that the owner has
+/// there.
+std::optional<GitPlace> git_place_of(const Fd& project, const std::string& path) {
+  // In any case, because some filesystems ignore it.
+  const auto start = ("/" + to_lower(path) + "/").find("/.git/");
+  if (start == std::string::npos) return std::nullopt;
+  const std::size_t length = start + std::string_view(".git").size();
+  std::optional place =
+      GitPlace{path.substr(0, length), path.substr(std::min(length + 1, path.size()))};
+  for (std::size_t end = 0; place->inner.starts_with("modules/") && end != std::string::npos;) {
+    end = place->inner.find('/', std::max(end + 1, sizeof "modules"));
+    const std::string module = join_path(place->repository, place->inner.substr(0, end));
+    if (!open_regular(project, module + "/HEAD")) continue;
+    *place = {module, end == std::string::npos ? "" : place->inner.substr(end + 1)};
+    end = 0;
+  }
+  return place;
+}
+
+bool is_git_data(const Change& change, const GitPlace& place) {
+  const auto is_plain = [](const EntryState& state) {
+    return state.type != EntryType::kSymlink && state.type != EntryType::kSpecial;
+  };
+  if (!is_plain(change.before) || !is_plain(change.after)) return false;
+  if (place.inner.empty() || place.inner == "info" || place.inner == "lfs") {
+    return change.after.is_directory() && change.before.type != EntryType::kFile;
+  }
+  const std::string lower = to_lower(place.inner);
+  if (lower.ends_with("alternates") && lower.starts_with("objects/")) return false;
+  return std::ranges::any_of(kGitData,
+                             [&](std::string_view data) { return is_within(place.inner, data); });
+}
+
+/// An editor's `git status` rewrites the index all the time. That is no change unless something is
+/// staged.
+bool owner_has_staged(const ReviewSides& sides, const std::string& repository) {
+  // The repository is the owner's alone: nothing that the agent wrote can configure it.
+  return run({.arguments = {"/usr/bin/git", "--git-dir", join_path(sides.project_path, repository),
+                            "-c", "core.fsmonitor=false", "diff-index", "--cached", "--quiet",
+                            "HEAD"}})
+             .status != 0;
+}
+
+void judge_repository(const ReviewSides& sides, const std::string& repository,
+                      const std::map<std::string, Change*>& changes) {
+  const auto head = changes.find("HEAD");
+  const bool removed = head != changes.end() && head->second->after.type != EntryType::kFile;
+  const auto index = changes.find("index");
+  if (index != changes.end() && index->second->hold == Hold::kConflict &&
+      !owner_has_staged(sides, repository)) {
+    index->second->hold = Hold::kNone;
+  }
+  bool diverged = false;
+  for (const auto& [inner, change] : changes) {
+    if (change->hold != Hold::kConflict) continue;
+    // Both sides fetch, and both write a message; neither is history.
+    if (inner == "FETCH_HEAD" || inner == "COMMIT_EDITMSG" || inner == "ORIG_HEAD" ||
+        change->after.is_directory()) {
+      change->hold = Hold::kNone;
+    } else if (!is_git_object(*change)) {
+      diverged = true;
+    }
+  }
+  for (const auto& [inner, change] : changes) {
+    if (removed) change->hold = Hold::kProtected;
+    if (diverged && change->hold == Hold::kNone && !is_git_object(*change))
+      change->hold = Hold::kConflict;
+  }
+}
+
+/// git takes any directory with these entries for a repository, whatever it is called.
+bool is_bare_repository(const ReviewSides& sides, const std::string& directory) {
+  const auto has = [&](const char* name) {
+    const std::string path = directory.empty() ? name : join_path(directory, name);
+    return open_beneath(sides.upper.get(), path, O_PATH) ||
+           open_beneath(sides.project.get(), path, O_PATH);
+  };
+  return has("HEAD") && (has("commondir") || (has("objects") && has("refs")));
+}
+
+/// Whether it would complete such a repository, or change what git runs in one.
+bool controls_bare_repository(const ReviewSides& sides, const Change& change) {
+  std::string directory;
+  for (const std::string& part : split(change.path, '/')) {
+    const std::string name = to_lower(part);
+    const std::string path = directory.empty() ? part : join_path(directory, part);
+    const bool controls = is_under_any(name, {"config", "config.worktree", "commondir", "hooks"});
+    const bool completes = path == change.path && !change.before.exists() &&
+                           is_under_any(name, {"head", "objects", "refs"});
+    if ((controls || completes) && is_bare_repository(sides, directory)) return true;
+    directory = path;
+  }
+  return false;
+}
+
+class Protection {
+ public:
+  explicit Protection(const ReviewRules& rules)
+      : paths_(rules.paths), owners_(rules.patterns), settings_(tree::setting_patterns()) {
+    // A symlink in the place of such a file's directory would bring the file with it.
+    for (const auto& pattern : tree::setting_patterns()) {
+      if (pattern.find('/') != std::string::npos)
+        setting_directories_.push_back(base_name(parent_path(pattern)));
+    }
+  }
+
+  [[nodiscard]] bool covers(const Change& change) const {
+    const bool directory = change.before.is_directory() || change.after.is_directory();
+    if (is_under_any(change.path, paths_) ||
+        settings_.match(change.path.c_str(), false).value_or(false))
+      return true;
+    if (change.after.type == EntryType::kSymlink &&
+        is_under_any(base_name(change.path), setting_directories_))
+      return true;
+    for (std::string path = change.path; path != "."; path = parent_path(path)) {
+      if (owners_.match(path.c_str(), directory || path != change.path).value_or(false))
+        return true;
+    }
+    return false;
+  }
+
+ private:
+  const std::vector<std::string>& paths_;
+  tree::PathPatterns owners_;
+  tree::PathPatterns settings_;
+  std::vector<std::string> setting_directories_;
+};
+
+}  // namespace
+
+void judge_changes(const ReviewSides& sides, std::vector<Change>& changes) {
+  const Protection protection(sides.rules);
+  std::map<std::string, std::map<std::string, Change*>> repositories;
+  for (auto& change : changes) {
+    if (protection.covers(change)) change.hold = Hold::kProtected;
+    const auto place = git_place_of(sides.project, change.path);
+    if (!place && sides.rules.git != GitMode::kOpen && controls_bare_repository(sides, change))
+      change.hold = Hold::kProtected;
+    if (!place) continue;
+    change.in_git = true;
+    change.git = git_part_of(place->inner);
+    const GitMode mode = sides.rules.git;
+    if (mode == GitMode::kReadOnly || (mode == GitMode::kGuarded && !is_git_data(change, *place)))
+      change.hold = Hold::kProtected;
+    repositories[place->repository][place->inner] = &change;
+  }
+  for (const auto& [repository, inside] : repositories) judge_repository(sides, repository, inside);
+  // The agent's `git gc` cannot know which objects the owner's newer commits need.
+  std::erase_if(changes, [](const Change& change) {
+    return is_git_object(change) && change.before.exists() && change.hold != Hold::kProtected &&
+           !change.after.exists();
+  });
+}
+
+}  // namespace agentuser::owner::review

@@ -1,0 +1,32 @@
+// Covers, gathered in any order and handed out in the order in which they can be mounted.
+#pragma once
+
+#include "lib/protocol/cover.h"
+#include "lib/tree/trees.h"
+
+namespace agentuser::owner::scan {
+
+class CoverSet {
+ public:
+  /// Of two covers for one path, the one that takes more away stays.
+  void add(Cover cover);
+  /// Drops the covers on `path` and below it, and tells whether there were any.
+  bool forget(const std::string& path);
+  [[nodiscard]] const Cover* find(const std::string& path) const;
+  /// Whether `path` is out of the agent's reach, by its own cover or by one above it.
+  [[nodiscard]] bool shields(const std::string& path) const;
+  [[nodiscard]] std::size_t size() const { return covers_.size(); }
+  [[nodiscard]] const std::map<std::string, Cover>& all() const { return covers_; }
+
+  /// Parents first, with a pin for each directory on the way to a cover, and without the covers
+  /// that one further up makes pointless.
+  [[nodiscard]] std::vector<Cover> arranged(const tree::Trees& trees) const;
+
+ private:
+  /// The strongest cover strictly above `path`, leaving out pins.
+  [[nodiscard]] const Cover* above(std::string path) const;
+
+  std::map<std::string, Cover> covers_;
+};
+
+}  // namespace agentuser::owner::scan

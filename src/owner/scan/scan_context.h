@@ -1,0 +1,40 @@
+// What the parts that look through a tree have in common.
+#pragma once
+
+#include "lib/protocol/keeper_state.h"
+#include "owner/scan/authorship.h"
+#include "owner/scan/cover_set.h"
+
+namespace agentuser::owner::scan {
+
+struct ScanContext {
+  const KeeperConfig& config;
+  const tree::Trees& trees;
+  KeeperState& state;
+  const Authorship& authorship;
+  /// Called before a directory or a control file is read, so that no later change is missed.
+  /// `closely` asks to hear of every write, and not only of a file being closed.
+  std::function<void(const tree::Inode& file, const std::string& path, bool closely)> watch =
+      [](const tree::Inode&, const std::string&, bool) {};
+  /// Gets the owner into a directory of the agent's: to read it, or with `unlock` to rename in it.
+  std::function<bool(const tree::Inode& directory, bool unlock)> admit = [](const tree::Inode&,
+                                                                            bool) { return false; };
+  /// The covers that were in place when the files now being judged were written.
+  CoverSet standing;
+
+  /// Whether the agent made the file. The answer outlasts a hand-back and a restart.
+  bool is_agents(const tree::Inode& file, Author author) {
+    const std::string fact = "agent " + file.id().str();
+    if (author == Author::kAgent) state.memory.add(fact);
+    return author == Author::kAgent || state.memory.recall(fact);
+  }
+
+  /// As is_agents(), for a file that becomes the owner's when the owner writes it.
+  bool is_still_agents(const std::string& path, const tree::Inode& file, Author author) {
+    if (authorship.writer_of(path) != Author::kOwner) return is_agents(file, author);
+    state.memory.remove("agent " + file.id().str());
+    return false;
+  }
+};
+
+}  // namespace agentuser::owner::scan

@@ -1,0 +1,300 @@
+#include "owner/scan/tree_scanner.h"
+
+#include "lib/base/symlinks.h"
+
+namespace agentuser::owner::scan {
+namespace {
+
+std::vector<std::string> secret_patterns() {
+  return {".env*", "*.pem", "*.key", "id_*", "!id_*.pub"};
+}
+
+/// Packages ship test keys and editor settings, and a cover there would break `npm ci`.
+bool is_installed_or_gits(const tree::OpenTree& tree, const std::string& path) {
+  const std::string_view relative = std::string_view(path).substr(tree.path.size());
+  return tree.role == TreeRole::kGitCommon ||
+         std::ranges::any_of(
+             std::array{"/node_modules/", "/site-packages/", "/.git/"},
+             [&](const char* part) { return relative.find(part) != relative.npos; });
+}
+
+/// ssh-keygen creates a private key with mode 644 and relies on its umask, which a default ACL
+/// overrides. Only a file born in a shared directory has an entry for the owner, and git, which
+/// creates files with mode 666, leaves a mask that allows writing.
+bool is_key_that_lost_its_umask(const tree::Inode& file, const tree::Permissions& permissions,
+                                const tree::Parties& parties) {
+  const tree::Acl& acl = permissions.access;
+  return file.uid() == parties.owner && acl.users.contains(parties.owner) &&
+         acl.users.contains(parties.agent) && acl.mask == tree::kMayRead &&
+         git::read_control_file(file).value_or("").find("PRIVATE KEY-----") != std::string::npos;
+}
+
+}  // namespace
+
+TreeScanner::TreeScanner(ScanContext context)
+    : context_(std::move(context)),
+      guard_(context_),
+      parties_(tree::parties_of(context_.config)),
+      hide_(context_.config.hide),
+      protect_(context_.config.protect),
+      secrets_(secret_patterns()),
+      settings_(tree::setting_patterns()) {
+  for (const Cover& cover : context_.state.covers) context_.standing.add(cover);
+}
+
+void TreeScanner::scan_all(tree::ProgressCounter& counter) {
+  FileWarnings& warnings = context_.state.warnings;
+  warnings.clear({WarningKind::kSpecialFile, WarningKind::kOtherMount, WarningKind::kUnreadable,
+                  WarningKind::kTooDeep, WarningKind::kVisibleSecret, WarningKind::kHiddenSecret,
+                  WarningKind::kReadOnlyLink, WarningKind::kWritableLink, WarningKind::kNotCovered,
+                  WarningKind::kNotWatched, WarningKind::kNewSetting, WarningKind::kUnattributed,
+                  WarningKind::kTooManyRepositories});
+  const FileWarnings earlier = warnings;
+  for (const auto& entry : earlier.paths()) {
+    for (const auto& path : entry.second) {
+      if (!context_.trees.open_file(path) && errno == ENOENT) warnings.forget(path);
+    }
+  }
+  covers_ = {};
+  link_targets_.clear();
+  uncovered_secrets_.clear();
+  covers_changed_ = true;
+  links_.take_incomplete();
+  for (const tree::OpenTree& tree : context_.trees.all()) scan(tree.path, true, counter);
+  cover_outside_links();
+  conclude();
+  // What could not be seen this time must not be forgotten.
+  if (!warnings.paths().contains(WarningKind::kUnreadable)) context_.state.memory.sweep();
+}
+
+void TreeScanner::scan(const std::string& path, bool recursive, tree::ProgressCounter& counter) {
+  FileWarnings& warnings = context_.state.warnings;
+  guard_.notice_change(path);
+  const auto visitor = [&](const tree::OpenTree& tree, const tree::WalkEntry& entry) {
+    counter.step();
+    return visit(tree, entry, recursive);
+  };
+  const auto file = context_.trees.open_file(path);
+  if (!file && errno == EACCES) {
+    warnings.add(WarningKind::kUnreadable, path);
+    return;
+  }
+  if (!file || !file->is_directory()) {
+    covers_changed_ = covers_.forget(path) || covers_changed_;
+    for (const WarningKind kind : {WarningKind::kVisibleSecret, WarningKind::kHiddenSecret}) {
+      warnings.remove(kind, path);
+    }
+  }
+  if (!file) warnings.forget(path);
+  if (warnings.has_within(WarningKind::kUnreadable, path)) {
+    recursive = true;
+    const auto closed = warnings.paths().at(WarningKind::kUnreadable);
+    for (const auto& each : closed) {
+      if (is_within(each, path)) warnings.remove(WarningKind::kUnreadable, each);
+    }
+  }
+  context_.trees.walk_from(path, visitor);
+}
+
+Fd TreeScanner::visit(const tree::OpenTree& tree, const tree::WalkEntry& entry, bool recursive) {
+  const std::string& path = entry.path;
+  // Most entries are judged by name alone, and never opened.
+  std::optional<tree::Inode> file;
+  const auto open = [&] {
+    if (!file) file = tree::Inode::open(entry.directory, entry.name);
+    return file.has_value();
+  };
+  // Only on a mapped mount can the agent write through any hard link.
+  const bool mapped = !context_.config.uses_acls() && !context_.config.is_under_review(tree.path);
+  if ((entry.type != DT_LNK && (entry.type != DT_REG || mapped)) && !open()) return {};
+  if (file && file->mount() != tree.top.mount()) {
+    context_.state.warnings.add(WarningKind::kOtherMount, path);
+    return {};
+  }
+  const bool directory = file && file->is_directory();
+  if (entry.depth == 0) return directory ? enter(*file, entry, recursive) : Fd();
+
+  const char* relative = path.c_str() + tree.path.size() + 1;
+  const bool by_pattern = tree.role != TreeRole::kGitCommon;
+  const auto hidden = by_pattern ? hide_.match(relative, directory) : std::nullopt;
+  const auto read_only = by_pattern ? protect_.match(relative, directory) : std::nullopt;
+  if (hidden.value_or(false)) {
+    cover(path, CoverKind::kHide);
+    return {};
+  }
+  guard_.notice(path, entry.name);
+  if (read_only.value_or(false) && open()) protect(path, *file);
+  if (directory) return enter(*file, entry, recursive);
+
+  const auto built_in = [&](const tree::PathPatterns& patterns) {
+    return patterns.match(relative, false).value_or(false) && !is_installed_or_gits(tree, path) &&
+           open();
+  };
+  if (!hidden && built_in(secrets_) && file->is_regular()) consider_secret(path, *file);
+  if (!read_only && (built_in(settings_) || (link_targets_.contains(path) && open()))) {
+    consider_setting(path, *file);
+  }
+  if (file && !file->is_regular() && !file->is_symlink()) consider_special(path, *file);
+  if (mapped && file && file->is_regular() && file->links() > 1) links_.count(*file, entry);
+  return {};
+}
+
+Fd TreeScanner::enter(const tree::Inode& directory, const tree::WalkEntry& entry, bool recursive) {
+  if (!recursive) return {};
+  FileWarnings& warnings = context_.state.warnings;
+  if (entry.depth >= tree::kMaxSharedDepth) {
+    warnings.add(WarningKind::kTooDeep, entry.path);
+    return {};
+  }
+  Fd listing = directory.reopen();
+  if (!listing && directory.uid() == parties_.agent && context_.admit(directory, false)) {
+    listing = directory.reopen();
+  }
+  if (!listing && errno != ENOENT) warnings.add(WarningKind::kUnreadable, entry.path);
+  context_.watch(directory, entry.path, false);
+  return listing;
+}
+
+Author TreeScanner::author_of_private(const std::string& path, const tree::Inode& file) const {
+  // In `acl` the agent cannot make a private file or a socket that is the owner's.
+  if (context_.config.uses_acls()) {
+    return file.uid() == parties_.agent ? Author::kAgent : Author::kOwner;
+  }
+  return context_.standing.shields(path) ? Author::kOwner : context_.authorship.of(path, file);
+}
+
+void TreeScanner::consider_secret(const std::string& path, const tree::Inode& file) {
+  if (file.uid() == parties_.agent) {
+    context_.is_agents(file, Author::kAgent);
+    return;
+  }
+  if (context_.is_still_agents(path, file, author_of_private(path, file))) return;
+  // A failed chmod leaves it readable by others, but the cover still keeps the agent out.
+  const tree::Permissions permissions = file.permissions();
+  const bool lost_umask = is_key_that_lost_its_umask(file, permissions, parties_);
+  if (lost_umask) ::chmod(file.path().c_str(), file.mode() & S_IRWXU);
+  const bool hide = lost_umask || tree::is_private(permissions, parties_);
+  if (hide) cover(path, CoverKind::kHide);
+  if (hide && !is_hidden(path)) uncovered_secrets_.insert(path);
+  context_.state.warnings.add(hide ? WarningKind::kHiddenSecret : WarningKind::kVisibleSecret,
+                              path);
+}
+
+void TreeScanner::consider_setting(const std::string& path, const tree::Inode& file) {
+  FileWarnings& warnings = context_.state.warnings;
+  const bool was_covered = context_.standing.shields(path);
+  Author author = context_.authorship.of(path, file);
+  if (author == Author::kUnknown) {
+    author = was_covered ? Author::kOwner : context_.authorship.suspect;
+  }
+  const bool agents = context_.is_still_agents(path, file, author);
+  warnings.remove(WarningKind::kNewSetting, path);
+  warnings.remove(WarningKind::kUnattributed, path);
+  if (agents) {
+    warnings.add(WarningKind::kNewSetting, path);
+  } else if (author == Author::kUnknown) {
+    warnings.add(WarningKind::kUnattributed, path);
+  }
+  if (!agents || was_covered) protect(path, file);
+}
+
+void TreeScanner::consider_special(const std::string& path, const tree::Inode& file) {
+  if (context_.is_agents(file, author_of_private(path, file))) return;
+  // Whatever listens there runs outside the sandbox.
+  cover(path, CoverKind::kHide);
+  context_.state.warnings.add(WarningKind::kSpecialFile, path);
+}
+
+void TreeScanner::cover(const std::string& path, CoverKind kind) {
+  if (kind == CoverKind::kReadOnly && covers_.shields(path)) return;
+  if (covers_.size() >= kMaxCovers && covers_.find(path) == nullptr) {
+    context_.state.warnings.add(WarningKind::kNotCovered, path);
+    if (!context_.standing.shields(path)) return;
+  }
+  covers_.add({path, kind});
+  covers_changed_ = true;
+}
+
+void TreeScanner::protect(const std::string& path, const tree::Inode& file) {
+  cover(path, CoverKind::kReadOnly);
+  if (!file.is_symlink()) return;
+  // A link is only as safe as what it leads to. Nothing outside the trees is shown because of it.
+  const auto target = resolve_path(path, [&](const PathStep& step) {
+    if (context_.trees.containing(step.path) == nullptr) return true;
+    if (step.is_symlink()) cover(step.path, CoverKind::kReadOnly);
+    if (link_targets_.size() < kMaxCovers) link_targets_.insert(step.path);
+    return true;
+  });
+  const auto found = target ? context_.trees.open_file(*target) : std::nullopt;
+  if (found && !found->is_symlink() && *target != context_.trees.containing(*target)->path) {
+    consider_setting(*target, *found);
+  }
+}
+
+void TreeScanner::cover_outside_links() {
+  std::size_t covered = 0;
+  for (const auto& path : links_.take_incomplete()) {
+    if (covers_.shields(path)) continue;
+    const bool affordable = covered < kMaxCoveredLinks && covers_.size() < kMaxCovers &&
+                            !is_installed_or_gits(*context_.trees.containing(path), path);
+    if (affordable) {
+      cover(path, CoverKind::kReadOnly);
+      ++covered;
+    }
+    context_.state.warnings.add(
+        affordable ? WarningKind::kReadOnlyLink : WarningKind::kWritableLink, path);
+  }
+}
+
+bool TreeScanner::conclude() {
+  // The agent's own links cannot lead out: it sees nothing else on this filesystem.
+  bool complete = true;
+  for (const auto& path : links_.take_incomplete()) {
+    const auto file = context_.trees.open_file(path);
+    if (!file || context_.authorship.of(path, *file) == Author::kAgent) continue;
+    if (context_.standing.find(path) != nullptr) cover(path, CoverKind::kReadOnly);
+    complete = false;
+  }
+  const bool git_changed = guard_.check();
+  if (!std::exchange(covers_changed_, false) && !git_changed) return complete;
+
+  CoverSet all = guard_.covers();
+  for (const auto& entry : covers_.all()) all.add(entry.second);
+  context_.state.covers = all.arranged(context_.trees);
+  context_.state.rules = rules_digest(context_.config);
+  context_.standing = {};
+  for (const Cover& cover : context_.state.covers) context_.standing.add(cover);
+  return complete;
+}
+
+void TreeScanner::note_tracked_files(bool first_look) {
+  FileWarnings& warnings = context_.state.warnings;
+  warnings.clear({WarningKind::kHiddenButTracked});
+  for (const tree::OpenTree& tree : context_.trees.all()) {
+    if (!guard_.guards_checkout(tree.path) && !first_look) continue;
+    std::vector<std::string> hidden;
+    for (const auto& [path, cover] : covers_.all()) {
+      if (cover.kind == CoverKind::kHide && is_within(path, tree.path)) {
+        hidden.push_back(path.substr(tree.path.size() + 1));
+      }
+    }
+    for (const auto& path : git::tracked_among(tree.path, hidden)) {
+      warnings.add(WarningKind::kHiddenButTracked, path);
+    }
+  }
+}
+
+std::vector<std::string> TreeScanner::hidden_paths() const {
+  std::vector<std::string> paths(uncovered_secrets_.begin(), uncovered_secrets_.end());
+  for (const Cover& cover : context_.state.covers) {
+    if (cover.kind == CoverKind::kHide) paths.push_back(cover.path);
+  }
+  return paths;
+}
+
+bool TreeScanner::is_hidden(const std::string& path) const {
+  const Cover* cover = covers_.find(path);
+  return (cover != nullptr && cover->kind == CoverKind::kHide) || uncovered_secrets_.contains(path);
+}
+
+}  // namespace agentuser::owner::scan

@@ -1,0 +1,62 @@
+// Looks through the trees, as the owner, for what must be hidden, protected or reported.
+#pragma once
+
+#include "lib/tree/patterns.h"
+#include "owner/scan/git_guard.h"
+#include "owner/scan/link_census.h"
+
+namespace agentuser::owner::scan {
+
+class TreeScanner {
+ public:
+  /// Besides git's control files and the directories that are pinned on the way.
+  static constexpr std::size_t kMaxCovers = 1000;
+  /// In `mapped`: a package manager's store can have many thousands.
+  static constexpr std::size_t kMaxCoveredLinks = 200;
+
+  explicit TreeScanner(ScanContext context);
+
+  void scan_all(tree::ProgressCounter& counter);
+  /// Looks at `path` again, with what is below it if `recursive`.
+  void scan(const std::string& path, bool recursive, tree::ProgressCounter& counter);
+  /// Tells the git guard that `path` has changed or gone.
+  void notice_change(const std::string& path) { guard_.notice_change(path); }
+  /// Judges git's files and brings the state' covers up to date. False if it met hard links that
+  /// only scan_all() can judge.
+  bool conclude();
+  /// FileWarnings the hidden files that git tracks. This runs git, so it skips a repository whose
+  /// configuration an agent could have written, which at the `first_look` none has.
+  void note_tracked_files(bool first_look);
+
+  [[nodiscard]] bool is_hidden(const std::string& path) const;
+  /// Every path that is_hidden(), or that git's guard hides.
+  [[nodiscard]] std::vector<std::string> hidden_paths() const;
+
+ private:
+  Fd visit(const tree::OpenTree& tree, const tree::WalkEntry& entry, bool recursive);
+  Fd enter(const tree::Inode& directory, const tree::WalkEntry& entry, bool recursive);
+  void consider_secret(const std::string& path, const tree::Inode& file);
+  void consider_setting(const std::string& path, const tree::Inode& file);
+  void consider_special(const std::string& path, const tree::Inode& file);
+  [[nodiscard]] Author author_of_private(const std::string& path, const tree::Inode& file) const;
+  void cover(const std::string& path, CoverKind kind);
+  void protect(const std::string& path, const tree::Inode& file);
+  void cover_outside_links();
+
+  ScanContext context_;
+  GitGuard guard_;
+  tree::Parties parties_;
+  tree::PathPatterns hide_;
+  tree::PathPatterns protect_;
+  tree::PathPatterns secrets_;
+  tree::PathPatterns settings_;
+  CoverSet covers_;
+  /// Where protected symlinks lead, whether or not anything is there yet.
+  std::set<std::string> link_targets_;
+  /// Past the limit of covers. In `acl` they stay unread, since they get no entry.
+  std::set<std::string> uncovered_secrets_;
+  bool covers_changed_ = true;
+  LinkCensus links_;
+};
+
+}  // namespace agentuser::owner::scan

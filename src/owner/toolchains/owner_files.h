@@ -1,0 +1,61 @@
+// Reading an owner's files so that nothing which an agent can write has a say.
+#pragma once
+
+#include <set>
+
+#include "lib/base/files.h"
+
+namespace agentuser::owner::toolchains {
+
+struct Resolved {
+  /// With no symlink in it.
+  std::string path;
+  /// The symlinks on the way, each as its real path and its target.
+  std::vector<std::pair<std::string, std::string>> links;
+};
+
+class OwnerFiles {
+ public:
+  OwnerFiles(std::string home, std::vector<std::string> untrusted);
+
+  /// The home directory's real path.
+  [[nodiscard]] const std::string& home() const { return home_; }
+  /// "~/.nvm" for a path in the home, for messages.
+  [[nodiscard]] std::string abbreviated(const std::string& path) const;
+
+  /// Whether a name on the way from the home, or else from the root, begins with a dot.
+  [[nodiscard]] bool is_hidden(const std::string& path) const {
+    return abbreviated(path).find("/.") != std::string::npos;
+  }
+
+  /// Empty if the path is relative, is missing, loops, or passes through a writable tree.
+  [[nodiscard]] std::optional<Resolved> resolve(const std::string& path) const;
+  [[nodiscard]] bool exists(const std::string& path) const { return resolve(path).has_value(); }
+  /// Whether a writable tree lies at or under this real path.
+  [[nodiscard]] bool holds_untrusted(const std::string& path) const;
+
+  /// The first `limit` bytes of a regular file that resolves and that the owner can read.
+  [[nodiscard]] std::optional<std::string> read(const std::string& path,
+                                                std::size_t limit = kSmallFileLimit) const;
+  /// As `read`, without a byte order mark or carriage returns, and empty for a missing file.
+  [[nodiscard]] std::string read_text(const std::string& path) const;
+  /// Sorted names. Empty for anything but a readable directory that resolves.
+  [[nodiscard]] std::vector<std::string> list(const std::string& directory) const;
+  /// The existing paths that match, where "*" stands for any part of one name.
+  [[nodiscard]] std::vector<std::string> matches(const std::string& pattern) const;
+
+ private:
+  [[nodiscard]] bool is_untrusted(const std::string& path) const;
+
+  std::string named_home_;
+  std::string home_;
+  std::vector<std::string> untrusted_;
+};
+
+bool is_directory(const std::string& path);
+/// A regular file that the caller may run.
+bool is_program(const std::string& path);
+
+bool has_ancestor_in(const std::set<std::string>& paths, std::string path);
+
+}  // namespace agentuser::owner::toolchains

@@ -1,0 +1,46 @@
+// The registries that an owner's package managers use, passed on without their credentials.
+#pragma once
+
+#include "lib/presets/preset.h"
+#include "owner/toolchains/owner.h"
+
+namespace agentuser::owner::toolchains {
+
+struct RegistryUrl {
+  /// Without user, password, query or conda token.
+  std::string url;
+  /// With the port, if there is one.
+  std::string host;
+  bool had_credentials = false;
+  /// Part of the path looks like a token, so the URL cannot be passed on.
+  bool is_secret = false;
+};
+
+/// Empty unless the text is an http or https URL that is safe to write into a configuration file.
+std::optional<RegistryUrl> parse_registry_url(std::string_view text);
+
+/// What is learnt about one package manager's registries.
+class Registries {
+ public:
+  /// Records a registry, and returns the URL to use inside, if there is one.
+  std::optional<std::string> add(std::string_view url);
+  /// As `add`, for a registry that takes the place of the package manager's own.
+  std::optional<std::string> replace_default(std::string_view url);
+  /// Records that the default registry is wanted, and that its address could not be found.
+  void default_is_unknown() { is_unknown_ = true; }
+  [[nodiscard]] bool has_replaced_default() const { return is_replaced_; }
+
+  void report(const presets::Preset& preset, const ToolsRequest& request, OwnerTools& tools) const;
+
+ private:
+  std::set<std::string> hosts_;
+  std::set<std::string> with_credentials_;
+  bool is_replaced_ = false;
+  bool is_unknown_ = false;
+};
+
+/// Adds the hosts, files and variables for the preset's package manager.
+void carry_registries(const Owner& owner, const presets::Preset& preset,
+                      const ToolsRequest& request, OwnerTools& tools);
+
+}  // namespace agentuser::owner::toolchains

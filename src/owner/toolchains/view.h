@@ -1,0 +1,50 @@
+// The part of an owner's machine that a sandbox is shown, and the rules for what never is.
+#pragma once
+
+#include "lib/protocol/toolchains.h"
+#include "owner/toolchains/private_paths.h"
+
+namespace agentuser::owner::toolchains {
+
+/// Every mount costs time at each start.
+inline constexpr std::size_t kMaxExposed = 512;
+
+class View {
+ public:
+  View(const OwnerFiles& files, const ToolsRequest& request);
+
+  /// Shows a file or directory, with the symlinks that lead to it. False if it is missing or must
+  /// not be shown; the owner gets a note unless it was missing.
+  bool show(const std::string& path);
+  /// Makes what matches the pattern unreadable, if it turns out to be shown.
+  void hide(const std::string& pattern);
+  /// Keeps the symlinks on the way to a path that is shown in whole or in part, and returns a
+  /// spelling of it that works inside. Empty if nothing of it is shown.
+  std::optional<std::string> reach(const std::string& path);
+
+  /// Whether all that is at this real path is visible inside.
+  [[nodiscard]] bool covers(const std::string& path) const;
+  [[nodiscard]] const PrivatePlaces& places() const { return places_; }
+
+  /// Fills in `expose`, `hide` and `links`, and adds to `notes`.
+  void finish(OwnerTools& tools) const;
+
+ private:
+  [[nodiscard]] std::optional<std::string> objection(const std::string& path) const;
+  [[nodiscard]] std::optional<std::string> checkout_around(const std::string& path) const;
+  [[nodiscard]] bool is_in_home(const std::string& path) const;
+  void keep_links(const Resolved& resolved);
+
+  const OwnerFiles& files_;
+  const ToolsRequest& request_;
+  PrivatePlaces places_;
+  /// What `files.expose` shows already.
+  std::vector<std::string> given_;
+  std::set<std::string> shown_;
+  std::set<std::string> hidden_;
+  std::map<std::string, std::string> links_;
+  /// Paths, by the reason why they are not shown.
+  std::map<std::string, std::set<std::string>> refused_;
+};
+
+}  // namespace agentuser::owner::toolchains

@@ -1,0 +1,76 @@
+#include "planner/enforcement.h"
+
+#include <fmt/core.h>
+
+#include "lib/presets/preset.h"
+#include "lib/settings/document.h"
+#include "planner/sandbox_start.h"
+
+namespace agentuser::planner {
+namespace {
+
+void assess_covers(const ReportFacts& facts, const settings::Settings& settings,
+                   Enforcement& result) {
+  const settings::Settings view =
+      facts.running
+          ? settings::settings_from_json(parse_sandbox_start(facts.running->started).settings)
+          : settings;
+  const bool hold = !view.user_namespaces && (!facts.running || facts.running->keeper_runs);
+  result.enforced["hide"] = result.enforced["protect"] = hold;
+  if (view.files.git != GitMode::kOpen) result.enforced["git"] = hold;
+  if (hold) return;
+  const char* cause = settings.user_namespaces ? "With user_namespaces"
+                      : view.user_namespaces   ? "Until its next start"
+                                               : "Until its keeper has restarted";
+  result.warnings.push_back(
+      fmt::format("{}, the agent may get past hidden and protected files, git's too.", cause));
+}
+
+void assess_limits(const ReportFacts& facts, const Limits& limits, Enforcement& result) {
+  const Enforceable& can = facts.running ? facts.running->in_force : facts.enforceable;
+  std::vector<std::string> ignored;
+  const auto add = [&](const char* name, const Limit& limit, bool holds) {
+    if (!limit.value) return;
+    result.enforced[name] = holds;
+    if (!holds) ignored.emplace_back(name);
+  };
+  add("memory", limits.memory_bytes, can.memory);
+  add("cpu", limits.cpu_percent, can.cpu);
+  add("tasks", limits.tasks, can.tasks);
+  if (ignored.empty()) return;
+  result.warnings.push_back("This machine does not enforce the limit on " + join(ignored, " and ") +
+                            ": see agentuser doctor.");
+}
+
+void assess_network(const ReportFacts& facts, NetworkMode mode, Enforcement& result) {
+  result.enforced["network"] = mode != NetworkMode::kHost || facts.enforceable.ip_filter;
+  if (mode != NetworkMode::kNone) {
+    result.enforced["ip_filter"] =
+        (facts.running && has_gateway(mode) ? facts.running->in_force : facts.enforceable)
+            .ip_filter;
+  }
+  if (mode == NetworkMode::kHost) {
+    result.warnings.emplace_back(
+        "In host mode the agent reaches every service on the workstation's loopback, and its "
+        "abstract sockets.");
+  }
+  if (has_gateway(mode) || facts.secret_names.empty()) return;
+  for (const KeyRoute& route : presets::key_routes_of(presets::load_presets(facts.local_presets))) {
+    if (std::ranges::count(facts.secret_names, route.variable) == 0) continue;
+    result.warnings.push_back(route.variable +
+                              " is not used, because this network mode has no gateway to add it.");
+  }
+}
+
+}  // namespace
+
+Enforcement assess_enforcement(const ReportFacts& facts) {
+  const settings::Settings settings = settings::settings_from_json(facts.settings);
+  Enforcement result{{{"files", true}, {"processes", true}, {"seccomp", true}}};
+  assess_limits(facts, settings.limits, result);
+  assess_covers(facts, settings, result);
+  assess_network(facts, settings.network.mode, result);
+  return result;
+}
+
+}  // namespace agentuser::planner

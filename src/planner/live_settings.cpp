@@ -1,0 +1,107 @@
+#include "planner/live_settings.h"
+
+#include <fmt/core.h>
+
+#include "lib/base/agent_name.h"
+#include "lib/presets/preset.h"
+#include "lib/settings/document.h"
+#include "planner/address_filter.h"
+#include "planner/owner_view.h"
+#include "planner/permit.h"
+#include "planner/sandbox_start.h"
+
+namespace agentuser::planner {
+namespace {
+
+using Environment = std::map<std::string, std::string>;
+
+GatewayConfig gateway_config_of(const AgentFacts& agent, const settings::NetworkSettings& network,
+                                const OwnerPolicy& policy) {
+  GatewayConfig config{.agent = agent.uid,
+                       .owner = agent.owner.uid,
+                       .allowlist = network.mode != NetworkMode::kInternet,
+                       .ask = network.mode == NetworkMode::kAsk,
+                       .allow = network.allow,
+                       .deny = network.deny,
+                       .local_allow = policy.ceiling.local_allow,
+                       .reserved_ports = policy.ceiling.reserved_ports,
+                       .upstream_proxy = policy.policy.upstream_proxy};
+  config.deny.insert(config.deny.end(), policy.ceiling.deny.begin(), policy.ceiling.deny.end());
+  if (network.publish) {
+    config.publish.emplace();
+    for (const auto& port : *network.publish)
+      config.publish->emplace_back(port.outside, port.inside);
+  }
+  return config;
+}
+
+Environment login_variables(const AgentFacts& agent, const settings::Settings& settings,
+                            Environment variables) {
+  const AgentName name(agent.name);
+  variables.insert({{"SHELL", "/bin/bash"}, {"GIT_CONFIG_SYSTEM", "/etc/gitconfig"}});
+  // Otherwise `git status` would give the agent an index of its own, which then hides the owner's
+  // commits.
+  if (settings.share == ShareMode::kReview) variables["GIT_OPTIONAL_LOCKS"] = "0";
+  for (const auto& [variable, value] : settings.env) variables[variable] = value;
+  variables["HOME"] = name.home();
+  variables["USER"] = variables["LOGNAME"] = name.user();
+  variables["XDG_RUNTIME_DIR"] = "/run/user/" + std::to_string(agent.uid);
+  variables["AGENTUSER_NAME"] = name.str();
+  variables["AGENTUSER_PROJECT"] = agent.trees.at(0).path;
+  return variables;
+}
+
+std::string expiry_notice(const AgentFacts& agent, const settings::Ceiling& ceiling) {
+  constexpr std::chrono::days kWarning{7};
+  const auto expiry =
+      expiry_of(agent.created, settings::settings_from_json(agent.granted), ceiling.lifetime);
+  if (!expiry || *expiry - current_time() > kWarning) return "";
+  return fmt::format(
+      "agentuser: {} expires at {}; its home is then deleted, and the project is kept\n",
+      agent.name, format_time(*expiry));
+}
+
+SandboxStart start_of(const LiveRequest& request, const settings::Settings& settings,
+                      const settings::Ceiling& ceiling) {
+  const OwnerTools tools = request.tools ? read_owner_tools(*request.tools) : OwnerTools();
+  if (request.started) {
+    SandboxStart start = parse_sandbox_start(*request.started);
+    // Of the owner's tools, only the hosts of their presets can change without a restart.
+    if (request.tools) start.hosts = tools.hosts;
+    return start;
+  }
+  SandboxStart start{settings::settings_to_json(settings), ceiling.expose_roots,
+                     request.agent.exposed, tools.environment, tools.hosts};
+  start.exposed.insert(start.exposed.end(), tools.expose.begin(), tools.expose.end());
+  start.environment["PATH"] = join(tools.path, ":");
+  return start;
+}
+
+}  // namespace
+
+LivePlan plan_live(const LiveRequest& request) {
+  const AgentFacts& agent = request.agent;
+  const OwnerPolicy policy = policy_for(agent);
+  const settings::Settings settings = effective_settings(agent, policy);
+  const SandboxStart start = start_of(request, settings, policy.ceiling);
+  LivePlan plan{
+      .started = {public_json(start)},
+      .must_restart = must_restart(start, settings, policy.ceiling),
+      .view_differs = view_differs(settings::settings_from_json(start.settings), settings),
+      .variables = login_variables(agent, settings, start.environment),
+      .notice = expiry_notice(agent, policy.ceiling)};
+  if (request.local_presets)
+    plan.key_routes = presets::key_routes_of(presets::load_presets(*request.local_presets));
+
+  GatewayConfig rules = gateway_config_of(agent, settings.network, policy);
+  rules.preset_hosts = start.hosts;
+  if (has_gateway(settings.network.mode)) {
+    plan.denied_ranges = gateway_denied_ranges(rules);
+    plan.gateway = std::move(rules);
+  } else if (settings.network.mode == NetworkMode::kHost) {
+    plan.denied_ranges = host_mode_denied_ranges(rules.allow, rules.deny, rules.local_allow);
+  }
+  return plan;
+}
+
+}  // namespace agentuser::planner

@@ -1,0 +1,13 @@
+// Turns the owner's tools and the keeper's state into the owner's part of a sandbox.
+#pragma once
+
+#include "lib/protocol/planner.h"
+
+namespace agentuser::planner {
+
+/// Throws unless every path is normal, since the result comes from a process with the owner's ids.
+OwnerTools read_owner_tools(const Opaque& tools);
+
+OwnerView plan_owner_view(const ViewRequest& request);
+
+}  // namespace agentuser::planner

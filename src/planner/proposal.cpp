@@ -1,0 +1,127 @@
+#include "planner/proposal.h"
+
+#include "lib/presets/variables.h"
+#include "lib/settings/values.h"
+#include "planner/permit.h"
+
+namespace agentuser::planner {
+namespace {
+
+std::map<std::string, std::string> recorded_variables(std::map<std::string, std::string> sent) {
+  std::erase_if(sent, [](const auto& entry) {
+    return std::ranges::find(presets::kRecordedVariables, entry.first) ==
+           presets::kRecordedVariables.end();
+  });
+  for (const auto& [variable, value] : sent) {
+    if (value.size() > settings::kMaxVariableBytes || value.find('\0') != std::string::npos) {
+      throw Error(variable + " holds a NUL byte or is longer than the limit of 32 KiB",
+                  "shorten it in your shell", ErrorKind::kInvalid);
+    }
+  }
+  return sent;
+}
+
+/// For the audit trail, and so without the values under [env], which may be private.
+std::string describe_edit(const Json& edit) {
+  std::vector<std::string> parts;
+  for (const auto& operation : edit.items()) {
+    const char* sign = operation.key() == "add" ? "+=" : operation.key() == "remove" ? "-=" : "=";
+    const Json document = settings::canonical_document(operation.value());
+    for (const auto& entry : document.items()) {
+      if (!entry.value().is_object()) {
+        parts.push_back(entry.key() + sign + dump_json(entry.value()));
+        continue;
+      }
+      const bool is_private = entry.key() == "env";
+      for (const auto& inner : entry.value().items()) {
+        parts.push_back(entry.key() + "." + inner.key() +
+                        (is_private ? "" : sign + dump_json(inner.value())));
+      }
+    }
+  }
+  return join(parts, ", ");
+}
+
+Json edit_for_rule(const std::string& rule, bool allows) {
+  const auto in_list = [&](const char* list) {
+    return Json{{"network", {{list, Json::array({rule})}}}};
+  };
+  return {{"add", in_list(allows ? "allow" : "deny")},
+          {"remove", in_list(allows ? "deny" : "allow")}};
+}
+
+/// Why a rule that was just allowed may not have the effect that its owner expects.
+std::vector<std::string> allow_warnings(const std::string& rule, const settings::Settings& settings,
+                                        const settings::Ceiling& ceiling) {
+  std::vector<std::string> warnings;
+  if (settings.network.mode == NetworkMode::kNone)
+    warnings.emplace_back("The network mode is none, so the rule has no effect.");
+  const net::HostRule allowed = net::HostRule::parse(rule);
+  const auto is_beaten_by = [&](const std::string& text) {
+    const net::HostRule denied = net::HostRule::parse(text);
+    const bool same_host =
+        allowed.range() ? denied.range() == allowed.range() : denied.matches(split(rule, ':')[0]);
+    return same_host && (!allowed.port() || denied.denies_port(*allowed.port()));
+  };
+  for (const auto& text : settings.network.deny) {
+    if (is_beaten_by(text))
+      warnings.push_back("The deny rule " + text +
+                         " still comes first. `modify --set network.deny=...` replaces that list.");
+  }
+  for (const auto& text : ceiling.deny) {
+    if (is_beaten_by(text))
+      warnings.push_back(text + " stays denied by " + ceiling.source("deny") + ".");
+  }
+  return warnings;
+}
+
+bool shares_other_paths(const settings::Settings& granted, const settings::Settings& wanted) {
+  return granted.share != wanted.share || granted.files.writable != wanted.files.writable ||
+         granted.files.expose != wanted.files.expose;
+}
+
+void refuse_past_expiry(const AgentFacts& agent, const settings::Settings& settings) {
+  const auto expiry = expiry_of(agent.created, settings, std::nullopt);
+  if (!expiry || *expiry > current_time()) return;
+  throw Error("expires counts from creation, so " + agent.name + " would have expired at " +
+                  format_time(*expiry),
+              "a longer time, or agentuser destroy " + agent.name, ErrorKind::kInvalid);
+}
+
+}  // namespace
+
+ProposedSettings propose_settings(const ProposalRequest& request) {
+  const auto& [agent, change] = request;
+  const bool is_new = agent.granted.is_null();
+  const std::string rule = change.rule ? net::HostRule::parse(change.rule->first).str() : "";
+  const Json edit = change.rule ? edit_for_rule(rule, change.rule->second) : change.edit;
+  const auto [policy, ceiling, machine] = policy_for(agent);
+  const Json document =
+      settings::apply_edit(agent.document, edit, settings::defaults_for(policy, agent.owner.home));
+  const settings::Settings settings =
+      settings::resolve_settings(document, policy, ceiling, machine, agent.document);
+  require_enforceable(settings, ceiling, agent.enforceable);
+  if (!is_new) refuse_past_expiry(agent, settings);
+
+  ProposedSettings proposed{.document = document,
+                            .permit = permit_with(settings, ceiling),
+                            .most_agents = ceiling.agents,
+                            .most_agents_source = ceiling.source("agents"),
+                            .first_uid = policy.first_uid,
+                            .last_uid = policy.last_uid,
+                            .description = describe_edit(is_new ? Json{{"set", document}} : edit),
+                            .rule = {rule}};
+  proposed.permit.expires = expiry_of(agent.created, settings, ceiling.lifetime);
+  if (change.environment) proposed.environment = recorded_variables(*change.environment);
+  if (change.rule && change.rule->second)
+    proposed.rule.warnings = allow_warnings(rule, settings, ceiling);
+  if (is_new || shares_other_paths(settings::settings_from_json(agent.granted), settings)) {
+    proposed.trees = {
+        settings.share,          settings.files.writable,         settings.files.expose,
+        ceiling.project_roots,   ceiling.source("project_roots"), ceiling.expose_roots,
+        policy.has_own_uid_range};
+  }
+  return proposed;
+}
+
+}  // namespace agentuser::planner

@@ -1,0 +1,30 @@
+#include "planner/sandbox_start.h"
+
+#include "lib/base/files.h"
+#include "lib/settings/document.h"
+
+namespace agentuser::planner {
+
+SandboxStart parse_sandbox_start(const Opaque& text) {
+  return decode_json<SandboxStart>(
+      parse_json(text.bytes, "the record of the sandbox's start", kMaxMessageBytes),
+      Strings::kPlain);
+}
+
+bool must_restart(const SandboxStart& start, const settings::Settings& wanted,
+                  const settings::Ceiling& ceiling) {
+  const settings::Settings was = settings::settings_from_json(start.settings);
+  const auto lost_its_root = [&](const std::string& path) {
+    return is_within_any(path, start.expose_roots) && !is_within_any(path, ceiling.expose_roots);
+  };
+  return (was.network.mode == NetworkMode::kHost) != (wanted.network.mode == NetworkMode::kHost) ||
+         (was.gpu && !ceiling.gpu) || (was.user_namespaces && !ceiling.user_namespaces) ||
+         std::ranges::any_of(start.exposed, lost_its_root);
+}
+
+bool view_differs(const settings::Settings& started, const settings::Settings& wanted) {
+  return started.presets != wanted.presets || started.files != wanted.files ||
+         started.user_namespaces != wanted.user_namespaces || started.gpu != wanted.gpu;
+}
+
+}  // namespace agentuser::planner

@@ -1,0 +1,32 @@
+// What a sandbox was started with, and whether it can follow new settings without a restart.
+#pragma once
+
+#include "lib/protocol/codec.h"
+#include "lib/settings/ceiling.h"
+#include "lib/settings/settings.h"
+
+namespace agentuser::planner {
+
+/// Root keeps it beside the sandbox. A sandbox runs on through an upgrade, so the keys cannot
+/// change.
+struct SandboxStart {
+  Json settings;
+  std::vector<std::string> expose_roots;
+  std::vector<std::string> exposed;
+  /// From the owner's tools, PATH included.
+  std::map<std::string, std::string> environment;
+  std::vector<std::string> hosts;
+
+  AGENTUSER_FIELDS(settings, expose_roots, exposed, environment, hosts)
+};
+
+SandboxStart parse_sandbox_start(const Opaque& text);
+
+/// Whether the running sandbox gives something that is now forbidden, and that only a restart can
+/// take away.
+bool must_restart(const SandboxStart& start, const settings::Settings& wanted,
+                  const settings::Ceiling& ceiling);
+/// Whether a sandbox started now would look different from inside.
+bool view_differs(const settings::Settings& started, const settings::Settings& wanted);
+
+}  // namespace agentuser::planner

@@ -1,0 +1,274 @@
+#include "root/agents/lifecycle.h"
+
+#include <cstdio>
+
+#include "lib/base/failpoint.h"
+#include "root/accounts/account.h"
+#include "root/accounts/ssh_key.h"
+
+namespace agentuser::root::agents {
+namespace {
+
+Record first_record(const AgentName& name, const Creation& creation) {
+  return {.name = name,
+          .owner_uid = creation.owner.uid,
+          .owner_gid = creation.owner.gid,
+          .owner_name = creation.owner.name,
+          .created = current_time(),
+          .lease = creation.lease};
+}
+
+bool guards_differ(const Grant& one, const Grant& other) {
+  return std::ranges::any_of(std::array{"hide", "protect", "git"}, [&](const char* key) {
+    return one.settings.at("files").at(key) != other.settings.at("files").at(key);
+  });
+}
+
+}  // namespace
+
+Lifecycle::Lifecycle(AgentStore& store, Sandboxes& sandboxes,
+                     std::function<void(const AgentName&)> on_change)
+    : store_(store), sandboxes_(sandboxes), on_change_(std::move(on_change)) {}
+
+bool Lifecycle::is_taken(const AgentName& name) const {
+  return store_.damaged().contains(name.str()) || store_.find(name) || find_user(name.user());
+}
+
+AgentName Lifecycle::free_name_like(const AgentName& name) const {
+  AgentName candidate = name;
+  for (unsigned number = 2; is_taken(candidate); ++number) candidate = name.numbered(number);
+  return candidate;
+}
+
+Error Lifecycle::name_taken(const AgentName& name, const std::string& by) const {
+  return Error("the name " + name.str() + " is taken by " + by,
+               "agentuser create " + free_name_like(name).str(), ErrorKind::kExists);
+}
+
+ChangeResult Lifecycle::create(const Creation& creation, const ProgressSink& progress) {
+  // An attempt gives nothing when another caller took the name or a tree meanwhile.
+  for (;;) {
+    const AgentPtr existing = creation.lease ? nullptr : store_.find(creation.name);
+    auto outcome =
+        existing ? repeat_creation(existing, creation) : try_creation(creation, progress);
+    if (outcome) return std::move(*outcome);
+  }
+}
+
+std::optional<ChangeResult> Lifecycle::repeat_creation(const AgentPtr& agent,
+                                                       const Creation& creation) {
+  const AgentName& name = creation.name;
+  if (agent->record()->owner_uid != creation.owner.uid ||
+      agent->record()->owner_name != creation.owner.name) {
+    throw name_taken(name, "another person's agent");
+  }
+  std::unique_lock<std::shared_mutex> lock;
+  try {
+    lock = agent->lock();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  if (!creation.dry_run) recover(agent);
+  if (store_.find(name) != agent) return std::nullopt;
+
+  const auto record = agent->record();
+  Proposal proposal = propose(first_record(name, creation), creation.owner, creation.change,
+                              creation.project, store_.trees_besides(name));
+  if (proposal.record.project() != record->project())
+    throw name_taken(name, "your agent for " + record->project());
+  if (proposal.record.document != record->document) {
+    throw Error(name.str() + " exists already, with other settings",
+                "agentuser status " + name.str() + " shows them, and agentuser modify changes them",
+                ErrorKind::kExists);
+  }
+  proposal.record = *record;
+  return ChangeResult{std::move(proposal), stored_file_facts(name)};
+}
+
+uid_t Lifecycle::choose_uid(const Proposal& proposal) const {
+  const ProposedSettings& policy = proposal.settings;
+  std::set<uid_t> taken;
+  unsigned owned = 0;
+  for (const auto& other : store_.all()) {
+    taken.insert(other->record()->uid);
+    if (other->record()->owner_uid == proposal.record.owner_uid) ++owned;
+  }
+  if (owned >= policy.most_agents) {
+    throw Error("you have " + std::to_string(owned) + " agents, and " + policy.most_agents_source +
+                    " allows " + std::to_string(policy.most_agents),
+                "agentuser destroy NAME", ErrorKind::kDenied);
+  }
+  return accounts::next_free_uid(policy.first_uid, policy.last_uid, taken);
+}
+
+std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
+                                                    const ProgressSink& progress) {
+  const AgentName name = creation.lease ? free_name_like(creation.name) : creation.name;
+  const auto others = store_.trees_besides(name);
+  ChangeResult outcome{propose(first_record(name, creation), creation.owner, creation.change,
+                               creation.project, others)};
+  Record& record = outcome.proposal.record;
+
+  auto claims = store_.lock_claims();
+  if (store_.find(name) || is_outdated(outcome.proposal, others, store_.trees_besides(name)))
+    return std::nullopt;
+  if (find_user(name.user()))
+    throw name_taken(name, "the account " + name.user() + ", which agentuser did not make");
+  record.uid = choose_uid(outcome.proposal);
+  if (creation.dry_run) return outcome;
+  accounts::spend_uid(record.uid);
+  const auto agent = std::make_shared<Agent>(record);
+  const auto lock = agent->lock();
+  store_.add(agent);
+  claims.unlock();
+
+  try {
+    agent->save(record);
+    failpoint("recorded");
+    accounts::add_account(name, record.uid);
+    failpoint("account-added");
+    outcome.files = workspace_of(record, record.grant)->prepare(progress);
+    accounts::set_authorized_key(record.uid, record.ssh_key);
+    failpoint("key-authorized");
+    record.phase = Phase::kReady;
+    agent->save(record);
+  } catch (const std::exception&) {
+    try {
+      destroy(agent, progress);
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "cannot undo the creation of %s: %s\n", name.str().c_str(),
+                   describe(error).c_str());
+    }
+    throw;
+  }
+  outcome.created = true;
+  on_change_(name);
+  return outcome;
+}
+
+ChangeResult Lifecycle::modify(const AgentPtr& agent, const SettingsChange& change, bool dry_run,
+                               const ProgressSink& progress) {
+  if (!dry_run) recover(agent);
+  const Record before = *agent->record();
+  if (store_.find(before.name) != agent) throw no_such_agent(before.name);
+  const auto others = store_.trees_besides(before.name);
+  ChangeResult outcome{propose(before, require_owner(before), change, before.project(), others)};
+  Record& record = outcome.proposal.record;
+  if (dry_run) return outcome;
+
+  const bool had_processes = !login_scopes(before).empty();
+  const bool changes_mode = record.grant.mode() != before.grant.mode();
+  if (changes_mode || record.grant.trees != before.grant.trees) record.outgoing = before.grant;
+  if (changes_mode) drop_reviewed_changes(before);
+  const bool changes_grant = record.outgoing || guards_differ(record.grant, before.grant);
+  if (changes_grant) record.phase = Phase::kChanging;
+  {
+    const auto claims = store_.lock_claims();
+    if (is_outdated(outcome.proposal, others, store_.trees_besides(before.name))) {
+      throw Error("another agent has just taken one of these directories", "agentuser list");
+    }
+    agent->save(record);
+  }
+  failpoint("recorded");
+  outcome.files =
+      changes_grant ? change_grant(*agent, before, progress) : stored_file_facts(record.name);
+  record = *agent->record();
+  accounts::set_authorized_key(record.uid, record.ssh_key);
+
+  // The keeper has followed a change of guards, but it only ever adds covers.
+  outcome.restart_needed = sandboxes_.update(record, outcome.proposal.permit,
+                                             outcome.proposal.tools) == Update::kKeepsOldView ||
+                           record.environment != before.environment;
+  // With no process in the sandbox, stopping it loses nothing.
+  if (outcome.restart_needed && !had_processes) sandboxes_.stop(record);
+  const bool is_running = state_of(record) != SandboxState::kStopped;
+  outcome.stopped = had_processes && !is_running;
+  outcome.restart_needed = outcome.restart_needed && is_running;
+  on_change_(record.name);
+  return outcome;
+}
+
+FileFacts Lifecycle::change_grant(Agent& agent, const Record& before,
+                                  const ProgressSink& progress) {
+  const bool replaces_grant = agent.record()->outgoing.has_value();
+  try {
+    return finish_change(agent, progress);
+  } catch (const std::exception&) {
+    // Go back the same way: undo whatever there is of the new grant, and make the old one again.
+    Record back = before;
+    back.phase = Phase::kChanging;
+    if (replaces_grant && !agent.record()->outgoing) back.outgoing = agent.record()->grant;
+    agent.save(back);
+    finish_change(agent, progress);
+    throw;
+  }
+}
+
+FileFacts Lifecycle::finish_change(Agent& agent, const ProgressSink& progress) {
+  Record record = *agent.record();
+  if (record.outgoing) {
+    sandboxes_.stop(record);
+    static_cast<void>(workspace_of(record, *record.outgoing)->release(progress));
+    record.outgoing.reset();
+    agent.save(record);
+    failpoint("released");
+  }
+  FileFacts report;
+  sandboxes_.without_keeper(
+      record, [&] { report = workspace_of(record, record.grant)->prepare(progress); });
+  record.phase = Phase::kReady;
+  agent.save(record);
+  return report;
+}
+
+FileFacts Lifecycle::destroy(const AgentPtr& agent, const ProgressSink& progress) {
+  Record record = *agent->record();
+  record.phase = Phase::kDestroying;
+  try {
+    agent->save(record);
+  } catch (const SystemError& error) {
+    // Destroying an agent is how its owner frees the disk that it filled.
+    if (error.number() != ENOSPC && error.number() != EDQUOT) throw;
+  }
+  failpoint("recorded");
+  accounts::set_authorized_key(record.uid, "");
+  sandboxes_.stop(record);
+  accounts::end_processes_of(record.name, record.uid);
+  // While there is an outgoing grant, the new one has not been begun.
+  FileFacts report =
+      workspace_of(record, record.outgoing.value_or(record.grant))->release(progress);
+  failpoint("released");
+  accounts::remove_account(record.name, record.uid);
+  failpoint("account-removed");
+  store_.remove(agent);
+  on_change_(record.name);
+  return report;
+}
+
+void Lifecycle::drop_reviewed_changes(const Record& record) {
+  const auto workspace = workspace_of(record, record.grant);
+  if (!workspace->copied_tree()) return;
+  // It is checked before the stop too, so that a refusal ends no process.
+  workspace->require_nothing_to_review();
+  sandboxes_.stop(record);
+  workspace->require_nothing_to_review();
+  workspace->drop_copy();
+}
+
+FileFacts Lifecycle::hand_back(const Record& record, const ProgressSink& progress) {
+  FileFacts report;
+  sandboxes_.while_frozen(record,
+                          [&] { report = workspace_of(record, record.grant)->sync(progress); });
+  return report;
+}
+
+void Lifecycle::recover(const AgentPtr& agent) {
+  const Phase phase = agent->record()->phase;
+  if (phase == Phase::kChanging) {
+    finish_change(*agent, ignore_progress);
+  } else if (phase != Phase::kReady) {
+    destroy(agent, ignore_progress);
+  }
+}
+
+}  // namespace agentuser::root::agents

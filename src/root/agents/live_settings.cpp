@@ -1,0 +1,42 @@
+#include "root/agents/live_settings.h"
+
+#include <fmt/core.h>
+
+#include "lib/net/address_monitor.h"
+
+namespace agentuser::root::agents {
+
+void place_secrets(Secrets secrets, LivePlan& plan) {
+  std::uint16_t port = kFirstKeyPort;
+  for (const KeyRoute& route : plan.key_routes) {
+    const auto key = secrets.extract(route.variable);
+    if (key && plan.gateway) {
+      plan.gateway->keys.push_back(
+          {port, route.upstream, route.header, route.header_prefix, key.mapped().value});
+      plan.variables[route.variable] = kKeyPlaceholder;
+      plan.variables[route.base_url_variable] =
+          fmt::format("http://127.0.0.1:{}{}", port, route.base_url_path);
+    }
+    ++port;
+  }
+  for (auto& [variable, secret] : secrets) {
+    if (!secret.is_key) plan.variables[variable] = std::move(secret.value);
+  }
+}
+
+LiveSettings live_settings_of(const Permit& permit, LivePlan plan, Secrets secrets) {
+  place_secrets(std::move(secrets), plan);
+  LiveSettings live{permit.limits, permit.owner_limits, std::move(plan.gateway),
+                    std::move(plan.denied_ranges)};
+
+  std::string& environment = live.view[base_name(kEnvironmentFile)];
+  for (const auto& [variable, value] : plan.variables)
+    environment.append(variable).append("=").append(value).push_back('\0');
+  live.view["notice"] = plan.notice;
+  live.view["resolv.conf"] =
+      permit.host_network ? read_file_if_present(net::kResolvConf).value_or("")
+                          : fmt::format("nameserver {}\noptions attempts:3\n", kSandboxResolver);
+  return live;
+}
+
+}  // namespace agentuser::root::agents

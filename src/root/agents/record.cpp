@@ -1,0 +1,153 @@
+#include "root/agents/record.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "root/accounts/account.h"
+
+namespace agentuser::root::agents {
+namespace {
+
+constexpr int kRecordFormat = 1;
+constexpr std::array<std::string_view, 4> kPhaseNames{"creating", "ready", "changing",
+                                                      "destroying"};
+
+/// The value of an enumeration, from its place among `names`.
+template <typename Enum, typename Names>
+Enum named(const Json& name, const Names& names) {
+  const auto* found = std::ranges::find(names, name.get<std::string>());
+  if (found == names.end()) throw Error(dump_json(name) + " means nothing to this version");
+  return static_cast<Enum>(found - names.begin());
+}
+
+Json grant_to_json(const Grant& grant) {
+  return {
+      {"settings", grant.settings}, {"trees", encode_json(grant.trees)}, {"expose", grant.expose}};
+}
+
+Grant grant_from_json(const Json& json) {
+  Grant grant{json.at("settings"), decode_json<std::vector<SharedTree>>(json.at("trees")),
+              json.at("expose")};
+  if (grant.trees.empty()) throw Error("it names no project");
+  static_cast<void>(grant.mode());
+  return grant;
+}
+
+}  // namespace
+
+ShareMode Grant::mode() const { return named<ShareMode>(settings.at("share"), kShareModeNames); }
+
+void require_ready(const Record& record) {
+  if (record.phase == Phase::kReady) return;
+  const char* command = record.phase == Phase::kCreating   ? "create"
+                        : record.phase == Phase::kChanging ? "modify"
+                                                           : "destroy";
+  throw Error(fmt::format("an earlier `{}` of {} has not finished", command, record.name.str()),
+              "repeat that command");
+}
+
+std::optional<Identity> find_owner(const Record& record) {
+  auto owner = find_user(record.owner_name);
+  return owner && owner->uid == record.owner_uid ? owner : std::nullopt;
+}
+
+Identity require_owner(const Record& record) {
+  auto owner = find_owner(record);
+  if (owner && !accounts::account_has_expired(owner->name)) return std::move(*owner);
+  throw Error("the account of " + record.owner_name + ", the owner of " + record.name.str() +
+                  (owner ? ", has expired" : ", no longer exists"),
+              "sudo agentuser destroy " + record.name.str(), ErrorKind::kDenied);
+}
+
+KeeperConfig keeper_config(const Record& record, const Grant& grant) {
+  const Identity departed{
+      record.owner_name, record.owner_uid, record.owner_gid, {record.owner_gid}};
+  const Json& files = grant.settings.at("files");
+  return {.name = record.name.str(),
+          .owner = find_owner(record).value_or(departed),
+          .agent = accounts::agent_identity(record.name, record.uid),
+          .agents = accounts::all_agent_uids(),
+          .state_directory = state_path(record.name, "sharing"),
+          .trees = grant.trees,
+          .mode = grant.mode(),
+          .git = named<GitMode>(files.at("git"), kGitModeNames),
+          .hide = files.at("hide"),
+          .protect = files.at("protect")};
+}
+
+std::unique_ptr<workspace::Workspace> workspace_of(const Record& record, const Grant& grant) {
+  return workspace::Workspace::of(keeper_config(record, grant));
+}
+
+FileFacts stored_file_facts(const AgentName& name) {
+  return {StoredKeeperState::read(state_path(name, "sharing"))};
+}
+
+std::string state_path(const AgentName& name, std::string_view entry) {
+  const std::string directory = join_path(kRecordsDirectory, name.str());
+  return entry.empty() ? directory : join_path(directory, entry);
+}
+
+std::string record_to_text(const Record& record) {
+  Json json{{"format", kRecordFormat},
+            {"name", record.name.str()},
+            {"uid", record.uid},
+            {"owner",
+             {{"uid", record.owner_uid}, {"gid", record.owner_gid}, {"name", record.owner_name}}},
+            {"created", record.created.time_since_epoch().count()},
+            {"phase", kPhaseNames.at(static_cast<std::size_t>(record.phase))},
+            {"document", record.document},
+            {"environment", record.environment},
+            {"ssh_key", record.ssh_key},
+            {"grant", grant_to_json(record.grant)}};
+  if (record.outgoing) json["outgoing"] = grant_to_json(*record.outgoing);
+  if (record.lease) json["lease"] = {{"pid", record.lease->pid}, {"birth", record.lease->birth}};
+  return dump_json(json, 2) + "\n";
+}
+
+Record record_from_text(std::string_view text, const std::string& file_name) try {
+  const Json json = parse_json(text, "it", text.size());
+  if (json.at("format") != kRecordFormat) throw Error("a newer agentuser wrote it");
+  const Json& owner = json.at("owner");
+  Record record{.name = AgentName(json.at("name").get<std::string>()),
+                .uid = json.at("uid"),
+                .owner_uid = owner.at("uid"),
+                .owner_gid = owner.at("gid"),
+                .owner_name = owner.at("name"),
+                .created = Time(std::chrono::microseconds(json.at("created").get<std::int64_t>())),
+                .phase = named<Phase>(json.at("phase"), kPhaseNames),
+                .document = json.at("document"),
+                .environment = json.at("environment"),
+                .ssh_key = json.at("ssh_key"),
+                .grant = grant_from_json(json.at("grant"))};
+  if (json.contains("outgoing")) record.outgoing = grant_from_json(json["outgoing"]);
+  if (json.contains("lease"))
+    record.lease = Lease{json["lease"].at("pid"), json["lease"].at("birth")};
+  return record;
+} catch (const std::exception& error) {
+  throw Error("cannot read " + file_name + ": " + error.what(),
+              "upgrade agentuser, or restore the file from a backup");
+}
+
+void save_record(const Record& record) {
+  const bool is_new = !path_exists(state_path(record.name));
+  make_directory(state_path(record.name), 0700);
+  replace_file(state_path(record.name, "record.json"), record_to_text(record), 0600);
+  if (is_new)
+    check(::fsync(open_file(kRecordsDirectory, O_RDONLY).get()), "write", kRecordsDirectory);
+}
+
+void mark_used(const AgentName& name) {
+  const Fd file(
+      ::open(state_path(name, "last-used").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (file) ::futimens(file.get(), nullptr);
+}
+
+std::optional<Time> last_used(const AgentName& name) {
+  struct stat status {};
+  if (::stat(state_path(name, "last-used").c_str(), &status) < 0) return std::nullopt;
+  return Time(std::chrono::seconds(status.st_mtim.tv_sec));
+}
+
+}  // namespace agentuser::root::agents

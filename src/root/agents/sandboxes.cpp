@@ -1,0 +1,339 @@
+#include "root/agents/sandboxes.h"
+
+#include <fcntl.h>
+
+#include "lib/base/cgroup.h"
+#include "lib/base/failpoint.h"
+#include "lib/protocol/runtime_files.h"
+#include "root/agents/gateway_control.h"
+#include "root/agents/sandbox_inputs.h"
+#include "root/units/services.h"
+
+namespace agentuser::root::agents {
+namespace {
+
+struct InitProcess {
+  pid_t pid = 0;
+  Fd handle;
+};
+
+InitProcess find_init(const Record& record) {
+  const auto text = read_file_if_present(RuntimeFiles(record.uid).pid);
+  const auto pid = parse_integer<pid_t>(trim(text.value_or("")));
+  if (!pid) return {};
+  Fd handle = open_process(*pid);
+  // Checked after opening, so the handle cannot be that of a later process with the same number.
+  const units::AgentUnits units = record.units();
+  const auto members = Cgroup(units.cgroup()).child(units.service("sandbox")).processes();
+  if (std::ranges::find(members, *pid) == members.end()) return {};
+  return {*pid, std::move(handle)};
+}
+
+LivePlan plan_live(const AgentPermit& permit, const Secrets& secrets,
+                   const std::optional<Opaque>& tools, const std::optional<Opaque>& started) {
+  return ask_planner(
+      LiveRequest{permit.facts, tools, started,
+                  secrets.empty() ? std::nullopt : std::optional(read_local_presets())});
+}
+
+/// systemd says nothing when it cannot apply a limit, so the kernel is asked.
+void require_limits_in_force(const units::AgentUnits& units, const LiveSettings& live) {
+  for (const auto& [limits, directory] :
+       {std::pair{live.limits, units.cgroup()}, {live.owner_limits, units.owner_cgroup()}}) {
+    for (const auto& [limit, file] : {std::pair{limits.memory_bytes, "memory.max"},
+                                      {limits.cpu_percent, "cpu.max"},
+                                      {limits.tasks, "pids.max"}}) {
+      if (limit.required && limit.value && !Cgroup(directory).number(file)) {
+        throw Error("systemd did not set " + join_path(directory, file), "agentuser doctor");
+      }
+    }
+  }
+}
+
+/// The contents of the `frozen` file when the daemon froze the sandbox for its own work, and the
+/// owner did not.
+constexpr char kPauseMark[] = "pause";
+
+// Only the logins are frozen. The gateway and the keeper go on, so a changed rule acts at once.
+void freeze_logins(const Record& record) {
+  const Cgroup slice(record.units().cgroup());
+  const auto scopes = login_scopes(record);
+  for (const auto& scope : scopes) slice.child(scope).set_frozen(true);
+  for (const auto& scope : scopes) slice.child(scope).await_frozen();
+}
+
+void write_live_files(const Record& record, const LiveSettings& live) {
+  const RuntimeFiles files(record.uid);
+  // These are readable by anyone who can reach them: root, and the agent through its mount.
+  for (const auto& [name, contents] : live.view)
+    replace_file(join_path(files.view, name), contents, 0644);
+  if (live.gateway)
+    replace_file(join_path(files.gateway, kGatewayConfigName), public_json(*live.gateway), 0644);
+}
+
+}  // namespace
+
+SandboxState state_of(const Record& record) {
+  if (!path_exists(RuntimeFiles(record.uid).started) || !find_init(record).handle)
+    return SandboxState::kStopped;
+  return path_exists(RuntimeFiles(record.uid).frozen) ? SandboxState::kFrozen
+                                                      : SandboxState::kRunning;
+}
+
+std::vector<std::string> login_scopes(const Record& record) {
+  const Cgroup slice(record.units().cgroup());
+  auto scopes = slice.children(".scope");
+  std::erase_if(scopes, [&](const std::string& scope) {
+    return slice.child(scope).count("cgroup.events", "populated") == 0;
+  });
+  return scopes;
+}
+
+std::optional<Opaque> started_with(const Record& record) {
+  if (state_of(record) == SandboxState::kStopped) return std::nullopt;
+  auto text = read_file_if_present(RuntimeFiles(record.uid).started, kMaxMessageBytes);
+  return text ? std::optional(Opaque{std::move(*text)}) : std::nullopt;
+}
+
+Sandboxes::Sandboxes(const AgentStore& store, units::Systemd& systemd,
+                     std::function<void(const AgentName&)> on_change)
+    : store_(store), systemd_(systemd), on_change_(std::move(on_change)) {}
+
+Entry Sandboxes::admit(Agent& agent, const units::LoginName& login,
+                       const std::function<bool()>& is_waiting) {
+  {
+    const auto lock = agent.lock_shared();
+    const auto record = agent.record();
+    require_ready(*record);
+    if (state_of(*record) != SandboxState::kStopped)
+      return enter(*record, require_permit(agent), login, is_waiting);
+  }
+  const auto lock = agent.lock();
+  const auto record = agent.record();
+  require_ready(*record);
+  const AgentPermit permit = require_permit(agent);
+  if (state_of(*record) == SandboxState::kStopped) start(*record, permit);
+  return enter(*record, permit, login, is_waiting);
+}
+
+Entry Sandboxes::enter(const Record& record, const Permit& permit, const units::LoginName& login,
+                       const std::function<bool()>& is_waiting) {
+  const units::AgentUnits units = record.units();
+  const Cgroup slice(units.cgroup());
+  if (path_exists(RuntimeFiles(record.uid).frozen))
+    throw Error(record.name.str() + " is frozen", "agentuser thaw " + record.name.str());
+  Entry entry{find_init(record).handle, open_file(RuntimeFiles(record.uid).filter, O_RDONLY)};
+  if (!entry.init)
+    throw Error("the sandbox of " + record.name.str() + " has just stopped", "log in again");
+  if (!is_waiting()) throw Error("the login gave up waiting");
+  const units::Unit scope = units.login_unit(login);
+  systemd_.start({scope});
+  if (permit.host_network && !slice.child(scope.name).has_ip_filter()) {
+    throw Error("systemd did not attach the IP filter to the login", "agentuser doctor");
+  }
+  mark_used(record.name);
+  return entry;
+}
+
+void Sandboxes::start(const Record& record, const AgentPermit& permit) {
+  stop(record);  // A crash may have left part of a sandbox.
+  const auto workspace = workspace_of(record, record.grant);
+  try {
+    const Opaque tools = find_owner_tools(record, permit, store_.trees_besides(record.name));
+    const Secrets secrets = load_secrets(record.name);
+    const LivePlan plan = plan_live(permit, secrets, tools, std::nullopt);
+    const LiveSettings live = live_settings_of(permit, plan, secrets);
+    const sandbox::PlanInput input =
+        plan_input_for(record, permit, tools, stored_file_facts(record.name).stored);
+    workspace->before_start();
+
+    const RuntimeFiles files(record.uid);
+    make_directory(files.directory, 0700);
+    make_directory(files.gateway, 0755);
+    make_directory(files.view, 0755);
+    write_live_files(record, live);
+    units::Unit slice = record.units().slice_unit(live.limits, input.host.gpu_devices);
+    slice.properties.emplace_back(
+        "IPAddressDeny",
+        units::AddressRanges{live.gateway ? std::vector<std::string>{} : live.denied_ranges});
+    {
+      const std::scoped_lock lock(slices_);
+      systemd_.ensure_slice(record.units().owner_slice_unit(live.owner_limits));
+      systemd_.ensure_slice(slice);
+    }
+    start_init(record, input, {permit.user_namespaces, !workspace->config().uses_acls()});
+    failpoint("init-started");
+    require_limits_in_force(record.units(), live);
+    std::vector<units::Unit> companions;
+    if (live.gateway)
+      companions.push_back(units::gateway_unit(record.units(), record.uid, live.denied_ranges));
+    // The keeper follows the policy's present defaults for what is hidden and protected.
+    start_keeper(record, {permit.settings, record.grant.trees}, companions);
+    replace_file(files.started, plan.started.bytes, 0600);
+    remember(record.uid, live);
+  } catch (const std::exception&) {
+    stop(record);
+    workspace->check_in_place();  // Its error says where a project went.
+    throw;
+  }
+  mark_used(record.name);
+  on_change_(record.name);
+}
+
+void Sandboxes::start_init(const Record& record, const sandbox::PlanInput& input,
+                           sandbox::FilterChoices filter) {
+  const RuntimeFiles files(record.uid);
+  replace_file(files.plan, pack(sandbox::plan_sandbox(input)).bytes, 0600);
+  replace_file(files.filter, filter_for(filter), 0600);
+  try {
+    systemd_.start({units::sandbox_unit(record.units(), record.uid)});
+  } catch (const Error&) {
+    if (const auto cause = read_file_if_present(files.error))
+      throw from_error_reply({.message = *cause});
+    throw;
+  }
+  remove_file(files.plan);
+}
+
+void Sandboxes::start_keeper(const Record& record, const Grant& grant,
+                             std::vector<units::Unit> companions) {
+  const KeeperUnitFile file{keeper_config(record, grant), find_init(record).pid};
+  replace_file(RuntimeFiles(record.uid).keeper, pack(file).bytes, 0600);
+  companions.push_back(units::keeper_unit(record.units(), record.uid));
+  systemd_.start(companions);
+}
+
+Update Sandboxes::update(const Record& record, const AgentPermit& permit,
+                         const std::optional<Opaque>& tools) {
+  const auto started = started_with(record);
+  if (!started) return Update::kFollows;
+  try {
+    const Secrets secrets = load_secrets(record.name);
+    const LivePlan plan = plan_live(permit, secrets, tools, started);
+    if (!plan.must_restart) {
+      if (tools) replace_file(RuntimeFiles(record.uid).started, plan.started.bytes, 0600);
+      apply(record, live_settings_of(permit, plan, secrets));
+      return plan.view_differs ? Update::kKeepsOldView : Update::kFollows;
+    }
+  } catch (const std::exception&) {
+    stop(record);  // It must not run on under the old rules.
+    throw;
+  }
+  stop(record);
+  return Update::kStopped;
+}
+
+void Sandboxes::apply(const Record& record, const LiveSettings& live) {
+  {
+    const std::scoped_lock lock(caches_);
+    const auto applied = applied_.find(record.uid);
+    if (applied != applied_.end() && applied->second == live) return;
+  }
+  const units::AgentUnits units = record.units();
+  write_live_files(record, live);
+  systemd_.set_properties({units.owner_slice(), units::limit_properties(live.owner_limits)});
+  units::Unit limits{units.slice(), units::limit_properties(live.limits)};
+  const units::UnitProperties filter{{"IPAddressDeny", units::AddressRanges{live.denied_ranges}}};
+  if (!live.gateway) limits.properties.push_back(filter[0]);
+  systemd_.set_properties(limits);
+
+  const std::string gateway = units.service("gateway");
+  if (!live.gateway) {
+    systemd_.stop(gateway);
+  } else if (systemd_.is_loaded(gateway)) {
+    systemd_.set_properties({gateway, filter});
+    reload_gateway(record.uid);
+  } else {
+    systemd_.start({units::gateway_unit(units, record.uid, live.denied_ranges)});
+  }
+  remember(record.uid, live);
+}
+
+void Sandboxes::without_keeper(const Record& record, const std::function<void()>& work) {
+  if (state_of(record) == SandboxState::kStopped) return work();
+  try {
+    while_frozen(record, [&] {
+      systemd_.stop(record.units().service("keeper"));
+      work();
+      start_keeper(record, record.grant);
+    });
+  } catch (const std::exception&) {
+    stop(record);  // Nothing would guard the tree.
+    throw;
+  }
+}
+
+void Sandboxes::while_frozen(const Record& record, const std::function<void()>& work) {
+  const SandboxState state = state_of(record);
+  // An earlier freeze may have been cut short.
+  if (state == SandboxState::kFrozen) freeze_logins(record);
+  if (state != SandboxState::kRunning) return work();
+  try {
+    replace_file(RuntimeFiles(record.uid).frozen, kPauseMark, 0600);
+    freeze_logins(record);
+    work();
+  } catch (const std::exception&) {
+    set_frozen(record, false);
+    throw;
+  }
+  set_frozen(record, false);
+}
+
+void Sandboxes::end_abandoned_pause(const Record& record) {
+  if (record.phase == Phase::kReady &&
+      read_file_if_present(RuntimeFiles(record.uid).frozen) == kPauseMark) {
+    set_frozen(record, false);
+  }
+}
+
+void Sandboxes::set_frozen(const Record& record, bool frozen) {
+  if (state_of(record) == SandboxState::kStopped) return;
+  const std::string mark = RuntimeFiles(record.uid).frozen;
+  if (frozen) {
+    replace_file(mark, "", 0600);
+    freeze_logins(record);
+  } else {
+    const Cgroup slice(record.units().cgroup());
+    for (const auto& scope : login_scopes(record)) slice.child(scope).set_frozen(false);
+    remove_file(mark);
+  }
+  on_change_(record.name);
+}
+
+void Sandboxes::stop(const Record& record) {
+  const bool was_running = path_exists(RuntimeFiles(record.uid).started);
+  stop(record.owner_uid, record.uid);
+  if (was_running) on_change_(record.name);
+}
+
+void Sandboxes::stop(uid_t owner, uid_t agent) {
+  const units::AgentUnits units(owner, agent);
+  const RuntimeFiles files(agent);
+  const Cgroup slice(units.cgroup());
+  if (!path_exists(files.directory) && !path_exists(slice.directory())) return;
+  remove_file(files.started);
+  if (path_exists(files.frozen)) {
+    // Whoever froze them did not want them to run again, not even to clean up.
+    for (const auto& scope : slice.children(".scope")) slice.child(scope).kill();
+  }
+  systemd_.stop(units.slice());
+  remove_tree(files.directory);
+  remember(agent, std::nullopt);
+  const std::scoped_lock lock(slices_);
+  if (Cgroup(units.owner_cgroup()).children(".slice").empty()) systemd_.stop(units.owner_slice());
+}
+
+std::string Sandboxes::filter_for(sandbox::FilterChoices choices) {
+  const std::scoped_lock lock(caches_);
+  std::string& program = filters_[{choices.user_namespaces, choices.mapped}];
+  if (program.empty()) program = sandbox::compile_filter(choices);
+  return program;
+}
+
+void Sandboxes::remember(uid_t agent, std::optional<LiveSettings> live) {
+  const std::scoped_lock lock(caches_);
+  applied_.erase(agent);
+  if (live) applied_.emplace(agent, std::move(*live));
+}
+
+}  // namespace agentuser::root::agents

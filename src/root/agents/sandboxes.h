@@ -1,0 +1,76 @@
+// Starting, entering, updating and stopping sandboxes. What runs is read from the system each time,
+// so a restarted daemon finds its sandboxes as they are.
+#pragma once
+
+#include "root/agents/live_settings.h"
+#include "root/agents/permit.h"
+#include "root/sandbox/filter.h"
+#include "root/sandbox/mount_plan.h"
+#include "root/units/systemd.h"
+
+namespace agentuser::root::agents {
+
+enum class SandboxState { kStopped, kRunning, kFrozen };
+
+SandboxState state_of(const Record& record);
+/// The scopes of the agent's logins, and of what they left running.
+std::vector<std::string> login_scopes(const Record& record);
+
+/// What the planner recorded at the start of the sandbox. Empty if it is stopped.
+std::optional<Opaque> started_with(const Record& record);
+
+/// What became of a sandbox that had to follow new settings.
+enum class Update { kFollows, kKeepsOldView, kStopped };
+
+/// What a process needs to enter a sandbox.
+struct Entry {
+  Fd init;
+  Fd filter;
+};
+
+class Sandboxes {
+ public:
+  Sandboxes(const AgentStore& store, units::Systemd& systemd,
+            std::function<void(const AgentName&)> on_change);
+
+  /// Starts the sandbox if need be, and moves the login's process into a scope of its own, if it
+  /// still `is_waiting`. Takes the agent's lock; the caller of every other function here holds it.
+  Entry admit(Agent& agent, const units::LoginName& login, const std::function<bool()>& is_waiting);
+  /// Makes a running sandbox follow `permit`, or stops it if it cannot. `tools` is an OwnerTools
+  /// that is newer than the sandbox.
+  Update update(const Record& record, const AgentPermit& permit,
+                const std::optional<Opaque>& tools = {});
+  /// Runs `work`, which may replace what the keeper has recorded, with the keeper out of the way.
+  void without_keeper(const Record& record, const std::function<void()>& work);
+  void stop(const Record& record);
+  /// For what is left of an agent that has no record.
+  void stop(uid_t owner, uid_t agent);
+  void set_frozen(const Record& record, bool frozen);
+  /// Runs `work` while none of the agent's processes does.
+  void while_frozen(const Record& record, const std::function<void()>& work);
+  /// Thaws a sandbox that an earlier daemon left in while_frozen().
+  void end_abandoned_pause(const Record& record);
+
+ private:
+  void start(const Record& record, const AgentPermit& permit);
+  void start_init(const Record& record, const sandbox::PlanInput& input,
+                  sandbox::FilterChoices filter);
+  void start_keeper(const Record& record, const Grant& grant,
+                    std::vector<units::Unit> companions = {});
+  void apply(const Record& record, const LiveSettings& live);
+  Entry enter(const Record& record, const Permit& permit, const units::LoginName& login,
+              const std::function<bool()>& is_waiting);
+  std::string filter_for(sandbox::FilterChoices choices);
+  void remember(uid_t agent, std::optional<LiveSettings> live);
+
+  const AgentStore& store_;
+  units::Systemd& systemd_;
+  std::function<void(const AgentName&)> on_change_;
+  /// An owner's slice is started and stopped under this, since their agents share it.
+  std::mutex slices_;
+  std::mutex caches_;
+  std::map<uid_t, LiveSettings> applied_;
+  std::map<std::pair<bool, bool>, std::string> filters_;
+};
+
+}  // namespace agentuser::root::agents

@@ -1,0 +1,1 @@
+agentuser_program(agentuser-as-owner SOURCES main.cpp LINK protocol)

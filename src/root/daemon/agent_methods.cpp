@@ -1,0 +1,120 @@
+// The methods that make, change and list agents.
+#include "root/accounts/account.h"
+#include "root/daemon/access.h"
+#include "root/daemon/dry_run.h"
+#include "root/daemon/methods.h"
+#include "root/daemon/observations.h"
+
+namespace agentuser::root::daemon {
+namespace {
+
+SettingsChange change_of(const Options& options, bool from_owner) {
+  SettingsChange change{.edit = options.object("edit")};
+  // An administrator's PATH and key are not the owner's.
+  if (from_owner) {
+    change.environment = options.texts("environment");
+    change.ssh_key = options.text("ssh_key");
+  }
+  return change;
+}
+
+SummaryRequest summary_request(const agents::ChangeResult& result, bool dry_run) {
+  const agents::Proposal& proposal = result.proposal;
+  SummaryRequest request{report_facts(proposal.record, proposal.permit), proposal.permit.facts,
+                         proposal.tools, result.created};
+  request.facts.files = result.files;
+  if (dry_run) request.plan = dry_run_plan(proposal);
+  return request;
+}
+
+}  // namespace
+
+bus::BusReply Methods::create(Call& call) {
+  if (accounts::account_has_expired(call.caller.name)) {
+    throw Error("the account of " + call.caller.name + " has expired",
+                "ask an administrator to renew it", ErrorKind::kDenied);
+  }
+  const agents::Creation creation{.name = AgentName(call.request.name),
+                                  .owner = call.caller,
+                                  .project = call.options.required_text("project"),
+                                  .change = change_of(call.options, true),
+                                  .dry_run = call.options.flag("dry_run"),
+                                  .lease = call.options.flag("ephemeral")
+                                               ? std::optional(agents::Lease::of(call.request.pid))
+                                               : std::nullopt};
+  const agents::ChangeResult result = lifecycle_.create(creation, call.request.report);
+  const std::string& settings = result.proposal.settings.description;
+  call.agent = store_.find(result.proposal.record.name);
+  call.detail = result.proposal.record.project() + (settings.empty() ? "" : " with " + settings);
+  call.audited = result.created;
+  call.has_acted = true;
+  return agents::ask_planner(summary_request(result, creation.dry_run)).bytes;
+}
+
+bus::BusReply Methods::modify(Call& call) {
+  const bool dry_run = call.options.flag("dry_run");
+  const SettingsChange change =
+      change_of(call.options, is_owner(call.caller, *call.agent->record()));
+  const auto lock = call.agent->lock();
+  const agents::ChangeResult result =
+      lifecycle_.modify(call.agent, change, dry_run, call.request.report);
+  call.detail = result.proposal.settings.description;
+  call.audited = !dry_run;
+  call.has_acted = true;
+  SummaryRequest summary = summary_request(result, dry_run);
+  summary.stopped = result.stopped;
+  summary.restart_needed = result.restart_needed;
+  return agents::ask_planner(summary).bytes;
+}
+
+bus::BusReply Methods::destroy(Call& call) {
+  const auto lock = call.agent->lock();
+  const auto record = call.agent->record();
+  call.detail = record->project();
+  if (!call.options.flag("force") &&
+      (record->phase == agents::Phase::kReady || record->phase == agents::Phase::kChanging)) {
+    lifecycle_.drop_reviewed_changes(*record);
+  }
+  const FileFacts files = lifecycle_.destroy(call.agent, call.request.report);
+  try {
+    return agents::ask_planner(FilesRequest{record->project(), files}).bytes;
+  } catch (const Error& error) {
+    // The agent is gone, so this must not look like a failure to destroy it.
+    return public_json(FilesReply{
+        {"the files that need a look from you cannot be listed: " + printable(error.what())}});
+  }
+}
+
+bus::BusReply Methods::list(Call& call) {
+  std::vector<AgentRow> rows;
+  bool planner_answers = true;
+  for (const auto& agent : store_.all()) {
+    const auto record = agent->record();
+    if (!call.options.flag("all") && !is_owner(call.caller, *record)) continue;
+    // `stop --all` needs this list, so a planner that is down costs only the times of expiry.
+    std::optional<Time> expires;
+    planner_answers = planner_answers && exit_status_of([&] {
+                                           expires = agents::current_permit(*agent).expires;
+                                         }) == 0;
+    rows.push_back(agent_row(*record, expires));
+  }
+  return public_json(rows);
+}
+
+bus::BusReply Methods::allow(Call& call) {
+  return change_rule(call, call.options.required_text("host"), true);
+}
+
+bus::BusReply Methods::deny(Call& call) {
+  return change_rule(call, call.options.required_text("host"), false);
+}
+
+bus::BusReply Methods::change_rule(Call& call, const std::string& host, bool allows) {
+  const auto lock = call.agent->lock();
+  const agents::ChangeResult result =
+      lifecycle_.modify(call.agent, {.rule = std::pair(host, allows)}, false, call.request.report);
+  call.detail = result.proposal.settings.rule.rule;
+  return public_json(result.proposal.settings.rule);
+}
+
+}  // namespace agentuser::root::daemon

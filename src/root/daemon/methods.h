@@ -1,0 +1,72 @@
+// The daemon's D-Bus methods. method_table.cpp lists them, with what each needs.
+#pragma once
+
+#include "lib/bus/manager_service.h"
+#include "lib/bus/polkit.h"
+#include "root/agents/lifecycle.h"
+#include "root/daemon/options.h"
+
+namespace agentuser::root::daemon {
+
+/// A call that has been authorised.
+struct Call {
+  const bus::BusRequest& request;
+  Identity caller;
+  Options options;
+  /// The agent that it names, if the method takes one. Handlers fill it in when they make one.
+  agents::AgentPtr agent;
+  /// What the audit trail says besides who did what to which agent. Never a secret.
+  std::string detail;
+  /// Cleared by a handler that turned out to change nothing.
+  bool audited = true;
+  /// Set by a handler whose work is done, though it may yet fail to report on it.
+  bool has_acted = false;
+};
+
+class Methods {
+ public:
+  Methods(agents::AgentStore& store, agents::Sandboxes& sandboxes, agents::Lifecycle& lifecycle,
+          bus::EventLoop& loop)
+      : store_(store), sandboxes_(sandboxes), lifecycle_(lifecycle), loop_(loop) {}
+
+  // Agents and their settings.
+  bus::BusReply create(Call& call);
+  bus::BusReply modify(Call& call);
+  bus::BusReply destroy(Call& call);
+  bus::BusReply list(Call& call);
+  bus::BusReply allow(Call& call);
+  bus::BusReply deny(Call& call);
+  bus::BusReply set_secret(Call& call);
+  bus::BusReply remove_secret(Call& call);
+  bus::BusReply list_secrets(Call& call);
+
+  // Their sandboxes.
+  bus::BusReply run(Call& call);
+  bus::BusReply status(Call& call);
+  bus::BusReply log(Call& call);
+  bus::BusReply sync(Call& call);
+  bus::BusReply stop(Call& call);
+  bus::BusReply freeze(Call& call);
+  bus::BusReply thaw(Call& call);
+  bus::BusReply check(Call& call);
+
+  // What waits for the owner's decision.
+  bus::BusReply questions(Call& call);
+  bus::BusReply answer(Call& call);
+  bus::BusReply open_changes(Call& call);
+  bus::BusReply discard(Call& call);
+
+ private:
+  bus::BusReply change_rule(Call& call, const std::string& host, bool allows);
+  void update_sandbox(agents::Agent& agent);
+
+  agents::AgentStore& store_;
+  agents::Sandboxes& sandboxes_;
+  agents::Lifecycle& lifecycle_;
+  bus::EventLoop& loop_;
+};
+
+std::vector<bus::BusMethod> method_table(Methods& methods, const agents::AgentStore& store,
+                                         bus::Polkit& polkit);
+
+}  // namespace agentuser::root::daemon

@@ -1,0 +1,144 @@
+// The methods that enter, watch and control sandboxes.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/base/cgroup.h"
+#include "lib/base/unix_socket.h"
+#include "root/agents/gateway_control.h"
+#include "root/daemon/background.h"
+#include "root/daemon/leftovers.h"
+#include "root/daemon/login_service.h"
+#include "root/daemon/methods.h"
+#include "root/daemon/observations.h"
+
+namespace agentuser::root::daemon {
+namespace {
+
+/// Before it moves a process to another cgroup, the kernel waits out an RCU grace period, unless it
+/// has just done so. Moving the daemon to where it is already lets that wait pass while the session
+/// loads PAM's modules.
+void prepare_for_migration() { Cgroup::own().adopt(::getpid()); }
+
+StatusRequest status_request(agents::Agent& agent) {
+  const auto record = agent.record();
+  const agents::AgentPermit permit = agents::current_permit(agent);
+  StatusRequest request{.facts = report_facts(*record, permit), .logins = logins_of(*record)};
+  const auto note_failure_of = [&](const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      request.problems.push_back(to_error_reply(error));
+    }
+  };
+  note_failure_of([&] { agents::require_ready(*record); });
+  if (permit.refusal) request.problems.push_back(*permit.refusal);
+  note_failure_of([&] { agents::workspace_of(*record, record->grant)->check_in_place(); });
+  note_failure_of([&] { request.facts.files = agents::stored_file_facts(record->name); });
+  if (request.facts.running) request.ports = agents::published_ports(record->uid);
+  return request;
+}
+
+}  // namespace
+
+// agentuser-session is given an account's name and a socket, and nothing that the caller chose. It
+// is a service of its own, so that logins inherit none of the daemon's restrictions.
+bus::BusReply Methods::run(Call& call) {
+  const agents::AgentPtr agent = call.agent;
+  const auto lock = agent->lock_shared();
+  if (agent->sessions >= kMaxLogins) throw too_many_logins(agent->record()->name);
+  in_background(prepare_for_migration);
+  auto [callers, sessions] = make_socket_pair();
+  Fd connection;
+  try {
+    connection = connect_to(kSessionSocket);
+    send_packet(connection.get(), agent->record()->name.user(), {sessions.get()});
+  } catch (const SystemError& error) {
+    throw Error(error.what(), "agentuser doctor");
+  }
+  ++agent->sessions;
+  // The session keeps the connection until it ends.
+  loop_.watch(std::move(connection), [agent](int /*fd*/) {
+    --agent->sessions;
+    return false;
+  });
+  return std::move(callers);
+}
+
+bus::BusReply Methods::status(Call& call) {
+  const auto record = call.agent->record();
+  const Opaque report =
+      call.options.flag("brief")
+          ? call.agent->last_brief_status.ask(BriefStatusRequest{
+                record->project(), record->grant.settings, agents::stored_file_facts(record->name)})
+          : agents::ask_planner(status_request(*call.agent));
+  // No lock was held, so that a long operation can be watched. Check again: the name, and so the
+  // files that were read, may now belong to another owner's agent.
+  if (store_.find(record->name) != call.agent) throw agents::no_such_agent(record->name);
+  return report.bytes;
+}
+
+bus::BusReply Methods::log(Call& call) {
+  constexpr std::uint64_t kDefaultEvents = 1000;
+  constexpr std::uint64_t kMaxEvents = 5000;
+  constexpr std::uint64_t kMaxWaitSeconds = 20;
+  const auto record = call.agent->record();
+  // An earlier agent may have had this uid.
+  const auto created = static_cast<std::uint64_t>(record->created.time_since_epoch().count());
+  return agents::ask_planner(
+             LogRequest{.agent = record->uid,
+                        .gateway_unit = record->units().service("gateway"),
+                        .since = std::max(created, call.options.number("since", 0)),
+                        .after = call.options.text("after").value_or(""),
+                        .limit = std::clamp<std::uint64_t>(
+                            call.options.number("limit", kDefaultEvents), 1, kMaxEvents),
+                        .wait_seconds = std::min(call.options.number("wait", 0), kMaxWaitSeconds)})
+      .bytes;
+}
+
+bus::BusReply Methods::sync(Call& call) {
+  const auto lock = call.agent->lock();
+  const auto record = call.agent->record();
+  agents::require_ready(*record);
+  const FileFacts files = lifecycle_.hand_back(*record, call.request.report);
+  call.has_acted = true;
+  return agents::ask_planner(FilesRequest{record->project(), files}).bytes;
+}
+
+bus::BusReply Methods::stop(Call& call) {
+  const auto lock = call.agent->lock();
+  sandboxes_.stop(*call.agent->record());
+  return "{}";
+}
+
+bus::BusReply Methods::freeze(Call& call) {
+  const auto lock = call.agent->lock();
+  sandboxes_.set_frozen(*call.agent->record(), true);
+  return "{}";
+}
+
+bus::BusReply Methods::thaw(Call& call) {
+  const auto lock = call.agent->lock();
+  sandboxes_.set_frozen(*call.agent->record(), false);
+  return "{}";
+}
+
+bus::BusReply Methods::check(Call& call) {
+  const bool fix = call.options.flag("fix");
+  std::vector<Problem> problems;
+  for (const auto& leftover : find_leftovers(store_, sandboxes_, lifecycle_)) {
+    std::string problem = leftover.problem;
+    bool fixed = fix && leftover.mend;
+    try {
+      if (fixed) leftover.mend();
+    } catch (const Error& error) {
+      problem += std::string(": ") + error.what();
+      fixed = false;
+    }
+    if (fixed) call.detail += (call.detail.empty() ? "fixed: " : "; ") + problem;
+    problems.push_back({problem, leftover.remedy, fixed});
+  }
+  call.audited = fix;
+  return public_json(CheckReply{problems, agents::probe_enforceable()});
+}
+
+}  // namespace agentuser::root::daemon

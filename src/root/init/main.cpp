@@ -1,0 +1,93 @@
+// agentuser-init UID: builds that agent's sandbox from the daemon's plan, and leaves
+// agentuser-reaper running in it as pid 1.
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+
+#include "lib/base/agent_name.h"
+#include "lib/base/files.h"
+#include "lib/base/unix_socket.h"
+#include "lib/protocol/error_reply.h"
+#include "lib/protocol/install_filter.h"
+#include "lib/protocol/job.h"
+#include "lib/protocol/runtime_files.h"
+#include "lib/protocol/socket_source.h"
+#include "root/init/owner_paths.h"
+#include "root/init/root_builder.h"
+#include "root/init/sandbox_network.h"
+
+namespace agentuser::root::init {
+namespace {
+
+/// Everything that pid 1 does as root, and how it stops being root. The order matters.
+[[noreturn]] void become_confined_init(const SandboxPlan& plan, std::vector<Fd> owner_mounts,
+                                       const RuntimeFiles& files, const Fd& report) {
+  // Any uid may connect, but only the gateway is given a way to the directory.
+  const Fd socket_source = listen_on(join_path(files.gateway, kSocketSourceName), 0666);
+  const Fd filter = open_file(files.filter, O_RDONLY);
+  check(::sethostname(plan.agent.name.c_str(), plan.agent.name.size()), "set the host name");
+  check(::unshare(CLONE_NEWNS), "make a mount namespace");
+  check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
+        "detach from the host's mounts");
+  enter_new_root(plan, std::move(owner_mounts), files.gateway);  // The host's tree is gone now.
+
+  forbid_new_privileges();
+  if (!install_filter(filter.get())) throw_errno("install the seccomp filter");
+  const ReaperStart start{AgentName(plan.name).home(), plan.home_files, socket_source.get(),
+                          report.get()};
+  continue_as(plan.agent, {kReaperProgram}, pack(start), {start.socket_source, start.report});
+}
+
+/// Returns kInitReady, or why the sandbox did not start.
+std::string start_sandbox(const RuntimeFiles& files) {
+  const auto plan = read_message<SandboxPlan>(open_file(files.plan, O_RDONLY).get());
+  // This comes before leaving the host's mount namespace, where automounts happen.
+  std::vector<Fd> owner_mounts = open_owner_paths(plan);
+  if (plan.private_network) {
+    check(::unshare(CLONE_NEWNET), "make a network namespace");
+    set_up_sandbox_network();
+  }
+  check(::unshare(CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP),
+        "make the namespaces");
+
+  Pipe report = make_pipe();
+  const pid_t init = check(::fork(), "start the sandbox's init");
+  if (init == 0) {
+    try {
+      become_confined_init(plan, std::move(owner_mounts), files, report.write);
+    } catch (const std::exception& error) {
+      exit_status_of([&] { write_all(report.write.get(), to_error_reply(error).message); });
+      ::_exit(1);
+    }
+  }
+  report.write.reset();
+  replace_file(files.pid, std::to_string(init) + "\n", 0600);
+  return read_all(report.read.get(), kSmallFileLimit, "the report of the sandbox's init");
+}
+
+void start_or_record_failure(const RuntimeFiles& files) {
+  std::string outcome;
+  try {
+    outcome = start_sandbox(files);
+  } catch (const std::exception& error) {
+    outcome = to_error_reply(error).message;
+  }
+  if (outcome == kInitReady) return;
+  if (outcome.empty()) outcome = "the sandbox's init ended before it was ready";
+  replace_file(files.error, outcome, 0600);
+  throw from_error_reply({.message = outcome});
+}
+
+}  // namespace
+
+}  // namespace agentuser::root::init
+
+int main(int argc, char** argv) {
+  using namespace agentuser;
+  using namespace agentuser::root::init;
+  return exit_status_of([&] {
+    const auto agent = argc == 2 ? parse_integer<uid_t>(argv[1]) : std::nullopt;
+    if (!agent) throw Error("agentuser-init is started by agentuserd");
+    start_or_record_failure(RuntimeFiles(*agent));
+  });
+}

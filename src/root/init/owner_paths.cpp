@@ -1,0 +1,79 @@
+#include "root/init/owner_paths.h"
+
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include "lib/base/files.h"
+#include "lib/mount/id_mapping.h"
+#include "lib/mount/kernel_mounts.h"
+
+namespace agentuser::root::init {
+namespace {
+
+struct OwnerPath {
+  Fd mount;
+  bool mapped = false;
+};
+
+[[noreturn]] void refuse_owner_path(const Mount& entry, const std::string& why) {
+  throw Error("cannot share " + entry.source + ": " + why,
+              "put it back as it was, or destroy the agent and create it again");
+}
+
+bool wants_mapping(const Mount& entry, const struct stat& status, const Identity& owner) {
+  if (entry.mapping != Mapping::kIfPrivate) return entry.mapping == Mapping::kAlways;
+  return status.st_uid == owner.uid && (status.st_mode & S_IROTH) == 0;
+}
+
+// The owner can change this path at any time. So it is opened with their rights alone and through
+// no symlink, and every check and the mount act on the descriptor.
+OwnerPath open_owner_path(const Mount& entry, const Identity& owner) {
+  const FileCredentials credentials(owner);
+  const Fd source = open_beneath(open_file("/", O_PATH).get(), entry.source.substr(1), O_PATH);
+  if (!source) {
+    if (entry.optional) return {};
+    if (errno == ENOENT) refuse_owner_path(entry, "it was moved or deleted");
+    if (errno == ELOOP) refuse_owner_path(entry, "its path now holds a symlink");
+    throw_errno("open", entry.source);
+  }
+  const struct stat status = stat_of(source.get());
+  const bool directory = S_ISDIR(status.st_mode);
+  if (!directory && !S_ISREG(status.st_mode))
+    refuse_owner_path(entry, "it is not a file or a directory");
+  if (entry.must_own && status.st_uid != owner.uid)
+    refuse_owner_path(entry, "it is not " + owner.name + "'s");
+  if (::faccessat(source.get(), "", directory ? R_OK | X_OK : R_OK, AT_EMPTY_PATH | AT_EACCESS) <
+      0) {
+    if (entry.optional) return {};
+    refuse_owner_path(entry, owner.name + " cannot read it");
+  }
+  return {mount::clone_mount(source.get(), entry.recursive, entry.source),
+          wants_mapping(entry, status, owner)};
+}
+
+}  // namespace
+
+std::vector<Fd> open_owner_paths(const SandboxPlan& plan) {
+  std::vector<Fd> mounts;
+  Fd mapping;
+  for (const auto& entry : plan.mounts) {
+    OwnerPath path =
+        entry.kind == MountKind::kOwner ? open_owner_path(entry, plan.owner) : OwnerPath{};
+    if (path.mapped) {
+      if (!mapping) mapping = mount::make_id_mapping(plan.owner, plan.agent);
+      if (!mount::map_mount(path.mount.get(), mapping.get()) && entry.mapping == Mapping::kAlways) {
+        throw Error("cannot share " + entry.source + ": its filesystem has no id-mapped mounts",
+                    "the setting share = \"acl\"");
+      }
+    }
+    if (path.mount) {
+      mount::restrict_mount(path.mount.get(), MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
+                                                  (entry.writable ? 0 : MOUNT_ATTR_RDONLY));
+    }
+    mounts.push_back(std::move(path.mount));
+  }
+  return mounts;
+}
+
+}  // namespace agentuser::root::init

@@ -1,0 +1,119 @@
+#include "root/keeper/jobs.h"
+
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include <limits>
+
+#include "lib/base/locations.h"
+#include "lib/base/unix_socket.h"
+#include "lib/mount/id_mapping.h"
+#include "lib/mount/kernel_mounts.h"
+#include "lib/protocol/job.h"
+#include "lib/protocol/review.h"
+#include "lib/tree/ledger.h"
+#include "root/keeper/hand_back.h"
+#include "root/keeper/helpers.h"
+#include "root/keeper/open_trees.h"
+#include "root/keeper/processes.h"
+
+namespace agentuser::root::keeper {
+namespace {
+
+[[noreturn]] Opaque choose_job(const std::string& request) {
+  continue_as(unpack<TreeRequest>(request).owner, {kOwnersKeeperProgram, "choose"}, {request}, {});
+}
+
+Opaque check_job(const std::string& request) {
+  open_trees(unpack<TreeJob>(request).config);
+  return {};
+}
+
+/// Maps a mount of each tree that is never attached anywhere.
+Opaque try_mapping_job(const std::string& request) {
+  const KeeperConfig config = unpack<TreeJob>(request).config;
+  const tree::Trees trees = open_trees(config);
+  // The agent may have no account yet, and any mapping answers the question.
+  const Fd space = mount::make_id_mapping(config.owner, config.owner);
+  for (const tree::OpenTree& tree : trees.all()) {
+    if (mount::map_mount(mount::clone_mount(tree.top.fd(), false, tree.path).get(), space.get()))
+      continue;
+    throw Error(
+        "cannot share " + tree.path + ": its filesystem (" + tree::filesystem_name(tree.top) +
+            ") cannot be mapped",
+        tree::supports_acls(tree.top) ? "use --share acl" : "use a clone on another filesystem",
+        ErrorKind::kInvalid);
+  }
+  return {};
+}
+
+[[noreturn]] Opaque scan_job(const std::string& request) {
+  KeeperStart start{unpack<TreeJob>(request)};
+  const KeeperConfig& config = start.job.config;
+  std::vector<std::string> lost;
+  const tree::Trees trees = start.job.is_release ? find_trees(config, lost) : open_trees(config);
+  start.stored = StoredKeeperState::read(config.state_directory);
+  start.quiet_until =
+      path_exists(config.unsettled_path()) ? 0 : std::numeric_limits<std::uint64_t>::max();
+  continue_as_owner("scan", start, trees);
+}
+
+[[noreturn]] Opaque grant_job(const std::string& request) {
+  KeeperStart start{unpack<TreeJob>(request)};
+  const KeeperConfig& config = start.job.config;
+  const tree::Trees trees = open_trees(config);
+  const Fd ledger = tree::open_ledger(config.ledger_path());
+  const auto helper = make_socket_pair();
+  start_process({helper.second.get()}, [&] { run_root_acl_helper(config, helper.second.get()); });
+  start.ledger = ledger.get();
+  start.acl_helper = helper.first.get();
+  continue_as_owner("grant", start, trees);
+}
+
+Opaque hand_back_job(const std::string& request) {
+  const auto job = unpack<TreeJob>(request);
+  std::vector<std::string> lost;
+  const tree::Trees trees = job.is_release ? find_trees(job.config, lost) : open_trees(job.config);
+  tree::ProgressCounter counter = tree::reporting_counter("returning the files", job.entries);
+  FileWarnings warnings = hand_back(
+      job.config, trees, job.is_release ? AgentEntries::kRevoke : AgentEntries::kKeep, counter);
+  for (const auto& path : lost) warnings.add(WarningKind::kLostTree, path);
+  return pack(HandBackResult{pack(warnings.groups()),
+                             !warnings.paths().contains(WarningKind::kNotReturned)});
+}
+
+// The owner gets a detached mount of root's own directory, in which the agent's files are theirs.
+// It leads nowhere else, and lets the owner do only what their agent could.
+[[noreturn]] Opaque review_job(const std::string& request) {
+  auto job = unpack<ReviewJob>(request);
+  const Identity& owner = job.config.owner;
+  Identity agent = job.config.agent;
+  agent.groups = owner.groups;
+  const Fd changes =
+      mount::clone_mount(open_file(job.directory, O_PATH).get(), false, job.directory);
+  // Root stays root, because a whiteout is root's and an unmapped file cannot be removed.
+  if (!mount::map_mount(changes.get(),
+                        mount::make_id_mapping(agent, owner, mount::RootMapping::kKept).get())) {
+    throw Error("the filesystem of " + job.directory + " has no id-mapped mounts");
+  }
+  mount::restrict_mount(changes.get(), MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
+  job.mount = changes.get();
+  std::vector kept{job.mount};
+  if (job.task == ReviewTask::kRead || job.task == ReviewTask::kWrite)
+    kept.push_back(kReviewCallersSocket);
+  if (job.task == ReviewTask::kWrite) kept.push_back(kReviewLock);
+  continue_as(owner, {kReviewProgram}, pack(job), kept);
+}
+
+}  // namespace
+
+int serve_keeper_job(const std::string& name) {
+  const std::map<std::string, Opaque (*)(const std::string&)> jobs{
+      {"choose", choose_job}, {"check", check_job}, {"try-mapping", try_mapping_job},
+      {"scan", scan_job},     {"grant", grant_job}, {"hand-back", hand_back_job},
+      {"review", review_job}};
+  if (!jobs.contains(name)) throw Error("agentuser-keeper has no job called " + name);
+  return serve_job(jobs.at(name));
+}
+
+}  // namespace agentuser::root::keeper

@@ -1,0 +1,94 @@
+#include "root/keeper/open_trees.h"
+
+namespace agentuser::root::keeper {
+namespace {
+
+std::optional<tree::Inode> open_directory_exactly(const std::string& path) {
+  auto found = tree::open_exactly(path);
+  if (!found || found->is_directory()) return found;
+  errno = ENOTDIR;
+  return std::nullopt;
+}
+
+bool is_recorded_directory(const SharedTree& tree, const tree::Inode& directory) {
+  return directory.id().inode == tree.inode && tree::handle_of(directory.fd()) == tree.handle;
+}
+
+/// Needs CAP_DAC_READ_SEARCH. The handle is root's own record, and the result is checked against
+/// it.
+std::optional<tree::Inode> open_by_record(const SharedTree& tree) {
+  tree::HandleBuffer handle;
+  if (tree.handle.size() <= sizeof(int) || tree.handle.size() > sizeof(int) + MAX_HANDLE_SZ) {
+    return std::nullopt;
+  }
+  handle.get()->handle_bytes = static_cast<unsigned>(tree.handle.size() - sizeof(int));
+  tree.handle.copy(handle.bytes.data() + tree::HandleBuffer::kTypeOffset, tree.handle.size());
+
+  // A rename stays on one filesystem, which the nearest surviving ancestor is on too.
+  std::optional<tree::Inode> ancestor;
+  for (std::string path = tree.path; !ancestor && path != "/";) {
+    path = parent_path(path);
+    ancestor = open_directory_exactly(path);
+  }
+  const Fd filesystem = ancestor ? ancestor->reopen() : Fd();
+  Fd found(::open_by_handle_at(filesystem.get(), handle.get(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!found) return std::nullopt;
+  tree::Inode directory(std::move(found));
+  if (directory.links() == 0 || !is_recorded_directory(tree, directory)) return std::nullopt;
+  return directory;
+}
+
+/// A directory that took the place of a deleted one, as after a fresh clone, serves as well.
+tree::Inode open_in_place(const SharedTree& tree, const KeeperConfig& config) {
+  std::optional<tree::Inode> present;
+  int failure = 0;
+  {
+    const FileCredentials owner(config.owner);
+    present = open_directory_exactly(tree.path);
+    failure = errno;
+  }
+  if (present && is_recorded_directory(tree, *present)) return std::move(*present);
+
+  const std::string destroy = "agentuser destroy " + config.name;
+  const FileCredentials finder(config.owner, FileCredentials::Reach::kReadAnything);
+  const auto moved = open_by_record(tree);
+  if (moved && path_of(moved->fd()) != tree.path) {
+    throw Error(tree.path + " was moved to " + path_of(moved->fd()),
+                "move it back, or " + destroy + " and create it again there", ErrorKind::kNotFound);
+  }
+  if (present && present->uid() == config.owner.uid) return std::move(*present);
+  if (present || failure == ELOOP || failure == ENOTDIR) {
+    throw Error(tree.path + " was replaced by something else", destroy, ErrorKind::kNotFound);
+  }
+  if (failure != ENOENT) throw SystemError("cannot open " + tree.path, failure);
+  throw Error(tree.path + " was deleted, or its filesystem is not mounted",
+              "bring it back, or " + destroy, ErrorKind::kNotFound);
+}
+
+}  // namespace
+
+tree::Trees open_trees(const KeeperConfig& config) {
+  std::vector<tree::OpenTree> trees;
+  for (const SharedTree& tree : config.trees) {
+    trees.push_back({tree.path, tree.role, open_in_place(tree, config)});
+  }
+  return tree::Trees(std::move(trees));
+}
+
+tree::Trees find_trees(const KeeperConfig& config, std::vector<std::string>& lost) {
+  const FileCredentials finder(config.owner, FileCredentials::Reach::kReadAnything);
+  std::vector<tree::OpenTree> trees;
+  for (const SharedTree& tree : config.trees) {
+    auto present = open_directory_exactly(tree.path);
+    const bool in_place = present && is_recorded_directory(tree, *present);
+    auto moved = in_place ? std::nullopt : open_by_record(tree);
+    // A copy that was put there may carry the entries too.
+    const bool usable = in_place || (present && present->uid() == config.owner.uid);
+    if (!usable && !moved) lost.push_back(tree.path);
+    if (moved) trees.push_back({path_of(moved->fd()), tree.role, std::move(*moved)});
+    if (usable) trees.push_back({tree.path, tree.role, std::move(*present)});
+  }
+  return tree::Trees(std::move(trees));
+}
+
+}  // namespace agentuser::root::keeper

@@ -1,0 +1,15 @@
+// Opening the recorded trees, as root. The owner can change their paths at any time, so each is
+// opened with the owner's ids, through no symlink, and compared with the record.
+#pragma once
+
+#include "lib/tree/trees.h"
+
+namespace agentuser::root::keeper {
+
+/// Throws, saying what became of it, if a tree is not in place.
+tree::Trees open_trees(const KeeperConfig& config);
+/// What is at each recorded path, and each directory that has moved away from one. Adds the paths
+/// of trees that are nowhere to `lost`.
+tree::Trees find_trees(const KeeperConfig& config, std::vector<std::string>& lost);
+
+}  // namespace agentuser::root::keeper

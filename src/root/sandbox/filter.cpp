@@ -1,0 +1,158 @@
+#include "root/sandbox/filter.h"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <initializer_list>
+#include <memory>
+
+#include "lib/base/error.h"
+#include "lib/base/fd.h"
+
+namespace agentuser::root::sandbox {
+namespace {
+
+/// Kernel interfaces that development does not need, and that have been ways into the kernel.
+constexpr std::array kRefusedCalls{"acct",
+                                   "add_key",
+                                   "bpf",
+                                   "delete_module",
+                                   "fanotify_init",
+                                   "finit_module",
+                                   "init_module",
+                                   "ioperm",
+                                   "iopl",
+                                   "kexec_file_load",
+                                   "kexec_load",
+                                   "keyctl",
+                                   "lookup_dcookie",
+                                   "modify_ldt",
+                                   "open_by_handle_at",
+                                   "perf_event_open",
+                                   "quotactl",
+                                   "quotactl_fd",
+                                   "reboot",
+                                   "request_key",
+                                   "swapoff",
+                                   "swapon",
+                                   "syslog",
+                                   "uselib",
+                                   "userfaultfd",
+                                   "vm86",
+                                   "vm86old"};
+
+/// A filter cannot see what these are asked to do. ENOSYS makes callers use the older call.
+constexpr std::array kOpaqueCalls{"io_uring_enter", "io_uring_register", "io_uring_setup"};
+
+constexpr std::array kNamespaceCalls{"fsconfig",   "fsmount",       "fsopen",     "fspick",
+                                     "mount",      "mount_setattr", "move_mount", "open_tree",
+                                     "pivot_root", "setns",         "umount",     "umount2"};
+
+class FilterBuilder {
+ public:
+  FilterBuilder() {
+    if (!context_) throw Error("cannot start a seccomp filter");
+    require(::seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
+#ifdef __x86_64__
+    require(::seccomp_arch_add(context_.get(), SCMP_ARCH_X86));
+#endif
+  }
+
+  void refuse(const char* call, int error, std::initializer_list<scmp_arg_cmp> conditions = {}) {
+    const int number = ::seccomp_syscall_resolve_name(call);
+    if (number == __NR_SCMP_ERROR) throw Error(std::string("libseccomp does not know ") + call);
+    require(::seccomp_rule_add_array(context_.get(), SCMP_ACT_ERRNO(static_cast<unsigned>(error)),
+                                     number, static_cast<unsigned>(conditions.size()),
+                                     conditions.begin()));
+  }
+
+  [[nodiscard]] std::string program() const {
+    const Fd file = memory_file({});
+    require(::seccomp_export_bpf(context_.get(), file.get()));
+    check(::lseek(file.get(), 0, SEEK_SET), "read the seccomp filter");
+    return read_all(file.get(), BPF_MAXINSNS * sizeof(sock_filter), "the seccomp filter");
+  }
+
+ private:
+  static void require(int result) {
+    if (result < 0) throw SystemError("cannot build the seccomp filter", -result);
+  }
+
+  std::unique_ptr<void, void (*)(scmp_filter_ctx)> context_{::seccomp_init(SCMP_ACT_ALLOW),
+                                                            ::seccomp_release};
+};
+
+scmp_arg_cmp has_bits(unsigned argument, scmp_datum_t bits) {
+  return {argument, SCMP_CMP_MASKED_EQ, bits, bits};
+}
+
+/// The kernel ignores the high half of an int argument, so the filter must too.
+scmp_arg_cmp is_int(unsigned argument, scmp_datum_t value) {
+  return {argument, SCMP_CMP_MASKED_EQ, 0xffffffff, value};
+}
+
+void refuse_mode_bit(FilterBuilder& filter, scmp_datum_t bit) {
+  for (const char* call : {"chmod", "fchmod", "creat", "mknod"})
+    filter.refuse(call, EPERM, {has_bits(1, bit)});
+  for (const char* call : {"fchmodat", "mknodat"}) filter.refuse(call, EPERM, {has_bits(2, bit)});
+  for (const auto creates : {scmp_datum_t{O_CREAT}, scmp_datum_t{O_TMPFILE & ~O_DIRECTORY}}) {
+    filter.refuse("open", EPERM, {has_bits(1, creates), has_bits(2, bit)});
+    filter.refuse("openat", EPERM, {has_bits(2, creates), has_bits(3, bit)});
+  }
+}
+
+/// Some families, such as vsock and Bluetooth, reach past a network namespace.
+void refuse_other_socket_families(FilterBuilder& filter) {
+  for (scmp_datum_t family = 0; family < AF_MAX; ++family) {
+    if (family == AF_UNIX || family == AF_INET || family == AF_INET6 || family == AF_NETLINK)
+      continue;
+    filter.refuse("socket", EAFNOSUPPORT, {is_int(0, family)});
+  }
+  filter.refuse("socket", EAFNOSUPPORT, {{0, SCMP_CMP_GE, AF_MAX, 0}});
+}
+
+void refuse_namespaces(FilterBuilder& filter) {
+  for (const char* call : kNamespaceCalls) filter.refuse(call, EPERM);
+  for (const char* call : {"clone", "unshare"})
+    filter.refuse(call, EPERM, {has_bits(0, CLONE_NEWUSER)});
+  filter.refuse("clone3", ENOSYS);
+}
+
+/// The rules above were written for the calls of Linux 6.1. A newer one, such as fchmodat2, could
+/// do what they forbid, so it does not exist here. Every x32 number is in that range too.
+std::string newer_calls_refused() {
+  constexpr std::array<sock_filter, 3> kInstructions{{
+      {BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+      {BPF_JMP | BPF_JGT | BPF_K, 0, 1, SYS_set_mempolicy_home_node},
+      {BPF_RET | BPF_K, 0, 0, SCMP_ACT_ERRNO(ENOSYS)},
+  }};
+  return {reinterpret_cast<const char*>(kInstructions.data()), sizeof kInstructions};
+}
+
+}  // namespace
+
+std::string compile_filter(FilterChoices choices) {
+  FilterBuilder filter;
+  for (const char* call : kRefusedCalls) filter.refuse(call, EPERM);
+  for (const char* call : kOpaqueCalls) filter.refuse(call, ENOSYS);
+  filter.refuse("ioctl", EPERM, {is_int(1, TIOCSTI)});
+  filter.refuse("ioctl", EPERM, {is_int(1, TIOCLINUX)});
+  refuse_other_socket_families(filter);
+  refuse_mode_bit(filter, S_ISUID);
+  if (choices.mapped) refuse_mode_bit(filter, S_ISGID);
+  if (!choices.user_namespaces) refuse_namespaces(filter);
+  // openat2 passes its mode in a struct, which seccomp cannot read, but bwrap needs it. Where the
+  // agent's files are its own, the worst that it can make is a program that is setuid to the agent.
+  if (!choices.user_namespaces || choices.mapped) filter.refuse("openat2", ENOSYS);
+  return newer_calls_refused() + filter.program();
+}
+
+}  // namespace agentuser::root::sandbox

@@ -1,0 +1,43 @@
+// Decides everything that a sandbox is made of. Making the plan touches nothing.
+#pragma once
+
+#include "lib/base/agent_name.h"
+#include "lib/protocol/planner.h"
+#include "lib/protocol/sandbox_plan.h"
+
+namespace agentuser::root::sandbox {
+
+/// What the plan needs to know about this machine.
+struct HostFacts {
+  /// The names in /etc.
+  std::vector<std::string> etc;
+  /// The contents of /etc/hosts.
+  std::string hosts;
+  gid_t tty_group = 5;
+  std::string owner_group;
+  /// The GPU nodes that the agent gets.
+  std::vector<std::string> gpu_devices;
+  /// The agent's slice, under /sys/fs/cgroup.
+  std::string cgroup;
+};
+
+struct PlanInput {
+  AgentName name;
+  Identity owner;
+  Identity agent;
+  bool host_network = false;
+  std::optional<std::uint64_t> memory_limit;
+  /// The workspace's mounts.
+  std::vector<Mount> trees;
+  /// The owner's `expose`, resolved, and where the policy lets them expose others' files.
+  std::vector<std::string> expose;
+  std::vector<std::string> expose_roots;
+  /// From the planner. A path in it that an owner may not have is left out.
+  OwnerView view;
+  HostFacts host;
+};
+
+/// Throws if a path of the owner's would land where root's processes look.
+SandboxPlan plan_sandbox(const PlanInput& input);
+
+}  // namespace agentuser::root::sandbox
