@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "lib/base/text.h"
+#include "lib/base/formatting.h"
 
 namespace agentuser::gateway {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "gateway/bounds.h"
 #include "gateway/tls_hello.h"
+#include "lib/base/formatting.h"
 #include "lib/base/text.h"
 #include "lib/net/host_rule.h"
 

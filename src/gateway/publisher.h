@@ -7,7 +7,7 @@
 #include "gateway/listener.h"
 #include "gateway/login_watch.h"
 #include "gateway/socket_table.h"
-#include "lib/protocol/replies.h"
+#include "lib/protocol/reports.h"
 
 namespace agentuser::gateway {
 

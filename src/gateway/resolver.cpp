@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "lib/base/capture.h"
 #include "lib/base/error.h"
-#include "lib/base/process.h"
 #include "lib/net/workstation.h"
 
 namespace agentuser::gateway {

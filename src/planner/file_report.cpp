@@ -73,9 +73,8 @@ std::string sentence_for(WarningKind kind, const std::set<std::string>& paths,
   }
   std::string sentence = fmt::format("{}: {}", wording_of(kind), join(shown, ", "));
   if (paths.size() > shown.size()) {
-    sentence +=
-        fmt::format(" and {}{} more", paths.size() == FileWarnings::kMaxPaths ? "at least " : "",
-                    paths.size() - shown.size());
+    sentence += fmt::format(" and {}{} more", paths.size() == kMaxWarnedPaths ? "at least " : "",
+                            paths.size() - shown.size());
   }
   return sentence;
 }

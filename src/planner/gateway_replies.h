@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/protocol/planner.h"
+#include "lib/protocol/reports.h"
 
 namespace agentuser::planner {
 

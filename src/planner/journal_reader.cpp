@@ -8,6 +8,7 @@
 
 #include "lib/journal/events.h"
 #include "lib/journal/journal_fields.h"
+#include "lib/protocol/reports.h"
 
 namespace agentuser::planner {
 namespace {

@@ -56,7 +56,7 @@ void serve_request(Fd connection) {
 int main() {
   using namespace agentuser;
   using namespace agentuser::planner;
-  return exit_status_of([] {
+  return run_and_log([] {
     // The processes share a uid, and must not be able to look into each other.
     check(::prctl(PR_SET_DUMPABLE, 0), "forbid tracing");
     serve_in_child_processes(serve_request);

@@ -1,6 +1,7 @@
 // Turns the owner's tools and the keeper's state into the owner's part of a sandbox.
 #pragma once
 
+#include "lib/protocol/owner_tools.h"
 #include "lib/protocol/planner.h"
 
 namespace agentuser::planner {

@@ -12,11 +12,11 @@
 
 #include "cli/doctor/policy.h"
 #include "cli/doctor/sshd.h"
+#include "lib/base/capture.h"
 #include "lib/base/cgroup.h"
 #include "lib/base/credentials.h"
 #include "lib/base/files.h"
 #include "lib/base/locations.h"
-#include "lib/base/process.h"
 #include "lib/base/text.h"
 #include "lib/protocol/error_reply.h"
 

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "cli/learn/vetting.h"
 #include "lib/base/system_paths.h"
+#include "lib/base/text.h"
 #include "owner/toolchains/copies.h"
 
 namespace agentuser::cli::learn {

@@ -10,6 +10,7 @@
 #include "cli/views/answers.h"
 #include "cli/views/format.h"
 #include "lib/base/files.h"
+#include "lib/base/formatting.h"
 #include "lib/base/text.h"
 #include "lib/settings/document.h"
 

@@ -5,7 +5,9 @@
 
 #include <cstdio>
 
+#include "lib/base/error.h"
 #include "lib/base/files.h"
+#include "lib/base/text.h"
 
 namespace agentuser::inside::reaper {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/protocol/toolchains.h"
+#include "lib/protocol/owner_tools.h"
 
 namespace agentuser::inside::reaper {
 

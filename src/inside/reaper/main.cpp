@@ -30,7 +30,7 @@ Fd get_ready() {
 int main() {
   using namespace agentuser;
   using namespace agentuser::inside::reaper;
-  return exit_status_of([] {
+  return run_and_log([] {
     finish_dropping_privilege();
     const Fd socket_source = get_ready();
     ::malloc_trim(0);

@@ -18,7 +18,7 @@ int main() {
     serve_login(kCallerSocket, kShellProgram);
     return 0;
   } catch (const std::exception& error) {
-    exit_status_of(
+    run_and_log(
         [&] { send_message(kCallerSocket, MessageKind::kFailure, to_error_reply(error).message); });
     return 1;
   }

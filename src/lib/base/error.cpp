@@ -33,7 +33,7 @@ std::string describe(const std::exception& error) {
   return text;
 }
 
-int exit_status_of(const std::function<void()>& work) try {
+int run_and_log(const std::function<void()>& work) try {
   work();
   return 0;
 } catch (const std::exception& error) {

@@ -51,6 +51,6 @@ Result check(Result result, std::string_view action, std::string_view object = {
 std::string describe(const std::exception& error);
 
 /// Runs `work` and returns 0, or writes its failure to stderr and returns 1.
-int exit_status_of(const std::function<void()>& work);
+int run_and_log(const std::function<void()>& work);
 
 }  // namespace agentuser::inline base

@@ -20,7 +20,7 @@ void serve_in_child_processes(const std::function<void(Fd connection)>& serve) {
     if (peer_of(connection.get()).uid != 0 || ::fork() != 0) continue;
     ::close(kListener);
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-    ::_exit(exit_status_of([&] { serve(std::move(connection)); }));
+    ::_exit(run_and_log([&] { serve(std::move(connection)); }));
   }
 }
 

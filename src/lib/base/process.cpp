@@ -1,7 +1,6 @@
 #include "lib/base/process.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -56,18 +55,6 @@ class SpawnSettings {
   std::vector<Fd> sources_;
 };
 
-/// Appends what `source` has ready, and stops polling it at its end.
-void collect_output(pollfd& source, std::string& text, const std::string& program) {
-  constexpr std::size_t kOutputLimit = 16U << 20U;
-  if (source.revents == 0) return;
-  std::array<char, 16384> buffer{};
-  const ssize_t size = check(TEMP_FAILURE_RETRY(::read(source.fd, buffer.data(), buffer.size())),
-                             "read the output of", program);
-  if (size == 0) source.fd = -1;
-  text.append(buffer.data(), static_cast<std::size_t>(size));
-  if (text.size() > kOutputLimit) throw Error(program + " wrote more than 16 MiB");
-}
-
 }  // namespace
 
 Child::Child(const Command& command) {
@@ -94,43 +81,19 @@ int Child::wait() {
 
 pid_t Child::release() { return std::exchange(pid_, -1); }
 
-Output run(Command command, std::string_view input,
-           std::optional<std::chrono::milliseconds> timeout) {
-  using Clock = std::chrono::steady_clock;
-  const auto start = Clock::now();
-  const std::string program = command.arguments.at(0);
-  const Fd in = memory_file(input);
-  Pipe out = make_pipe();
-  Pipe err = make_pipe();
-  command.descriptors = {in.get(), out.write.get(), err.write.get()};
-  Child child(command);
-  out.write.reset();
-  err.write.reset();
-
-  Output output;
-  std::array<pollfd, 2> sources{{{out.read.get(), POLLIN, 0}, {err.read.get(), POLLIN, 0}}};
-  while (sources[0].fd >= 0 || sources[1].fd >= 0) {
-    const auto spent = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
-    const int left = timeout ? static_cast<int>(std::max<long>((*timeout - spent).count(), 0)) : -1;
-    if (check(TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), left)), "wait for",
-              program) == 0) {
-      throw Error(program + " did not finish in time");
-    }
-    collect_output(sources[0], output.out, program);
-    collect_output(sources[1], output.err, program);
-  }
-  output.status = child.wait();
-  return output;
-}
-
 std::string run_checked(const std::vector<std::string>& arguments) {
-  Output output = run({.arguments = arguments});
-  if (output.status != 0) {
-    const std::string said = join(words(output.err.substr(0, 1000)), " ");
-    throw Error(base_name(arguments[0]) + " failed with status " + std::to_string(output.status) +
-                (said.empty() ? "" : ": " + said));
-  }
-  return std::move(output.out);
+  const Fd out = memory_file({});
+  const Fd err = memory_file({});
+  const int status =
+      Child({.arguments = arguments, .descriptors = {-1, out.get(), err.get()}}).wait();
+  std::string text(status == 0 ? kSmallFileLimit : 1000, '\0');
+  text.resize(static_cast<std::size_t>(
+      check(::pread((status == 0 ? out : err).get(), text.data(), text.size(), 0),
+            "read the output of", arguments[0])));
+  if (status == 0) return text;
+  const std::string said = join(words(text), " ");
+  throw Error(base_name(arguments[0]) + " failed with status " + std::to_string(status) +
+              (said.empty() ? "" : ": " + said));
 }
 
 int shell_status(int wait_status) {

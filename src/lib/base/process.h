@@ -38,16 +38,7 @@ class Child {
   pid_t pid_ = -1;
 };
 
-struct Output {
-  int status = 0;
-  std::string out;
-  std::string err;
-};
-
-/// Runs to the end with `input` as stdin. Throws if it outlasts `timeout` or writes over 16 MiB.
-Output run(Command command, std::string_view input = {},
-           std::optional<std::chrono::milliseconds> timeout = std::nullopt);
-/// Returns stdout, or throws with what the program wrote to stderr.
+/// Returns up to 1 MiB of stdout, or throws with what the program wrote to stderr.
 std::string run_checked(const std::vector<std::string>& arguments);
 
 /// A wait() status as a shell reports it.

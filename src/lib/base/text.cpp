@@ -122,15 +122,6 @@ std::string shell_quote(std::string_view word) {
   return "'" + join(split(word, '\''), "'\\''") + "'";
 }
 
-std::string git_config_quote(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\' || letter == '\n') quoted += '\\';
-    quoted += letter == '\n' ? 'n' : letter;
-  }
-  return quoted + '"';
-}
-
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
   constexpr std::size_t kLongestCompared = 256;
   const std::string lower = to_lower(word.substr(0, kLongestCompared));
@@ -144,15 +135,6 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
     }
   }
   return best;
-}
-
-std::string format_bytes(std::uint64_t bytes) {
-  if (bytes < 1024) return fmt::format("{} B", bytes);
-  constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  double amount = static_cast<double>(bytes) / 1024;
-  std::size_t unit = 0;
-  for (; amount >= 1024; ++unit) amount /= 1024;
-  return fmt::format("{:.1f} {}", amount, kUnits.at(unit));
 }
 
 std::string percent_encode(std::string_view bytes) {

@@ -34,14 +34,9 @@ std::string printable(std::string_view text);
 bool is_printable(std::string_view text);
 /// One word for a POSIX shell, quoted only if it has to be.
 std::string shell_quote(std::string_view word);
-/// A value or a subsection's name, for one of git's configuration files.
-std::string git_config_quote(std::string_view text);
 std::size_t edit_distance(std::string_view from, std::string_view to);
 /// The candidate that is fewest edits away; empty if there are none.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
-/// "512 B", "1.5 GiB".
-std::string format_bytes(std::uint64_t bytes);
-
 /// Carries any bytes, such as a file name, through JSON: the result is printable ASCII.
 std::string percent_encode(std::string_view bytes);
 std::string percent_decode(std::string_view text);

@@ -1,10 +1,11 @@
 pkg_check_modules(SDBUS REQUIRED IMPORTED_TARGET GLOBAL sdbus-c++>=1.2)
 find_package(Boost REQUIRED CONFIG)
 
-add_library(sdbus INTERFACE)
-target_link_libraries(sdbus INTERFACE PkgConfig::SDBUS)
 if(SDBUS_VERSION VERSION_GREATER_EQUAL 2)
-  target_compile_definitions(sdbus INTERFACE AGENTUSER_SDBUS_2)
+  agentuser_library(sdbus SOURCES sdbus2.cpp LINK PkgConfig::SDBUS)
+  target_compile_definitions(sdbus PUBLIC AGENTUSER_SDBUS_2)
+else()
+  agentuser_library(sdbus SOURCES sdbus1.cpp LINK PkgConfig::SDBUS)
 endif()
 
 agentuser_library(bus_client SOURCES manager_client.cpp LINK protocol sdbus)

@@ -1,1 +1,1 @@
-agentuser_library(net SOURCES address.cpp host_rule.cpp workstation.cpp LINK base)
+agentuser_library(net SOURCES address.cpp host_rule.cpp workstation.cpp LINK base_unprivileged)

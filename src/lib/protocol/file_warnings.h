@@ -1,57 +1,18 @@
-// The files that the owner should hear about, and why. The planner puts them into words.
+// The files that the owner should hear about, by kind.
 #pragma once
 
 #include <map>
 #include <set>
-#include <string>
-#include <vector>
 
-#include "lib/base/fields.h"
+#include "lib/protocol/warning_kinds.h"
 
 namespace agentuser::inline protocol {
 
-/// Stored by number: add new ones at the end.
-enum class WarningKind {
-  kSpecialFile,
-  kForeignFile,
-  kHardLink,
-  kOtherMount,
-  kNotChanged,
-  kUnreadable,
-  kTooDeep,
-  kVisibleSecret,
-  kHiddenSecret,
-  kHiddenButTracked,
-  kReadOnlyLink,
-  kWritableLink,
-  kNotCovered,
-  kNotWatched,
-  kLostTree,
-  kNotReturned,
-  kMovedAside,
-  kNotMovedAside,
-  kNewSetting,
-  kUnattributed,
-  kTooManyRepositories,
-};
-
-/// The stored form of the warnings of one kind.
-struct WarningGroup {
-  WarningKind concern = WarningKind::kSpecialFile;
-  std::vector<std::string> paths;
-
-  AGENTUSER_FIELDS(concern, paths)
-};
-
 class FileWarnings {
  public:
-  /// For each kind. Later paths are dropped, and the report then says "at least".
-  static constexpr std::size_t kMaxPaths = 200;
-
   void add(WarningKind kind, const std::string& path) {
-    constexpr std::size_t kLongestPath = 1024;
     auto& paths = paths_[kind];
-    if (paths.size() < kMaxPaths) paths.insert(path.substr(0, kLongestPath));
+    if (paths.size() < kMaxWarnedPaths) paths.insert(path.substr(0, kLongestWarnedPath));
   }
   void add_all(const std::vector<WarningGroup>& groups);
   void remove(WarningKind kind, const std::string& path);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "lib/base/formatting.h"
 #include "lib/base/text.h"
 
 namespace agentuser::inline protocol {

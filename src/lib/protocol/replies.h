@@ -50,34 +50,6 @@ struct Login {
   AGENTUSER_FIELDS(scope, service, since, active, processes)
 };
 
-struct PublishedPort {
-  std::uint16_t inside = 0;
-  std::uint16_t outside = 0;
-
-  AGENTUSER_FIELDS(inside, outside)
-};
-
-struct StatusReply : AgentRow {
-  using Extends = AgentRow;
-  Json settings;
-  std::map<std::string, bool> enforced;
-  std::vector<Login> logins;
-  std::vector<PublishedPort> ports;
-  std::vector<std::string> warnings;
-  std::vector<std::string> flagged;
-
-  AGENTUSER_FIELDS(settings, enforced, logins, ports, warnings, flagged)
-};
-
-/// Status with the option "brief".
-struct BriefStatusReply {
-  std::string project;
-  Json settings;
-  std::vector<std::string> flagged;
-
-  AGENTUSER_FIELDS(project, settings, flagged)
-};
-
 struct PlannedMount {
   std::string kind;
   std::string target;
@@ -92,29 +64,6 @@ struct DryRunPlan {
   std::map<std::string, std::map<std::string, std::string>> units;
 
   AGENTUSER_FIELDS(mounts, units)
-};
-
-/// Create and Modify.
-struct SummaryReply : AgentRow {
-  using Extends = AgentRow;
-  bool created = false;
-  Json settings;
-  std::map<std::string, bool> enforced;
-  std::vector<std::string> presets;
-  std::vector<std::string> writable;
-  std::vector<std::string> read_only;
-  std::vector<std::string> hidden;
-  std::vector<std::string> protected_;
-  std::vector<std::string> hosts;
-  std::vector<std::string> notes;
-  std::vector<std::string> warnings;
-  std::optional<DryRunPlan> plan;
-  /// For Modify: the sandbox was stopped, or it runs on with its old view.
-  std::optional<bool> stopped;
-  std::optional<bool> restart_needed;
-
-  AGENTUSER_FIELDS(created, settings, enforced, presets, writable, read_only, hidden, protected_,
-                   hosts, notes, warnings, plan, stopped, restart_needed)
 };
 
 /// Destroy and Sync.
@@ -153,14 +102,6 @@ struct Question {
 
   bool operator==(const Question&) const = default;
   AGENTUSER_FIELDS(id, host, port, rule)
-};
-
-struct LogReply {
-  /// Each has "time", "event" and "message", and further keys that depend on its kind.
-  std::vector<Json> events;
-  std::string cursor;
-
-  AGENTUSER_FIELDS(events, cursor)
 };
 
 /// What this kernel and systemd can enforce.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "lib/base/formatting.h"
 #include "lib/base/text.h"
 #include "lib/settings/quantities.h"
 #include "lib/settings/schema.h"

@@ -5,6 +5,7 @@
 
 #include <sstream>
 
+#include "lib/base/formatting.h"
 #include "lib/settings/quantities.h"
 #include "lib/settings/schema.h"
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "lib/base/formatting.h"
 #include "lib/base/text.h"
 #include "lib/settings/quantities.h"
 

@@ -129,15 +129,6 @@ Acl Acl::from_mode(mode_t mode) {
           .other = mode & kAllRights};
 }
 
-std::string format_acl(const Acl& acl) {
-  const auto digit = [](Rights rights) { return static_cast<char>('0' + rights); };
-  std::string text{digit(acl.user), digit(acl.group), digit(acl.other)};
-  if (acl.mask) text += {'/', digit(*acl.mask)};
-  for (const auto& [id, rights] : acl.users) text += fmt::format(",u{}={}", id, rights);
-  for (const auto& [id, rights] : acl.groups) text += fmt::format(",g{}={}", id, rights);
-  return text;
-}
-
 std::optional<Acl> parse_acl(std::string_view text) {
   const auto parts = split(text, ',');
   const std::string& head = parts.front();

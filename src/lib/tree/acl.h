@@ -35,7 +35,6 @@ struct Acl {
 };
 
 /// "644", or "644/6,u1000=6" with a mask and named entries.
-std::string format_acl(const Acl& acl);
 std::optional<Acl> parse_acl(std::string_view text);
 
 struct Permissions {

@@ -16,37 +16,17 @@ namespace {
 /// Revocation recomputes what was written, so a change to shared() needs a new version too.
 constexpr std::string_view kLedgerHeader = "agentuser ledger 1";
 
-/// FNV-1a. It guards against torn writes, not against forgery: only root can reach the file.
+}  // namespace
+
 std::uint32_t ledger_checksum(std::string_view text) {
   std::uint32_t sum = 2166136261U;
   for (const char byte : text) sum = (sum ^ static_cast<unsigned char>(byte)) * 16777619U;
   return sum;
 }
 
-}  // namespace
-
 Fd open_ledger(const std::string& path) {
   if (!path_exists(path)) replace_file(path, std::string(kLedgerHeader) + "\n", 0600);
   return open_file(path, O_WRONLY | O_APPEND);
-}
-
-std::string LedgerWriter::line_for(FileId file, const Permissions& original) {
-  const std::string record =
-      fmt::format("{} {} {} {}", file.inode, file.birth, format_acl(original.access),
-                  original.defaults ? format_acl(*original.defaults) : "-");
-  return fmt::format("{} {}\n", record, ledger_checksum(record));
-}
-
-void LedgerWriter::append(const std::string& lines) const {
-  if (lines.empty()) return;
-  try {
-    // The newline ends whatever an interrupted writer left.
-    write_all(file_.get(), "\n" + lines);
-    check(::fdatasync(file_.get()), "write");
-  } catch (const SystemError& error) {
-    throw Error(SystemError("cannot record the files' permissions", error.number()).what(),
-                "free some space under /var/lib/agentuser, then repeat the command");
-  }
 }
 
 Ledger::Ledger(const std::string& path) {

@@ -9,20 +9,11 @@
 
 namespace agentuser::tree {
 
+/// FNV-1a. It guards against torn writes, not against forgery: only root can reach the file.
+std::uint32_t ledger_checksum(std::string_view text);
+
 /// As root. Opens the file for appending, and makes it if it is missing.
 Fd open_ledger(const std::string& path);
-
-class LedgerWriter {
- public:
-  explicit LedgerWriter(Fd file) : file_(std::move(file)) {}
-
-  static std::string line_for(FileId file, const Permissions& original);
-  /// Returns once the lines are on disk: only then may their files change. Any thread may call it.
-  void append(const std::string& lines) const;
-
- private:
-  Fd file_;
-};
 
 class Ledger {
  public:

@@ -50,34 +50,4 @@ bool Trees::walk_from(const std::string& path,
   return true;
 }
 
-std::optional<Inode> open_exactly(const std::string& path) {
-  try {
-    Fd file = open_beneath(open_file("/", O_PATH).get(), path.substr(1), O_PATH);
-    if (file) return Inode(std::move(file));
-  } catch (const SystemError& error) {
-    // A filesystem whose server has gone: the caller names the path.
-    errno = error.number();
-  }
-  return std::nullopt;
-}
-
-std::string handle_of(int fd) {
-  HandleBuffer handle;
-  handle.get()->handle_bytes = MAX_HANDLE_SZ;
-  int mount = 0;
-  if (::name_to_handle_at(fd, "", handle.get(), &mount, AT_EMPTY_PATH) < 0) return {};
-  return {handle.bytes.data() + HandleBuffer::kTypeOffset,
-          sizeof(int) + handle.get()->handle_bytes};
-}
-
-SharedTree describe_tree(const std::string& path, TreeRole role, const Inode& top) {
-  return {path, role, top.id().inode, handle_of(top.fd())};
-}
-
-Parties parties_of(const KeeperConfig& config) {
-  Parties parties{config.owner.uid, config.agent.uid, {config.agents.begin(), config.agents.end()}};
-  parties.peers.erase(config.agent.uid);
-  return parties;
-}
-
 }  // namespace agentuser::tree

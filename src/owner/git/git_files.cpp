@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "lib/base/capture.h"
 #include "lib/base/error.h"
 #include "lib/base/files.h"
-#include "lib/base/process.h"
+#include "lib/base/formatting.h"
 #include "lib/base/text.h"
 
 namespace agentuser::owner::git {

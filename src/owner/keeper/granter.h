@@ -6,7 +6,7 @@
 #include <future>
 
 #include "lib/protocol/file_warnings.h"
-#include "lib/tree/ledger.h"
+#include "lib/tree/ledger_writer.h"
 #include "lib/tree/trees.h"
 #include "owner/scan/link_census.h"
 

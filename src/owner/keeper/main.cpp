@@ -51,8 +51,8 @@ void serve() {
 int main(int argc, char** argv) {
   using namespace agentuser;
   using namespace agentuser::owner::keeper;
-  if (exit_status_of(finish_dropping_privilege) != 0 || argc != 2) return 2;
+  if (run_and_log(finish_dropping_privilege) != 0 || argc != 2) return 2;
   const std::string task = argv[1];
-  if (task == "serve") return exit_status_of(serve);
+  if (task == "serve") return run_and_log(serve);
   return serve_job([&](const std::string& request) { return run_task(task, request); });
 }

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "lib/protocol/keeper_messages.h"
-#include "lib/tree/trees.h"
+#include "lib/tree/open_tree.h"
 
 namespace agentuser::owner::keeper {
 namespace {

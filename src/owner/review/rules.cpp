@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "lib/base/process.h"
+#include "lib/base/capture.h"
 #include "lib/tree/patterns.h"
 
 namespace agentuser::owner::review {

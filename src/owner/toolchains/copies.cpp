@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "lib/base/error.h"
+#include "lib/base/formatting.h"
+
 namespace agentuser::owner::toolchains {
 
 void Copier::gather(const std::string& source, const std::string& target, int depth,

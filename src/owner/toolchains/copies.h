@@ -1,7 +1,7 @@
 // Copies of the owner's files for the agent's home.
 #pragma once
 
-#include "lib/protocol/toolchains.h"
+#include "lib/protocol/owner_tools.h"
 #include "owner/toolchains/owner_files.h"
 
 namespace agentuser::owner::toolchains {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/presets/preset.h"
+#include "lib/protocol/owner_tools.h"
 #include "lib/protocol/toolchains.h"
 
 namespace agentuser::owner::toolchains {

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
-#include "lib/base/process.h"
+#include "lib/base/capture.h"
+#include "lib/base/formatting.h"
 
 namespace agentuser::owner::toolchains {
 namespace {

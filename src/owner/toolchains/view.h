@@ -1,6 +1,7 @@
 // The part of an owner's machine that a sandbox is shown, and the rules for what never is.
 #pragma once
 
+#include "lib/protocol/owner_tools.h"
 #include "lib/protocol/toolchains.h"
 #include "owner/toolchains/private_paths.h"
 

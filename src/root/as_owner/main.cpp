@@ -10,5 +10,5 @@ int main(int argc, char** argv) {
   using namespace agentuser;
   using namespace agentuser::root::as_owner;
   if (argc != 3) return 2;
-  return exit_status_of([&] { execute_as(unpack<Identity>(argv[1]), {argv[2]}); });
+  return run_and_log([&] { execute_as(unpack<Identity>(argv[1]), {argv[2]}); });
 }

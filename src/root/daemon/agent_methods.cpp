@@ -93,9 +93,8 @@ bus::BusReply Methods::list(Call& call) {
     if (!call.options.flag("all") && !is_owner(call.caller, *record)) continue;
     // `stop --all` needs this list, so a planner that is down costs only the times of expiry.
     std::optional<Time> expires;
-    planner_answers = planner_answers && exit_status_of([&] {
-                                           expires = agents::current_permit(*agent).expires;
-                                         }) == 0;
+    planner_answers = planner_answers &&
+                      run_and_log([&] { expires = agents::current_permit(*agent).expires; }) == 0;
     rows.push_back(agent_row(*record, expires));
   }
   return public_json(rows);

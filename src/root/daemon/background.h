@@ -1,4 +1,3 @@
-// Work that nobody waits for. Its failure goes to the daemon's log.
 #pragma once
 
 #include <thread>
@@ -8,10 +7,9 @@
 
 namespace agentuser::root::daemon {
 
-inline void log_failure_of(const std::function<void()>& work) { exit_status_of(work); }
-
+/// For work that nobody waits for. Its failure goes to the daemon's log.
 inline void in_background(std::function<void()> work) {
-  log_failure_of([&] { std::thread(log_failure_of, std::move(work)).detach(); });
+  run_and_log([&] { std::thread(run_and_log, std::move(work)).detach(); });
 }
 
 }  // namespace agentuser::root::daemon

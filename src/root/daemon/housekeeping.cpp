@@ -132,7 +132,7 @@ void Housekeeping::round(agents::Sandboxes& sandboxes, agents::Lifecycle& lifecy
   std::map<agents::AgentPtr, Watch> present;
   for (const auto& agent : store_.all()) {
     Watch& watch = present[agent] = std::move(watches_[agent]);
-    if (!*watch.busy) log_failure_of([&] { tend(agent, watch, sandboxes, lifecycle); });
+    if (!*watch.busy) run_and_log([&] { tend(agent, watch, sandboxes, lifecycle); });
   }
   watches_ = std::move(present);
 }
@@ -214,7 +214,7 @@ void Housekeeping::work_aside(const agents::AgentPtr& agent, Watch& watch,
   in_background(
       [this, agent, busy = watch.busy, retry_after = watch.retry_after, work = std::move(work)] {
         *retry_after = current_time() + kRetryDelay;
-        log_failure_of([&] {
+        run_and_log([&] {
           const auto lock = agent->lock();
           work();
           *retry_after = Time();

@@ -33,7 +33,7 @@ namespace {
   service.publish(method_table(methods, store, polkit));
   in_background([&] { housekeeping.run(sandboxes, lifecycle); });
   int status = EXIT_FAILURE;
-  log_failure_of([&] {
+  run_and_log([&] {
     loop.run();
     status = EXIT_SUCCESS;
   });
@@ -48,6 +48,6 @@ namespace {
 int main() {
   using namespace agentuser;
   using namespace agentuser::root::daemon;
-  log_failure_of(serve);
+  run_and_log(serve);
   return EXIT_FAILURE;
 }

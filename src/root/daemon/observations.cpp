@@ -81,8 +81,7 @@ ReportFacts report_facts(const agents::Record& record, const agents::AgentPermit
                     .running = running_facts(record),
                     .secret_names = agents::secret_names(record.name)};
   // A report has to work when a preset is broken, and then says less about keys.
-  if (!facts.secret_names.empty())
-    exit_status_of([&] { facts.local_presets = read_local_presets(); });
+  if (!facts.secret_names.empty()) run_and_log([&] { facts.local_presets = read_local_presets(); });
   return facts;
 }
 

@@ -56,7 +56,7 @@ std::string start_sandbox(const RuntimeFiles& files) {
     try {
       become_confined_init(plan, std::move(owner_mounts), files, report.write);
     } catch (const std::exception& error) {
-      exit_status_of([&] { write_all(report.write.get(), to_error_reply(error).message); });
+      run_and_log([&] { write_all(report.write.get(), to_error_reply(error).message); });
       ::_exit(1);
     }
   }
@@ -85,7 +85,7 @@ void start_or_record_failure(const RuntimeFiles& files) {
 int main(int argc, char** argv) {
   using namespace agentuser;
   using namespace agentuser::root::init;
-  return exit_status_of([&] {
+  return run_and_log([&] {
     const auto agent = argc == 2 ? parse_integer<uid_t>(argv[1]) : std::nullopt;
     if (!agent) throw Error("agentuser-init is started by agentuserd");
     start_or_record_failure(RuntimeFiles(*agent));

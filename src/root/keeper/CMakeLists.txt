@@ -3,4 +3,4 @@ pkg_check_modules(libseccomp REQUIRED IMPORTED_TARGET libseccomp)
 agentuser_program(agentuser-keeper
   SOURCES hand_back.cpp helpers.cpp jobs.cpp main.cpp open_trees.cpp processes.cpp
           replace_by_copy.cpp service.cpp
-  LINK mount tree PkgConfig::libseccomp)
+  LINK mount tree_files PkgConfig::libseccomp)

@@ -34,18 +34,22 @@ class HandBack {
       if (file->uid() == parties_.agent && !agents_depth_) agents_depth_ = entry.depth;
       settled = file->uid() == parties_.agent ? give_to_owner(entry, file) : take_entries(*file);
     } catch (const SystemError& error) {
-      if (error.number() != ENOENT) warnings.add(WarningKind::kNotReturned, entry.path);
+      if (error.number() != ENOENT) note_failure(entry.path);
     }
     if (!file || !file->is_directory()) return {};
     ancestors_.push_back(std::move(settled));
     Fd listing = file->reopen();
-    if (!listing && errno != ENOENT) warnings.add(WarningKind::kNotReturned, entry.path);
+    if (!listing && errno != ENOENT) note_failure(entry.path);
     return listing;
   }
 
-  FileWarnings warnings;
+  WarningGroup failures{WarningKind::kNotReturned};
 
  private:
+  void note_failure(const std::string& path) {
+    if (failures.paths.size() < kMaxWarnedPaths)
+      failures.paths.push_back(path.substr(0, kLongestWarnedPath));
+  }
   /// Leaves in `file` whatever has the name afterwards.
   tree::Permissions give_to_owner(const tree::WalkEntry& entry, std::optional<tree::Inode>& file) {
     const tree::Permissions now = file->permissions();
@@ -104,16 +108,16 @@ class HandBack {
 
 }  // namespace
 
-FileWarnings hand_back(const KeeperConfig& config, const tree::Trees& trees, AgentEntries entries,
-                       tree::ProgressCounter& counter) {
+WarningGroup hand_back(const KeeperConfig& config, const std::vector<tree::OpenTree>& trees,
+                       AgentEntries entries, tree::ProgressCounter& counter) {
   HandBack job(config, entries);
-  for (const tree::OpenTree& tree : trees.all()) {
+  for (const tree::OpenTree& tree : trees) {
     tree::walk(tree.top.fd(), ".", tree.path, [&](const tree::WalkEntry& entry) {
       counter.step();
       return job.visit(tree, entry);
     });
   }
-  return std::move(job.warnings);
+  return std::move(job.failures);
 }
 
 }  // namespace agentuser::root::keeper

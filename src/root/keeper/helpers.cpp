@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "lib/protocol/keeper_messages.h"
-#include "lib/tree/trees.h"
+#include "lib/tree/open_tree.h"
 #include "root/keeper/owner_credentials.h"
 
 namespace agentuser::root::keeper {

@@ -32,10 +32,10 @@ Opaque check_job(const std::string& request) {
 /// Maps a mount of each tree that is never attached anywhere.
 Opaque try_mapping_job(const std::string& request) {
   const KeeperConfig config = unpack<TreeJob>(request).config;
-  const tree::Trees trees = open_trees(config);
+  const std::vector<tree::OpenTree> trees = open_trees(config);
   // The agent may have no account yet, and any mapping answers the question.
   const Fd space = mount::make_id_mapping(config.owner, config.owner);
-  for (const tree::OpenTree& tree : trees.all()) {
+  for (const tree::OpenTree& tree : trees) {
     if (mount::map_mount(mount::clone_mount(tree.top.fd(), false, tree.path).get(), space.get()))
       continue;
     throw Error(
@@ -51,7 +51,8 @@ Opaque try_mapping_job(const std::string& request) {
   KeeperStart start{unpack<TreeJob>(request)};
   const KeeperConfig& config = start.job.config;
   std::vector<std::string> lost;
-  const tree::Trees trees = start.job.is_release ? find_trees(config, lost) : open_trees(config);
+  const std::vector<tree::OpenTree> trees =
+      start.job.is_release ? find_trees(config, lost) : open_trees(config);
   start.stored = StoredKeeperState::read(config.state_directory);
   start.quiet_until =
       path_exists(config.unsettled_path()) ? 0 : std::numeric_limits<std::uint64_t>::max();
@@ -61,7 +62,7 @@ Opaque try_mapping_job(const std::string& request) {
 [[noreturn]] Opaque grant_job(const std::string& request) {
   KeeperStart start{unpack<TreeJob>(request)};
   const KeeperConfig& config = start.job.config;
-  const tree::Trees trees = open_trees(config);
+  const std::vector<tree::OpenTree> trees = open_trees(config);
   const Fd ledger = tree::open_ledger(config.ledger_path());
   const auto helper = make_socket_pair();
   start_process({helper.second.get()}, [&] { run_root_acl_helper(config, helper.second.get()); });
@@ -73,13 +74,13 @@ Opaque try_mapping_job(const std::string& request) {
 Opaque hand_back_job(const std::string& request) {
   const auto job = unpack<TreeJob>(request);
   std::vector<std::string> lost;
-  const tree::Trees trees = job.is_release ? find_trees(job.config, lost) : open_trees(job.config);
+  const std::vector<tree::OpenTree> trees =
+      job.is_release ? find_trees(job.config, lost) : open_trees(job.config);
   tree::ProgressCounter counter = tree::reporting_counter("returning the files", job.entries);
-  FileWarnings warnings = hand_back(
+  const WarningGroup failures = hand_back(
       job.config, trees, job.is_release ? AgentEntries::kRevoke : AgentEntries::kKeep, counter);
-  for (const auto& path : lost) warnings.add(WarningKind::kLostTree, path);
-  return pack(HandBackResult{pack(warnings.groups()),
-                             !warnings.paths().contains(WarningKind::kNotReturned)});
+  const std::vector<WarningGroup> warnings{failures, {WarningKind::kLostTree, lost}};
+  return pack(HandBackResult{pack(warnings), failures.paths.empty()});
 }
 
 // The owner gets a detached mount of root's own directory, in which the agent's files are theirs.

@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
   using namespace agentuser::root::keeper;
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   int status = 2;
-  const int failure = exit_status_of([&] {
+  const int failure = run_and_log([&] {
     tree::raise_descriptor_limit();
     check(::chdir("/"), "leave the working directory");
     if (arguments.size() == 2 && arguments[0] == "serve") {

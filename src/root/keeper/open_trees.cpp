@@ -67,15 +67,15 @@ tree::Inode open_in_place(const SharedTree& tree, const KeeperConfig& config) {
 
 }  // namespace
 
-tree::Trees open_trees(const KeeperConfig& config) {
+std::vector<tree::OpenTree> open_trees(const KeeperConfig& config) {
   std::vector<tree::OpenTree> trees;
   for (const SharedTree& tree : config.trees) {
     trees.push_back({tree.path, tree.role, open_in_place(tree, config)});
   }
-  return tree::Trees(std::move(trees));
+  return trees;
 }
 
-tree::Trees find_trees(const KeeperConfig& config, std::vector<std::string>& lost) {
+std::vector<tree::OpenTree> find_trees(const KeeperConfig& config, std::vector<std::string>& lost) {
   const FileCredentials finder(config.owner, FileCredentials::Reach::kReadAnything);
   std::vector<tree::OpenTree> trees;
   for (const SharedTree& tree : config.trees) {
@@ -88,7 +88,7 @@ tree::Trees find_trees(const KeeperConfig& config, std::vector<std::string>& los
     if (moved) trees.push_back({path_of(moved->fd()), tree.role, std::move(*moved)});
     if (usable) trees.push_back({tree.path, tree.role, std::move(*present)});
   }
-  return tree::Trees(std::move(trees));
+  return trees;
 }
 
 }  // namespace agentuser::root::keeper

@@ -2,14 +2,14 @@
 // opened with the owner's ids, through no symlink, and compared with the record.
 #pragma once
 
-#include "lib/tree/trees.h"
+#include "lib/tree/open_tree.h"
 
 namespace agentuser::root::keeper {
 
 /// Throws, saying what became of it, if a tree is not in place.
-tree::Trees open_trees(const KeeperConfig& config);
+std::vector<tree::OpenTree> open_trees(const KeeperConfig& config);
 /// What is at each recorded path, and each directory that has moved away from one. Adds the paths
 /// of trees that are nowhere to `lost`.
-tree::Trees find_trees(const KeeperConfig& config, std::vector<std::string>& lost);
+std::vector<tree::OpenTree> find_trees(const KeeperConfig& config, std::vector<std::string>& lost);
 
 }  // namespace agentuser::root::keeper

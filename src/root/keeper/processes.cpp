@@ -11,7 +11,7 @@ namespace agentuser::root::keeper {
 
 void start_process(std::vector<int> kept, const std::function<void()>& body) {
   if (check(::fork(), "start a process") != 0) return;
-  ::_exit(exit_status_of([&] {
+  ::_exit(run_and_log([&] {
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
     // The daemon reads a job's output to its end, so no helper may hold it open.
     check(::dup2(STDERR_FILENO, STDOUT_FILENO), "close descriptors");
@@ -28,10 +28,11 @@ void start_process(std::vector<int> kept, const std::function<void()>& body) {
   }));
 }
 
-void continue_as_owner(const char* task, KeeperStart start, const tree::Trees& trees) {
+void continue_as_owner(const char* task, KeeperStart start,
+                       const std::vector<tree::OpenTree>& trees) {
   std::vector kept{start.ledger,   start.acl_helper,   start.root,
                    start.fanotify, start.event_reader, start.init};
-  for (const tree::OpenTree& tree : trees.all()) {
+  for (const tree::OpenTree& tree : trees) {
     start.trees.push_back({tree.path, tree.role, tree.top.fd()});
     kept.push_back(tree.top.fd());
   }

@@ -1,7 +1,7 @@
 // Starting the keeper's other processes.
 #pragma once
 
-#include "lib/tree/trees.h"
+#include "lib/tree/open_tree.h"
 
 namespace agentuser::root::keeper {
 
@@ -10,6 +10,7 @@ void start_process(std::vector<int> kept, const std::function<void()>& body);
 
 /// Executes `agentuser-keeper-owner TASK` as the owner, with the trees and the descriptors that
 /// `start` names.
-[[noreturn]] void continue_as_owner(const char* task, KeeperStart start, const tree::Trees& trees);
+[[noreturn]] void continue_as_owner(const char* task, KeeperStart start,
+                                    const std::vector<tree::OpenTree>& trees);
 
 }  // namespace agentuser::root::keeper

@@ -38,7 +38,7 @@ std::uint64_t mark_unsettled(const KeeperConfig& config) {
 
 /// Returns the socket on which the owner's program asks for root's help.
 Fd start_workers(const KeeperConfig& config, const Fd& init) {
-  const tree::Trees trees = open_trees(config);
+  const std::vector<tree::OpenTree> trees = open_trees(config);
   auto requests = make_socket_pair();
   const auto helper = config.uses_acls() ? make_socket_pair() : std::pair<Fd, Fd>();
   const Fd ledger = config.uses_acls() ? tree::open_ledger(config.ledger_path()) : Fd();
@@ -55,7 +55,7 @@ Fd start_workers(const KeeperConfig& config, const Fd& init) {
                           .init = init.get()};
   if (check(::fork(), "start a process") == 0) {
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-    ::_exit(exit_status_of([&] { continue_as_owner("serve", start, trees); }));
+    ::_exit(run_and_log([&] { continue_as_owner("serve", start, trees); }));
   }
   if (helper.second)
     start_process({helper.second.get()}, [&] { run_acl_helper(config, helper.second.get()); });

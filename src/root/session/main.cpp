@@ -108,5 +108,5 @@ void open_login(Fd daemon) {
 int main() {
   using namespace agentuser;
   using namespace agentuser::root::session;
-  return exit_status_of([] { serve_in_child_processes(open_login); });
+  return run_and_log([] { serve_in_child_processes(open_login); });
 }

@@ -31,7 +31,7 @@ TEST_F(Neighbours, ALargeCreateDelaysNoLogin) {
 
   Process create = ada.start({"agentuser", "create", "large", project});
   {
-    const std::string walk = "--full '^/usr/libexec/agentuser/agentuser-keeper grant'";
+    const std::string walk = "--full '^/usr/libexec/agentuser/agentuser-keeper-owner grant'";
     const Change pause("until pgrep " + walk +
                            " >/tmp/walk; do sleep 0.02; done; "
                            "kill -STOP $(cat /tmp/walk)",

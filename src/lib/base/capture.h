@@ -1,0 +1,18 @@
+// Running a program for its output, within a time limit.
+#pragma once
+
+#include "lib/base/process.h"
+
+namespace agentuser::inline base {
+
+struct Output {
+  int status = 0;
+  std::string out;
+  std::string err;
+};
+
+/// Runs to the end with `input` as stdin. Throws if it outlasts `timeout` or writes over 16 MiB.
+Output run(Command command, std::string_view input = {},
+           std::optional<std::chrono::milliseconds> timeout = std::nullopt);
+
+}  // namespace agentuser::inline base

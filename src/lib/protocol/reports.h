@@ -1,0 +1,68 @@
+// The results of the daemon's D-Bus methods that the planner writes, and root passes on unread. As
+// in replies.h, the members' names are public JSON keys.
+#pragma once
+
+#include "lib/protocol/replies.h"
+
+namespace agentuser::inline protocol {
+
+struct PublishedPort {
+  std::uint16_t inside = 0;
+  std::uint16_t outside = 0;
+
+  AGENTUSER_FIELDS(inside, outside)
+};
+
+struct StatusReply : AgentRow {
+  using Extends = AgentRow;
+  Json settings;
+  std::map<std::string, bool> enforced;
+  std::vector<Login> logins;
+  std::vector<PublishedPort> ports;
+  std::vector<std::string> warnings;
+  std::vector<std::string> flagged;
+
+  AGENTUSER_FIELDS(settings, enforced, logins, ports, warnings, flagged)
+};
+
+/// Status with the option "brief".
+struct BriefStatusReply {
+  std::string project;
+  Json settings;
+  std::vector<std::string> flagged;
+
+  AGENTUSER_FIELDS(project, settings, flagged)
+};
+
+/// Create and Modify.
+struct SummaryReply : AgentRow {
+  using Extends = AgentRow;
+  bool created = false;
+  Json settings;
+  std::map<std::string, bool> enforced;
+  std::vector<std::string> presets;
+  std::vector<std::string> writable;
+  std::vector<std::string> read_only;
+  std::vector<std::string> hidden;
+  std::vector<std::string> protected_;
+  std::vector<std::string> hosts;
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+  std::optional<DryRunPlan> plan;
+  /// For Modify: the sandbox was stopped, or it runs on with its old view.
+  std::optional<bool> stopped;
+  std::optional<bool> restart_needed;
+
+  AGENTUSER_FIELDS(created, settings, enforced, presets, writable, read_only, hidden, protected_,
+                   hosts, notes, warnings, plan, stopped, restart_needed)
+};
+
+struct LogReply {
+  /// Each has "time", "event" and "message", and further keys that depend on its kind.
+  std::vector<Json> events;
+  std::string cursor;
+
+  AGENTUSER_FIELDS(events, cursor)
+};
+
+}  // namespace agentuser::inline protocol
