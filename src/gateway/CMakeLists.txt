@@ -4,16 +4,22 @@ pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
 
 # Parsers and verdicts, with no socket in them.
 agentuser_library(gateway_logic
-  SOURCES access.cpp address_book.cpp dns_message.cpp flood_filter.cpp http_request.cpp
-          inspector.cpp key_request.cpp tls_hello.cpp
+  SOURCES access.cpp address_book.cpp flood_filter.cpp http_request.cpp
+          dns/message.cpp
+          keys/request.cpp
+          tcp/host_extractor.cpp tcp/tls_hello.cpp
   LINK net protocol Boost::headers)
 # Beast asserts, wrongly, that the five bytes of an empty chunked body arrive together.
 target_compile_definitions(gateway_logic PRIVATE BOOST_DISABLE_ASSERTS)
 
+# All that uses Asio is one target, and so one translation unit, because Asio is slow to compile.
 agentuser_library(gateway_io
-  SOURCES checkpoint.cpp dialer.cpp dns_server.cpp event_log.cpp key_server.cpp link.cpp
-          listener.cpp login_watch.cpp loop.cpp outbound.cpp publisher.cpp questions.cpp relay.cpp
-          resolver.cpp socket_table.cpp tls_relay.cpp
+  SOURCES dialer.cpp event_log.cpp link.cpp listener.cpp loop.cpp questions.cpp resolver.cpp
+          rule_enforcer.cpp
+          dns/server.cpp
+          keys/provider_tls.cpp keys/server.cpp
+          ports/login_watch.cpp ports/publisher.cpp ports/socket_table.cpp
+          tcp/checked_relay.cpp tcp/outbound.cpp
   LINK gateway_logic journal socket_source OpenSSL::SSL PkgConfig::cares)
 target_compile_definitions(gateway_io PUBLIC
   # Boost 1.74 does not know that Clang, and so clang-tidy, has standard coroutines.

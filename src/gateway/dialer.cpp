@@ -87,7 +87,7 @@ void Dialer::set_proxy(const std::optional<std::string>& url) {
 }
 
 bool Dialer::goes_through_proxy(const Destination& to) {
-  return proxy_ && !(to.address && net::is_local(*to.address, checkpoint_.attached()));
+  return proxy_ && !(to.address && net::is_local(*to.address, enforcer_.attached()));
 }
 
 Task<std::vector<net::IpAddress>> Dialer::look_up(Connection& connection) {

@@ -1,17 +1,16 @@
 // The gateway's own connections: straight to a checked address, or through the upstream proxy.
 #pragma once
 
-#include "gateway/checkpoint.h"
 #include "gateway/http_request.h"
 #include "gateway/resolver.h"
+#include "gateway/rule_enforcer.h"
 
 namespace agentuser::gateway {
 
 /// A failure to connect is thrown as an Error whose cause suits the log.
 class Dialer {
  public:
-  Dialer(Checkpoint& checkpoint, Resolver& resolver)
-      : checkpoint_(checkpoint), resolver_(resolver) {}
+  Dialer(RuleEnforcer& enforcer, Resolver& resolver) : enforcer_(enforcer), resolver_(resolver) {}
 
   void set_proxy(const std::optional<std::string>& url);
   [[nodiscard]] bool has_proxy() const { return proxy_.has_value(); }
@@ -30,7 +29,7 @@ class Dialer {
   Task<> connect_tunnel(Connection& connection, std::string host);
 
  private:
-  Checkpoint& checkpoint_;
+  RuleEnforcer& enforcer_;
   Resolver& resolver_;
   std::optional<net::ServerUrl> proxy_;
 };

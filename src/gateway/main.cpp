@@ -12,10 +12,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "gateway/dns_server.h"
-#include "gateway/key_server.h"
-#include "gateway/outbound.h"
-#include "gateway/publisher.h"
+#include "gateway/dns/server.h"
+#include "gateway/keys/server.h"
+#include "gateway/ports/publisher.h"
+#include "gateway/tcp/outbound.h"
 #include "lib/base/files.h"
 #include "lib/base/unix_socket.h"
 
@@ -71,7 +71,7 @@ class Gateway {
   }
 
   void stop() {
-    checkpoint_.close_all();
+    enforcer_.close_all();
     log_.flush();
   }
 
@@ -80,40 +80,40 @@ class Gateway {
           const SocketMaker& inside)
       : directory_(std::move(directory)),
         log_(executor, config.agent),
-        checkpoint_(Access(config), log_),
-        questions_(executor, config.agent, checkpoint_),
+        enforcer_(Access(config), log_),
+        questions_(executor, config.agent, enforcer_),
         book_(lasting_file(), Clock::now()),
         resolver_(executor),
-        dialer_(checkpoint_, resolver_),
-        dns_(executor, inside, checkpoint_, questions_, resolver_, book_, log_),
-        outbound_(executor, inside, checkpoint_, questions_, dialer_, book_, log_),
-        keys_(executor, inside, checkpoint_, dialer_, resolver_, log_),
+        dialer_(enforcer_, resolver_),
+        dns_(executor, inside, enforcer_, questions_, resolver_, book_, log_),
+        outbound_(executor, inside, enforcer_, questions_, dialer_, book_, log_),
+        keys_(executor, inside, enforcer_, dialer_, resolver_, log_),
         publisher_(executor, inside, log_) {
     configure(config);
   }
 
   void configure(const GatewayConfig& config) {
-    checkpoint_.enforce(Access(config));
+    enforcer_.enforce(Access(config));
     questions_.reconsider();
     dialer_.set_proxy(config.upstream_proxy);
     resolver_.set_impatient(dialer_.has_proxy());
     dns_.set_proxied(dialer_.has_proxy());
     outbound_.update_localhost_ports();
     keys_.configure(config.keys);
-    publisher_.configure(config, checkpoint_.access().localhost_ports());
+    publisher_.configure(config, enforcer_.access().localhost_ports());
   }
 
   std::string directory_;
   EventLog log_;
-  Checkpoint checkpoint_;
+  RuleEnforcer enforcer_;
   Questions questions_;
   AddressBook book_;
   Resolver resolver_;
   Dialer dialer_;
-  DnsServer dns_;
-  Outbound outbound_;
-  KeyServer keys_;
-  Publisher publisher_;
+  dns::DnsServer dns_;
+  tcp::Outbound outbound_;
+  keys::KeyServer keys_;
+  ports::Publisher publisher_;
 };
 
 using Descriptor = asio::posix::stream_descriptor;

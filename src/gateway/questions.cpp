@@ -19,10 +19,10 @@ std::uint64_t first_question_id() {
 
 }  // namespace
 
-Questions::Questions(Executor executor, uid_t agent, Checkpoint& checkpoint)
+Questions::Questions(Executor executor, uid_t agent, RuleEnforcer& enforcer)
     : executor_(std::move(executor)),
       agent_(agent),
-      checkpoint_(checkpoint),
+      enforcer_(enforcer),
       next_id_(first_question_id()) {}
 
 bool Questions::is_watched() const { return agentuser::is_watched(agent_); }
@@ -73,7 +73,7 @@ void Questions::answer(std::uint64_t id, bool allow) {
 }
 
 void Questions::reconsider() {
-  end_if([this](const Open& question) { return !checkpoint_.judge(question.to).askable; });
+  end_if([this](const Open& question) { return !enforcer_.judge(question.to).askable; });
 }
 
 void Questions::expire() {

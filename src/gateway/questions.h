@@ -3,14 +3,14 @@
 
 #include <list>
 
-#include "gateway/checkpoint.h"
+#include "gateway/rule_enforcer.h"
 #include "lib/protocol/replies.h"
 
 namespace agentuser::gateway {
 
 class Questions {
  public:
-  Questions(Executor executor, uid_t agent, Checkpoint& checkpoint);
+  Questions(Executor executor, uid_t agent, RuleEnforcer& enforcer);
 
   [[nodiscard]] bool is_watched() const;
   /// Connections to one host and port share a question. It ends with the owner's answer, a rule
@@ -43,7 +43,7 @@ class Questions {
 
   Executor executor_;
   uid_t agent_;
-  Checkpoint& checkpoint_;
+  RuleEnforcer& enforcer_;
   std::uint64_t next_id_;
   std::list<std::shared_ptr<Open>> open_;
   std::optional<Deadline> next_expiry_;

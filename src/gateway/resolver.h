@@ -4,7 +4,7 @@
 #include <map>
 
 #include "gateway/bounds.h"
-#include "gateway/dns_message.h"
+#include "gateway/dns_codes.h"
 #include "gateway/loop.h"
 
 namespace agentuser::gateway {

@@ -1,4 +1,4 @@
-#include "gateway/publisher.h"
+#include "gateway/ports/publisher.h"
 
 #include <fmt/core.h>
 #include <linux/netlink.h>
@@ -6,7 +6,7 @@
 
 #include <limits>
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::ports {
 namespace {
 
 constexpr std::uint16_t kFirstPublishablePort = 1024;
@@ -188,4 +188,4 @@ void Publisher::record(const std::string& message, std::uint16_t inside, std::ui
   log_.record(port_occurrence(std::move(event)));
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::ports

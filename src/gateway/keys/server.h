@@ -5,11 +5,11 @@
 #include "gateway/dialer.h"
 #include "gateway/listener.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::keys {
 
 class KeyServer {
  public:
-  KeyServer(Executor executor, SocketMaker inside, Checkpoint& checkpoint, Dialer& dialer,
+  KeyServer(Executor executor, SocketMaker inside, RuleEnforcer& enforcer, Dialer& dialer,
             Resolver& resolver, EventLog& log);
 
   void configure(const std::vector<GatewayKey>& keys);
@@ -21,7 +21,7 @@ class KeyServer {
 
   Executor executor_;
   SocketMaker inside_;
-  Checkpoint& checkpoint_;
+  RuleEnforcer& enforcer_;
   Dialer& dialer_;
   Resolver& resolver_;
   EventLog& log_;
@@ -30,4 +30,4 @@ class KeyServer {
   std::map<std::uint16_t, Listener> listeners_;
 };
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::keys

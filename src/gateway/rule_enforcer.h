@@ -9,9 +9,9 @@ namespace agentuser::gateway {
 
 class Connection;
 
-class Checkpoint {
+class RuleEnforcer {
  public:
-  Checkpoint(Access access, EventLog& log);
+  RuleEnforcer(Access access, EventLog& log);
 
   [[nodiscard]] const Access& access() const { return access_; }
   /// As it is at this moment.
@@ -36,7 +36,7 @@ class Checkpoint {
 /// A connection from the sandbox. It is logged once: when it is denied, or else when it ends.
 class Connection : public Link {
  public:
-  Connection(Checkpoint& checkpoint, Socket client, Quota::Place place);
+  Connection(RuleEnforcer& enforcer, Socket client, Quota::Place place);
   ~Connection() override;
 
   /// By the rules, and by the owner's answer for this connection.
@@ -55,11 +55,11 @@ class Connection : public Link {
   [[nodiscard]] const Verdict& verdict() const { return verdict_; }
 
  private:
-  friend class Checkpoint;
+  friend class RuleEnforcer;
 
   void log_once();
 
-  Checkpoint& checkpoint_;
+  RuleEnforcer& enforcer_;
   Quota::Place place_;
   Destination destination_;
   std::vector<std::string> known_names_;

@@ -1,11 +1,11 @@
-#include "gateway/login_watch.h"
+#include "gateway/ports/login_watch.h"
 
 #include <sys/inotify.h>
 
 #include "lib/base/cgroup.h"
 #include "lib/base/files.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::ports {
 
 LoginWatch::LoginWatch(const Executor& executor, std::function<void()> on_change)
     : slice_(parent_path(Cgroup::own().directory())),
@@ -31,4 +31,4 @@ Task<> LoginWatch::follow() {
   }
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::ports

@@ -1,4 +1,4 @@
-#include "gateway/key_request.h"
+#include "gateway/keys/request.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include "lib/base/text.h"
 #include "lib/net/host_rule.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::keys {
 
 std::optional<RequestHead> with_key(RequestHead head, const GatewayKey& key) {
   const std::string method = to_lower(head.method);
@@ -44,4 +44,4 @@ std::string error_response(const std::string& status, const std::string& cause) 
       status, body.size(), body);
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::keys

@@ -1,4 +1,4 @@
-#include "gateway/tls_relay.h"
+#include "gateway/keys/provider_tls.h"
 
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/write.hpp>
@@ -6,7 +6,7 @@
 #include "gateway/bounds.h"
 #include "lib/base/error.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::keys {
 namespace {
 
 /// Made at the first request, and given the directory of authorities in place of the bundle, which
@@ -86,7 +86,7 @@ Task<> receive_over_tls(TlsLink& tls) {
 
 }  // namespace
 
-Task<> relay_over_tls(std::shared_ptr<Link> link, std::string host, std::string opening) {
+Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, std::string opening) {
   const auto tls = std::make_shared<TlsLink>(link);
   expect_host(tls->server.native_handle(), host);
   co_await shake_hands(*tls);
@@ -94,4 +94,4 @@ Task<> relay_over_tls(std::shared_ptr<Link> link, std::string host, std::string 
   co_await receive_over_tls(*tls);
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::keys

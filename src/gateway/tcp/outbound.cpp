@@ -1,10 +1,10 @@
-#include "gateway/outbound.h"
+#include "gateway/tcp/outbound.h"
 
 #include <netinet/in.h>
 
-#include "gateway/relay.h"
+#include "gateway/tcp/checked_relay.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::tcp {
 namespace {
 
 /// SO_ORIGINAL_DST and IP6T_SO_ORIGINAL_DST, whose kernel headers do not compile as C++.
@@ -23,11 +23,11 @@ asio::ip::tcp::endpoint original_destination(Socket& client) {
 
 }  // namespace
 
-Outbound::Outbound(Executor executor, SocketMaker inside, Checkpoint& checkpoint,
+Outbound::Outbound(Executor executor, SocketMaker inside, RuleEnforcer& enforcer,
                    Questions& questions, Dialer& dialer, AddressBook& book, EventLog& log)
     : executor_(std::move(executor)),
       inside_(std::move(inside)),
-      checkpoint_(checkpoint),
+      enforcer_(enforcer),
       questions_(questions),
       dialer_(dialer),
       book_(book),
@@ -35,7 +35,7 @@ Outbound::Outbound(Executor executor, SocketMaker inside, Checkpoint& checkpoint
       redirected_(executor_, inside_, kRedirectPort, handler()) {}
 
 void Outbound::update_localhost_ports() {
-  const std::set<std::uint16_t> ports = checkpoint_.access().localhost_ports();
+  const std::set<std::uint16_t> ports = enforcer_.access().localhost_ports();
   std::erase_if(localhost_, [&](const auto& entry) { return !ports.contains(entry.first); });
   for (const std::uint16_t port : ports) {
     try {
@@ -59,7 +59,7 @@ void Outbound::accept(Socket client) {
   const net::IpAddress address = from_asio(original.address());
   const Destination to = destination_at(address, original.port());
   const Quota::Place place = connections_.take();
-  const auto connection = std::make_shared<Connection>(checkpoint_, std::move(client), place);
+  const auto connection = std::make_shared<Connection>(enforcer_, std::move(client), place);
   if (!place) {
     connection->deny(to, {false, std::to_string(kMaxConnections) + " connections are open"});
     return;
@@ -88,11 +88,11 @@ Task<> Outbound::serve(std::shared_ptr<Connection> connection, Destination to,
   }
   std::remove_copy(others.begin(), others.end(), std::back_inserter(route.addresses), address);
   // Outside `ask`, a stand-in behind a proxy means that this lookup has failed already.
-  if (!to.address && (checkpoint_.access().asks() || !dialer_.has_proxy())) {
+  if (!to.address && (enforcer_.access().asks() || !dialer_.has_proxy())) {
     route.addresses = co_await dialer_.look_up(*connection);
     if (!connection->verdict().allowed) co_return;
   }
-  co_await relay(connection, std::move(route), checkpoint_, dialer_);
+  co_await relay_checking_hosts(connection, std::move(route), enforcer_, dialer_);
 }
 
 /// Of the names that were looked up to this address, the latest that is allowed, or else the
@@ -103,10 +103,10 @@ Destination Outbound::destination_at(const net::IpAddress& address, std::uint16_
   for (const std::string& name : book_.names_of(address, Clock::now())) {
     Destination to{name, address, port};
     if (address == stand_in_address(name)) to.address.reset();
-    if (checkpoint_.judge(to).allowed) return to;
+    if (enforcer_.judge(to).allowed) return to;
     if (!latest) latest = to;
   }
   return latest.value_or(Destination{"", address, port});
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::tcp

@@ -3,15 +3,13 @@
 
 #include <cstddef>
 
+#include "gateway/dns_codes.h"
 #include "lib/net/address.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::dns {
 
 inline constexpr std::size_t kDnsDatagramLimit = 512;
 inline constexpr std::size_t kDnsStreamLimit = 65535;
-
-enum class DnsType : std::uint16_t { kA = 1, kAaaa = 28, kSvcb = 64, kHttps = 65, kAny = 255 };
-enum class DnsCode : std::uint8_t { kNoError = 0, kServerFailure = 2, kNoSuchName = 3 };
 
 struct DnsQuery {
   std::uint16_t id = 0;
@@ -37,4 +35,4 @@ std::string relayed_dns_reply(const DnsQuery& query, std::string reply, std::siz
 /// With the length that precedes a message on TCP.
 std::string framed_dns_message(std::string_view message);
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::dns

@@ -1,4 +1,4 @@
-#include "gateway/checkpoint.h"
+#include "gateway/rule_enforcer.h"
 
 #include <algorithm>
 
@@ -7,17 +7,17 @@
 
 namespace agentuser::gateway {
 
-Checkpoint::Checkpoint(Access access, EventLog& log)
+RuleEnforcer::RuleEnforcer(Access access, EventLog& log)
     : access_(std::move(access)), log_(log), address_changes_(net::open_address_monitor()) {}
 
-const net::IpRanges& Checkpoint::attached() {
+const net::IpRanges& RuleEnforcer::attached() {
   // Forgotten first, so that a failure to read the new ranges does not leave the old in force.
   if (net::drain_notifications(address_changes_.get())) attached_.reset();
   if (!attached_) attached_ = net::attached_ranges();
   return *attached_;
 }
 
-void Checkpoint::enforce(Access access) {
+void RuleEnforcer::enforce(Access access) {
   access_ = std::move(access);
   for (Connection* connection : open_) {
     if (!connection->verdict().allowed) continue;
@@ -30,25 +30,25 @@ void Checkpoint::enforce(Access access) {
   }
 }
 
-void Checkpoint::close_all() {
+void RuleEnforcer::close_all() {
   for (Connection* connection : open_) {
     connection->log_once();
     connection->reset();
   }
 }
 
-Connection::Connection(Checkpoint& checkpoint, Socket client, Quota::Place place)
-    : Link(std::move(client)), checkpoint_(checkpoint), place_(std::move(place)) {
-  checkpoint_.open_.insert(this);
+Connection::Connection(RuleEnforcer& enforcer, Socket client, Quota::Place place)
+    : Link(std::move(client)), enforcer_(enforcer), place_(std::move(place)) {
+  enforcer_.open_.insert(this);
 }
 
 Connection::~Connection() {
-  checkpoint_.open_.erase(this);
+  enforcer_.open_.erase(this);
   log_once();
 }
 
 Verdict Connection::judge(const Destination& to) {
-  Verdict verdict = checkpoint_.judge(to);
+  Verdict verdict = enforcer_.judge(to);
   if (!verdict.askable || !granted_ || to.port != granted_->port) return verdict;
   const bool same =
       granted_->name.empty() ? to.address == granted_->address : to.name == granted_->name;
@@ -76,7 +76,7 @@ void Connection::deny(const Destination& to, Verdict verdict) {
 void Connection::log_once() {
   if (std::exchange(logged_, true) || verdict_.reason.empty()) return;
   const bool is_disguised = verdict_.allowed && dialled_ && !dialled_->name.empty();
-  checkpoint_.log_.record(
+  enforcer_.log_.record(
       connection_occurrence(is_disguised ? *dialled_ : destination_, verdict_, traffic()));
 }
 

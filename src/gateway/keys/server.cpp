@@ -1,13 +1,13 @@
-#include "gateway/key_server.h"
+#include "gateway/keys/server.h"
 
 #include <algorithm>
 #include <boost/asio/write.hpp>
 
-#include "gateway/key_request.h"
-#include "gateway/tls_relay.h"
+#include "gateway/keys/provider_tls.h"
+#include "gateway/keys/request.h"
 #include "lib/base/error.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::keys {
 namespace {
 
 Destination provider_of(const GatewayKey& key) {
@@ -39,11 +39,11 @@ Task<> respond_and_close(Link& link, std::string response) {
 
 }  // namespace
 
-KeyServer::KeyServer(Executor executor, SocketMaker inside, Checkpoint& checkpoint, Dialer& dialer,
+KeyServer::KeyServer(Executor executor, SocketMaker inside, RuleEnforcer& enforcer, Dialer& dialer,
                      Resolver& resolver, EventLog& log)
     : executor_(std::move(executor)),
       inside_(std::move(inside)),
-      checkpoint_(checkpoint),
+      enforcer_(enforcer),
       dialer_(dialer),
       resolver_(resolver),
       log_(log) {}
@@ -68,7 +68,7 @@ void KeyServer::configure(const std::vector<GatewayKey>& keys) {
 
 void KeyServer::accept(Socket client, std::uint16_t port) {
   const Quota::Place place = connections_.take();
-  const auto connection = std::make_shared<Connection>(checkpoint_, std::move(client), place);
+  const auto connection = std::make_shared<Connection>(enforcer_, std::move(client), place);
   if (place) {
     spawn(executor_, serve(connection, port));
   } else {
@@ -92,7 +92,7 @@ Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t po
       co_await connect(*connection, provider);
       if (connection->verdict().allowed) {
         const std::string host = provider.host();
-        co_await relay_over_tls(connection, host, request);
+        co_await stream_to_provider(connection, host, request);
         co_return;
       }
       status = "403 Forbidden";
@@ -115,7 +115,7 @@ Task<> KeyServer::connect(Connection& connection, Destination provider) {
   const Lookup lookup = co_await resolver_.addresses(host);
   for (const net::IpAddress& address : lookup.addresses) {
     provider.address = address;
-    if (checkpoint_.judge(provider).allowed) break;
+    if (enforcer_.judge(provider).allowed) break;
   }
   if (!connection.admit(provider)) co_return;
   if (dialer_.goes_through_proxy(provider)) {
@@ -125,4 +125,4 @@ Task<> KeyServer::connect(Connection& connection, Destination provider) {
   }
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::keys

@@ -1,10 +1,11 @@
-#include "gateway/relay.h"
+#include "gateway/tcp/checked_relay.h"
 
 #include <algorithm>
 
-#include "gateway/inspector.h"
+#include "gateway/tcp/host_extractor.h"
+#include "lib/base/error.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::tcp {
 namespace {
 
 constexpr std::uint16_t kHttpPort = 80;
@@ -12,17 +13,18 @@ constexpr std::uint16_t kHttpsPort = 443;
 
 bool is_web_port(std::uint16_t port) { return port == kHttpPort || port == kHttpsPort; }
 
-class Relay {
+class CheckedRelay {
  public:
-  Relay(Connection& connection, Route route, Checkpoint& checkpoint, Dialer& dialer)
+  CheckedRelay(Connection& connection, Route route, RuleEnforcer& enforcer, Dialer& dialer)
       : connection_(connection),
         route_(std::move(route)),
-        checkpoint_(checkpoint),
+        enforcer_(enforcer),
         dialer_(dialer),
         port_(connection.destination().port),
         proxied_(dialer.goes_through_proxy(connection.destination())),
-        inspector_(is_web_port(port_) ? Inspector::Expect::kWeb : Inspector::Expect::kAnything,
-                   proxied_ && is_web_port(port_)) {}
+        extractor_(
+            is_web_port(port_) ? HostExtractor::Expect::kWeb : HostExtractor::Expect::kAnything,
+            proxied_ && is_web_port(port_)) {}
 
   /// Dials before the client has said anything, so a server may speak first.
   Task<bool> connect() {
@@ -46,18 +48,18 @@ class Relay {
   }
 
   Task<> send() {
-    while (first_ || !inspector_.done()) {
-      std::optional<Finding> finding = std::exchange(first_, std::nullopt);
-      if (!finding) finding = co_await next_allowed();
-      if (!finding) {
+    while (first_ || !extractor_.done()) {
+      std::optional<StreamChunk> chunk = std::exchange(first_, std::nullopt);
+      if (!chunk) chunk = co_await next_allowed();
+      if (!chunk) {
         if (connection_.client().is_open()) connection_.end(Link::Direction::kToServer);
         co_return;
       }
-      if (as_requests_ && finding->head) {
-        address_to_proxy(*finding->head, host_for_proxy());
-        finding->bytes = finding->head->str();
+      if (as_requests_ && chunk->head) {
+        address_to_proxy(*chunk->head, host_for_proxy());
+        chunk->bytes = chunk->head->str();
       }
-      const bool written = co_await connection_.write_server(finding->bytes);
+      const bool written = co_await connection_.write_server(chunk->bytes);
       if (!written) co_return;
     }
     co_await connection_.pump(Link::Direction::kToServer);
@@ -65,35 +67,34 @@ class Relay {
 
  private:
   /// No value at the client's end, and after a denial, which resets the connection.
-  Task<std::optional<Finding>> next_allowed() {
+  Task<std::optional<StreamChunk>> next_allowed() {
     std::optional<Deadline> deadline;
-    std::optional<Finding> finding = inspector_.next();
-    while (!finding) {
-      if (inspector_.is_holding() && !deadline) {
+    std::optional<StreamChunk> chunk = extractor_.next();
+    while (!chunk) {
+      if (extractor_.is_holding() && !deadline) {
         deadline.emplace(connection_.executor(), kHeadTimeout, [this] {
           refuse("its head took more than " + std::to_string(kHeadTimeout.count()) + " seconds");
         });
       }
       const std::string bytes = co_await connection_.read_client();
       if (bytes.empty()) co_return std::nullopt;
-      inspector_.feed(bytes);
-      finding = inspector_.next();
+      extractor_.feed(bytes);
+      chunk = extractor_.next();
     }
-    if (!admit(*finding)) finding.reset();
-    co_return finding;
+    if (!admit(*chunk)) chunk.reset();
+    co_return chunk;
   }
 
-  bool admit(const Finding& finding) {
+  bool admit(const StreamChunk& chunk) {
     // The proxy would do whatever bytes that were not rewritten ask of it.
-    if (as_requests_ &&
-        (inspector_.done() || (finding.head && finding.head->method == "CONNECT"))) {
+    if (as_requests_ && (extractor_.done() || (chunk.head && chunk.head->method == "CONNECT"))) {
       return refuse("only plain HTTP requests can follow one through the upstream proxy");
     }
     Destination to = connection_.destination();
-    if (!finding.problem.empty() && checkpoint_.access().names_matter(to, checkpoint_.attached())) {
-      return refuse(finding.problem);
+    if (!chunk.problem.empty() && enforcer_.access().names_matter(to, enforcer_.attached())) {
+      return refuse(chunk.problem);
     }
-    for (const std::string& host : finding.hosts) {
+    for (const std::string& host : chunk.hosts) {
       Destination named = to;
       named.name = host;
       // The log, and later rules, keep the name that was looked up if the client gives none.
@@ -121,22 +122,22 @@ class Relay {
 
   Connection& connection_;
   Route route_;
-  Checkpoint& checkpoint_;
+  RuleEnforcer& enforcer_;
   Dialer& dialer_;
   std::uint16_t port_;
   std::string first_name_ = connection_.destination().name;
   bool proxied_;
   bool as_requests_ = false;
-  Inspector inspector_;
+  HostExtractor extractor_;
   /// Read before dialling, and not yet sent.
-  std::optional<Finding> first_;
+  std::optional<StreamChunk> first_;
 };
 
 }  // namespace
 
-Task<> relay(std::shared_ptr<Connection> connection, Route route, Checkpoint& checkpoint,
-             Dialer& dialer) {
-  Relay steps(*connection, std::move(route), checkpoint, dialer);
+Task<> relay_checking_hosts(std::shared_ptr<Connection> connection, Route route,
+                            RuleEnforcer& enforcer, Dialer& dialer) {
+  CheckedRelay steps(*connection, std::move(route), enforcer, dialer);
   try {
     const bool connected = co_await steps.connect();
     if (!connected) co_return;
@@ -148,4 +149,4 @@ Task<> relay(std::shared_ptr<Connection> connection, Route route, Checkpoint& ch
   co_await steps.send();
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::tcp

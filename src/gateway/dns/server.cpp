@@ -1,11 +1,11 @@
-#include "gateway/dns_server.h"
+#include "gateway/dns/server.h"
 
 #include <boost/asio/read.hpp>
 #include <boost/asio/write.hpp>
 
 #include "gateway/byte_reader.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::dns {
 namespace {
 
 constexpr std::uint16_t kDnsPort = 53;
@@ -50,9 +50,9 @@ std::optional<std::string> fixed_reply(const DnsQuery& query) {
 }  // namespace
 
 DnsServer::DnsServer(const Executor& executor, const SocketMaker& inside,
-                     const Checkpoint& checkpoint, const Questions& questions, Resolver& resolver,
+                     const RuleEnforcer& enforcer, const Questions& questions, Resolver& resolver,
                      AddressBook& book, EventLog& log)
-    : checkpoint_(checkpoint),
+    : enforcer_(enforcer),
       questions_(questions),
       resolver_(resolver),
       book_(book),
@@ -108,7 +108,7 @@ Task<> DnsServer::serve_stream(Socket client, [[maybe_unused]] Quota::Place plac
 
 Task<std::string> DnsServer::answer(DnsQuery query, std::size_t limit) {
   if (auto reply = fixed_reply(query)) co_return *reply;
-  if (const Verdict verdict = checkpoint_.access().judge_lookup(query.name); !verdict.allowed) {
+  if (const Verdict verdict = enforcer_.access().judge_lookup(query.name); !verdict.allowed) {
     if (verdict.askable && questions_.is_watched()) {
       // The question waits for the connection, which has a port and a more patient client.
       const net::IpAddress stand_in = stand_in_address(query.name);
@@ -147,4 +147,4 @@ void DnsServer::log_denial(const DnsQuery& query, const Verdict& verdict) {
   log_.record(connection_occurrence({.name = query.name}, verdict, {}));
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::dns

@@ -1,4 +1,4 @@
-#include "gateway/socket_table.h"
+#include "gateway/ports/socket_table.h"
 
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
@@ -11,7 +11,7 @@
 
 #include "lib/base/error.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::ports {
 
 std::map<std::uint16_t, net::IpAddress> SocketTable::listeners() {
   static const net::IpRanges kAny = net::parse_ranges({"0.0.0.0", "::"});
@@ -78,4 +78,4 @@ std::vector<inet_diag_msg> SocketTable::ask(const inet_diag_req_v2& request, boo
   }
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::ports

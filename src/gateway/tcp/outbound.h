@@ -6,11 +6,11 @@
 #include "gateway/listener.h"
 #include "gateway/questions.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::tcp {
 
 class Outbound {
  public:
-  Outbound(Executor executor, SocketMaker inside, Checkpoint& checkpoint, Questions& questions,
+  Outbound(Executor executor, SocketMaker inside, RuleEnforcer& enforcer, Questions& questions,
            Dialer& dialer, AddressBook& book, EventLog& log);
 
   /// Listens inside for each of the workstation's loopback ports that the rules now allow.
@@ -24,7 +24,7 @@ class Outbound {
 
   Executor executor_;
   SocketMaker inside_;
-  Checkpoint& checkpoint_;
+  RuleEnforcer& enforcer_;
   Questions& questions_;
   Dialer& dialer_;
   AddressBook& book_;
@@ -34,4 +34,4 @@ class Outbound {
   std::map<std::uint16_t, Listener> localhost_;
 };
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::tcp

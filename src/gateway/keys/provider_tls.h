@@ -2,10 +2,10 @@
 
 #include "gateway/link.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::keys {
 
 /// Speaks TLS on the link's server side and streams both ways, starting with `opening`. Throws an
 /// Error, with nothing sent, unless the workstation trusts the server's certificate for `host`.
-Task<> relay_over_tls(std::shared_ptr<Link> link, std::string host, std::string opening);
+Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, std::string opening);
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::keys

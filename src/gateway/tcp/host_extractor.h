@@ -3,11 +3,10 @@
 #pragma once
 
 #include "gateway/http_request.h"
-#include "lib/protocol/keeper_messages.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::tcp {
 
-struct Finding {
+struct StreamChunk {
   /// The next bytes of the stream, unchanged.
   std::string bytes;
   /// Canonical names. An empty one stands for the bare address.
@@ -18,7 +17,7 @@ struct Finding {
   std::string problem;
 };
 
-class Inspector {
+class HostExtractor {
  public:
   enum class Expect {
     /// Another protocol passes unread.
@@ -29,12 +28,12 @@ class Inspector {
 
   /// With `whole_heads`, no part of a request's head comes out before the rest of it. Otherwise a
   /// first line is let through as it comes, since another protocol may be waiting for its answer.
-  explicit Inspector(Expect expect, bool whole_heads = false)
+  explicit HostExtractor(Expect expect, bool whole_heads = false)
       : expect_(expect), whole_heads_(whole_heads) {}
 
   void feed(std::string_view bytes) { buffer_ += bytes; }
   /// No value until more is fed.
-  std::optional<Finding> next();
+  std::optional<StreamChunk> next();
 
   /// Whether it waits for the rest of a head or a hello.
   [[nodiscard]] bool is_holding() const;
@@ -44,13 +43,13 @@ class Inspector {
  private:
   enum class State { kUnknown, kHello, kHead, kBody, kDone };
 
-  std::optional<Finding> recognise();
-  std::optional<Finding> read_hello();
-  std::optional<Finding> read_head();
-  std::optional<Finding> read_body();
-  std::optional<Finding> wait_for_more();
-  Finding take(std::size_t count);
-  Finding finish(std::string problem);
+  std::optional<StreamChunk> recognise();
+  std::optional<StreamChunk> read_hello();
+  std::optional<StreamChunk> read_head();
+  std::optional<StreamChunk> read_body();
+  std::optional<StreamChunk> wait_for_more();
+  StreamChunk take(std::size_t count);
+  StreamChunk finish(std::string problem);
 
   Expect expect_;
   bool whole_heads_;
@@ -62,4 +61,4 @@ class Inspector {
   bool may_switch_ = false;
 };
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::tcp

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::tcp {
 
 struct TlsHello {
   enum class Status { kIncomplete, kMalformed, kComplete };
@@ -18,4 +18,4 @@ struct TlsHello {
 /// names is malformed, since a server might take the other.
 TlsHello parse_tls_hello(std::string_view bytes);
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::tcp

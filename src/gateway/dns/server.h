@@ -4,15 +4,16 @@
 #include <boost/asio/ip/udp.hpp>
 
 #include "gateway/address_book.h"
+#include "gateway/dns/message.h"
 #include "gateway/listener.h"
 #include "gateway/questions.h"
 #include "gateway/resolver.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::dns {
 
 class DnsServer {
  public:
-  DnsServer(const Executor& executor, const SocketMaker& inside, const Checkpoint& checkpoint,
+  DnsServer(const Executor& executor, const SocketMaker& inside, const RuleEnforcer& enforcer,
             const Questions& questions, Resolver& resolver, AddressBook& book, EventLog& log);
 
   /// Behind a proxy, a name that the workstation cannot look up gets a stand-in address.
@@ -25,7 +26,7 @@ class DnsServer {
   Task<std::string> answer(DnsQuery query, std::size_t limit);
   void log_denial(const DnsQuery& query, const Verdict& verdict);
 
-  const Checkpoint& checkpoint_;
+  const RuleEnforcer& enforcer_;
   const Questions& questions_;
   Resolver& resolver_;
   AddressBook& book_;
@@ -38,4 +39,4 @@ class DnsServer {
   Listener listener_;
 };
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::dns

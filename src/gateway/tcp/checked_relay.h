@@ -3,7 +3,7 @@
 
 #include "gateway/dialer.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::tcp {
 
 struct Route {
   /// The one that the client asked for, then the others of the same name to fall back on.
@@ -13,7 +13,7 @@ struct Route {
 };
 
 /// No byte that names a host reaches the server before that host has been judged.
-Task<> relay(std::shared_ptr<Connection> connection, Route route, Checkpoint& checkpoint,
-             Dialer& dialer);
+Task<> relay_checking_hosts(std::shared_ptr<Connection> connection, Route route,
+                            RuleEnforcer& enforcer, Dialer& dialer);
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::tcp

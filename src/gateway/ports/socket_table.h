@@ -9,7 +9,7 @@
 struct inet_diag_msg;
 struct inet_diag_req_v2;
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::ports {
 
 class SocketTable {
  public:
@@ -29,4 +29,4 @@ class SocketTable {
   std::uint32_t sequence_ = 0;
 };
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::ports

@@ -3,7 +3,7 @@
 
 #include "gateway/loop.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::ports {
 
 class LoginWatch {
  public:
@@ -24,4 +24,4 @@ class LoginWatch {
   bool has_logins_ = true;
 };
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::ports

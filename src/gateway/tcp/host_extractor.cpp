@@ -1,14 +1,13 @@
-#include "gateway/inspector.h"
+#include "gateway/tcp/host_extractor.h"
 
 #include <algorithm>
 
 #include "gateway/bounds.h"
-#include "gateway/tls_hello.h"
-#include "lib/base/formatting.h"
+#include "gateway/tcp/tls_hello.h"
 #include "lib/base/text.h"
 #include "lib/net/host_rule.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::tcp {
 namespace {
 
 enum class Protocol { kUndecided, kTls, kHttp, kHttp2, kOther };
@@ -56,7 +55,7 @@ bool add_host(const std::string& text, std::vector<std::string>& hosts) {
 
 }  // namespace
 
-std::optional<Finding> Inspector::next() {
+std::optional<StreamChunk> HostExtractor::next() {
   if (buffer_.size() == out_) return std::nullopt;
   switch (state_) {
     case State::kUnknown:
@@ -73,11 +72,11 @@ std::optional<Finding> Inspector::next() {
   return take(buffer_.size());
 }
 
-bool Inspector::is_holding() const {
+bool HostExtractor::is_holding() const {
   return state_ != State::kBody && buffer_.size() > std::max(out_, empty_lines(buffer_));
 }
 
-std::optional<Finding> Inspector::recognise() {
+std::optional<StreamChunk> HostExtractor::recognise() {
   switch (protocol_of(buffer_)) {
     case Protocol::kTls:
       state_ = State::kHello;
@@ -95,12 +94,12 @@ std::optional<Finding> Inspector::recognise() {
       break;
   }
   if (whole_heads_ || buffer_.size() > kMaxHeadBytes) return wait_for_more();
-  Finding finding{buffer_.substr(out_)};
+  StreamChunk chunk{buffer_.substr(out_)};
   out_ = buffer_.size();
-  return finding;
+  return chunk;
 }
 
-std::optional<Finding> Inspector::read_hello() {
+std::optional<StreamChunk> HostExtractor::read_hello() {
   const TlsHello hello = parse_tls_hello(std::string_view(buffer_).substr(0, kMaxHeadBytes));
   if (hello.status == TlsHello::Status::kIncomplete) return wait_for_more();
   std::vector<std::string> hosts;
@@ -110,12 +109,12 @@ std::optional<Finding> Inspector::read_hello() {
       (names_host && !add_host(hello.server_name, hosts))) {
     return finish("its TLS hello is malformed");
   }
-  Finding finding = finish({});
-  finding.hosts = std::move(hosts);
-  return finding;
+  StreamChunk chunk = finish({});
+  chunk.hosts = std::move(hosts);
+  return chunk;
 }
 
-std::optional<Finding> Inspector::read_head() {
+std::optional<StreamChunk> HostExtractor::read_head() {
   const std::string_view window = std::string_view(buffer_).substr(0, kMaxHeadBytes);
   const std::size_t start = empty_lines(window);
   const auto length = head_length(window.substr(start));
@@ -133,13 +132,13 @@ std::optional<Finding> Inspector::read_head() {
   may_switch_ = head->switches_protocol();
   state_ = State::kBody;
 
-  Finding finding = take(start + *length);
-  finding.hosts = std::move(hosts);
-  finding.head = std::move(head);
-  return finding;
+  StreamChunk chunk = take(start + *length);
+  chunk.hosts = std::move(hosts);
+  chunk.head = std::move(head);
+  return chunk;
 }
 
-std::optional<Finding> Inspector::read_body() {
+std::optional<StreamChunk> HostExtractor::read_body() {
   if (!request_ || request_->done()) {
     state_ = State::kUnknown;
     return next();
@@ -150,26 +149,26 @@ std::optional<Finding> Inspector::read_body() {
   return take(*used);
 }
 
-std::optional<Finding> Inspector::wait_for_more() {
+std::optional<StreamChunk> HostExtractor::wait_for_more() {
   if (buffer_.size() <= kMaxHeadBytes) return std::nullopt;
   return finish("its head is longer than " + format_bytes(kMaxHeadBytes));
 }
 
-Finding Inspector::take(std::size_t count) {
-  Finding finding{buffer_.substr(out_, count - out_)};
+StreamChunk HostExtractor::take(std::size_t count) {
+  StreamChunk chunk{buffer_.substr(out_, count - out_)};
   buffer_.erase(0, count);
   // An idle connection keeps no buffer.
   if (buffer_.empty()) buffer_.shrink_to_fit();
   out_ = 0;
-  return finding;
+  return chunk;
 }
 
-Finding Inspector::finish(std::string problem) {
+StreamChunk HostExtractor::finish(std::string problem) {
   state_ = State::kDone;
   request_.reset();
-  Finding finding = take(buffer_.size());
-  finding.problem = std::move(problem);
-  return finding;
+  StreamChunk chunk = take(buffer_.size());
+  chunk.problem = std::move(problem);
+  return chunk;
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::tcp

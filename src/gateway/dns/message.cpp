@@ -1,10 +1,10 @@
-#include "gateway/dns_message.h"
+#include "gateway/dns/message.h"
 
 #include "gateway/byte_reader.h"
 #include "lib/base/text.h"
 #include "lib/net/host_rule.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::dns {
 namespace {
 
 constexpr std::size_t kDnsHeaderSize = 12;
@@ -98,4 +98,4 @@ std::string framed_dns_message(std::string_view message) {
   return framed.append(message);
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::dns

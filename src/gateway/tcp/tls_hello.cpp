@@ -1,10 +1,10 @@
-#include "gateway/tls_hello.h"
+#include "gateway/tcp/tls_hello.h"
 
 #include <optional>
 
 #include "gateway/byte_reader.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::tcp {
 namespace {
 
 constexpr std::size_t kHandshakeRecord = 22;
@@ -59,4 +59,4 @@ TlsHello parse_tls_hello(std::string_view bytes) {
   return {Status::kIncomplete};
 }
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::tcp

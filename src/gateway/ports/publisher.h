@@ -5,11 +5,11 @@
 #include "gateway/event_log.h"
 #include "gateway/link.h"
 #include "gateway/listener.h"
-#include "gateway/login_watch.h"
-#include "gateway/socket_table.h"
-#include "lib/protocol/reports.h"
+#include "gateway/ports/login_watch.h"
+#include "gateway/ports/socket_table.h"
+#include "lib/protocol/replies.h"
 
-namespace agentuser::gateway {
+namespace agentuser::gateway::ports {
 
 class Publisher {
  public:
@@ -55,4 +55,4 @@ class Publisher {
   LoginWatch logins_;
 };
 
-}  // namespace agentuser::gateway
+}  // namespace agentuser::gateway::ports
