@@ -8,7 +8,7 @@ namespace {
 constexpr char kNotListed[] = "it is not on the allow list";
 constexpr char kPublicHost[] = "internet mode";
 
-bool covers(const net::HostRule& rule, const Destination& to) {
+bool matches_destination(const net::HostRule& rule, const Destination& to) {
   if (rule.matches(to.name)) return true;
   if (!to.address) return false;
   const auto embedded = to.address->embedded_v4();
@@ -35,7 +35,7 @@ Access::Access(const GatewayConfig& config)
 
 Verdict Access::judge(const Destination& to, const net::IpRanges& attached) const {
   for (const net::HostRule& rule : deny_) {
-    if (covers(rule, to) && rule.denies_port(to.port)) return denied_by(rule);
+    if (matches_destination(rule, to) && rule.denies_port(to.port)) return denied_by(rule);
   }
   if (to.address && net::is_local(*to.address, attached))
     return judge_local(*to.address, to, attached);
@@ -43,7 +43,7 @@ Verdict Access::judge(const Destination& to, const net::IpRanges& attached) cons
   if (!allowlist_) return {true, kPublicHost};
   for (const auto* rules : {&allow_, &preset_hosts_}) {
     for (const net::HostRule& rule : *rules) {
-      if (covers(rule, to) && rule.allows_port(to.port)) return allowed_by(rule);
+      if (matches_destination(rule, to) && rule.allows_port(to.port)) return allowed_by(rule);
     }
   }
   if (to.host().empty()) return {false, "it names no host"};

@@ -1,4 +1,4 @@
-// Every verdict of the gateway is made here.
+// Decides whether the rules allow a destination. Every verdict of the gateway is made here.
 #pragma once
 
 #include <set>
@@ -9,11 +9,11 @@
 namespace agentuser::gateway {
 
 struct Destination {
-  /// Canonical. Empty for a bare address.
+  /// The canonical host name. It is empty if the client connects to a bare address.
   std::string name;
   /// Absent before the name is looked up, and when only the upstream proxy can do that.
   std::optional<net::IpAddress> address;
-  /// Zero for a lookup.
+  /// The port is zero when only a DNS lookup is being judged.
   std::uint16_t port = 0;
   /// The provider of a stored key, which needs no `allow` rule unless it is local.
   bool is_provider = false;

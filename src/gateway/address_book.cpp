@@ -43,7 +43,7 @@ void AddressBook::remember(const std::string& name, const net::IpAddress& addres
       rewrite_file();
     }
   } catch (const SystemError&) {
-    // Clients then have to look their names up again after a restart, and no more.
+    // The only cost is that clients must look their names up again after a restart.
   }
 }
 

@@ -1,4 +1,5 @@
-// The answers that the sandbox was given, which tell what name a connection to an address is for.
+// Remembers the DNS answers that the sandbox was given, to tell which name a connection to an
+// address is meant for.
 #pragma once
 
 #include "lib/base/fd.h"
@@ -10,10 +11,11 @@ class AddressBook {
  public:
   using Time = std::chrono::steady_clock::time_point;
 
-  /// Starts from the file and adds to it, because clients keep their answers over a restart.
+  /// Loads the file and appends to it, because clients keep their DNS answers when the gateway
+  /// restarts.
   AddressBook(Fd file, Time now);
 
-  /// Call it again at each use: an entry lapses, and the least recent makes room for a new one.
+  /// Call this again at each use: entries expire, and a full book drops the least recently used.
   void remember(const std::string& name, const net::IpAddress& address, Time now);
   /// These two give the most recent first.
   [[nodiscard]] std::vector<std::string> names_of(const net::IpAddress& address, Time now) const;
@@ -26,7 +28,7 @@ class AddressBook {
     Time used;
   };
 
-  /// False if the pair was known.
+  /// Returns false if the book had this name and address already.
   bool insert(const std::string& name, const net::IpAddress& address, Time now);
   void rewrite_file();
 
@@ -36,8 +38,9 @@ class AddressBook {
   std::vector<Entry> entries_;
 };
 
-/// The answer for a name that only the upstream proxy can look up, or that the owner has yet to
-/// allow. It is reserved, and so local: nothing ever dials it.
+/// The address to answer with for a name that only the upstream proxy can look up, or that the
+/// owner has yet to allow. It lies in a reserved range, which counts as local, so the gateway never
+/// dials it.
 net::IpAddress stand_in_address(const std::string& name);
 
 }  // namespace agentuser::gateway

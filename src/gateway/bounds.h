@@ -19,7 +19,8 @@ inline constexpr std::size_t kMaxQuestions = 32;
 /// For an HTTP request's head, and for a TLS hello with its record headers.
 inline constexpr std::size_t kMaxHeadBytes = 32U << 10U;
 
-/// To finish a head or a hello once it is begun, and for a handshake with a proxy or a provider.
+/// The time allowed to finish a request head or a TLS hello once it has begun, and for a handshake
+/// with a proxy or a provider.
 inline constexpr std::chrono::seconds kHeadTimeout{30};
 inline constexpr std::chrono::seconds kDialTimeout{20};
 inline constexpr std::chrono::seconds kQuestionTimeout{30};

@@ -16,10 +16,10 @@ constexpr std::chrono::milliseconds kHeadStart{250};
 constexpr std::size_t kMaxAttempts = 8;
 
 struct Race {
-  explicit Race(const Executor& executor) : news(executor) {}
+  explicit Race(const Executor& executor) : attempt_ended(executor) {}
 
   /// Cancelled whenever an attempt ends.
-  asio::steady_timer news;
+  asio::steady_timer attempt_ended;
   std::list<Socket> attempts;
   std::size_t failures = 0;
   ErrorCode last_error;
@@ -28,7 +28,7 @@ struct Race {
 
 void start_attempt(const std::shared_ptr<Race>& race, const net::IpAddress& address,
                    std::uint16_t port) {
-  Socket& socket = race->attempts.emplace_back(race->news.get_executor());
+  Socket& socket = race->attempts.emplace_back(race->attempt_ended.get_executor());
   socket.async_connect({to_asio(address), port}, [race, &socket](const ErrorCode& error) {
     if (error) {
       ++race->failures;
@@ -36,11 +36,12 @@ void start_attempt(const std::shared_ptr<Race>& race, const net::IpAddress& addr
     } else if (race->winner == nullptr) {
       race->winner = &socket;
     }
-    race->news.cancel();
+    race->attempt_ended.cancel();
   });
 }
 
-/// The first stays first and the families take turns, since a whole family tends to fail together.
+/// Keeps the first address first and then alternates IPv4 and IPv6, since all addresses of one
+/// family tend to fail together.
 void order_attempts(std::vector<net::IpAddress>& addresses) {
   for (auto next = addresses.begin(); next != addresses.end(); ++next) {
     if (next == addresses.begin()) continue;
@@ -65,9 +66,9 @@ Task<> attach_first_to_answer(Link& link, std::vector<net::IpAddress> addresses,
       start_attempt(race, addresses[race->attempts.size()], port);
     }
     const bool more = race->attempts.size() < addresses.size();
-    race->news.expires_at(more ? Clock::now() + kHeadStart : give_up);
+    race->attempt_ended.expires_at(more ? Clock::now() + kHeadStart : give_up);
     ErrorCode woken;
-    co_await race->news.async_wait(keeping(woken));
+    co_await race->attempt_ended.async_wait(error_into(woken));
   }
 
   Socket winner = race->winner != nullptr ? std::move(*race->winner) : Socket(link.executor());
@@ -97,7 +98,7 @@ Task<std::vector<net::IpAddress>> Dialer::look_up(Connection& connection) {
     to.address = address;
     if (connection.judge(to).allowed) break;
   }
-  if (!connection.admit(to)) lookup.addresses.clear();
+  if (!connection.check_destination(to)) lookup.addresses.clear();
   co_return lookup.addresses;
 }
 
@@ -111,7 +112,7 @@ Task<> Dialer::connect(Connection& connection, std::vector<net::IpAddress> addre
   co_await attach_first_to_answer(connection, addresses, to.port, peer);
   // The rules may have changed meanwhile, and later changes must see the address that won.
   to.address = from_asio(connection.server().remote_endpoint().address());
-  if (!connection.admit(to)) connection.reset();
+  if (!connection.check_destination(to)) connection.reset();
 }
 
 Task<> Dialer::connect_proxy(Connection& connection) {
@@ -133,12 +134,12 @@ Task<> Dialer::connect_tunnel(Connection& connection, std::string host) {
   const Deadline deadline(connection.executor(), kHeadTimeout, [&proxy] { proxy.close(); });
   const std::string text = request.str();
   ErrorCode error;
-  co_await asio::async_write(proxy, asio::buffer(text), keeping(error));
-  // A byte at a time, since what follows the reply is the server's and must stay in the socket.
+  co_await asio::async_write(proxy, asio::buffer(text), error_into(error));
+  // Read one byte at a time: what follows the reply is the server's, and must stay in the socket.
   std::string reply;
   while (!error && !reply.ends_with("\n\r\n") && !reply.ends_with("\n\n")) {
     char byte = 0;
-    co_await asio::async_read(proxy, asio::buffer(&byte, 1), keeping(error));
+    co_await asio::async_read(proxy, asio::buffer(&byte, 1), error_into(error));
     reply += byte;
     if (reply.size() > kMaxHeadBytes) error = asio::error::message_size;
   }

@@ -14,18 +14,18 @@ class Dialer {
 
   void set_proxy(const std::optional<std::string>& url);
   [[nodiscard]] bool has_proxy() const { return proxy_.has_value(); }
-  /// Local addresses that are allowed are dialled directly.
+  /// True if a proxy is set, except for a local address, which is dialled directly.
   bool goes_through_proxy(const Destination& to);
 
-  /// The addresses of the connection's name. The first that is allowed becomes its destination; if
-  /// it has some and none is, the connection is denied.
+  /// Looks up the connection's name. The first allowed address becomes its destination. If the name
+  /// has addresses and none is allowed, the connection is denied.
   Task<std::vector<net::IpAddress>> look_up(Connection& connection);
   /// Tries those of the addresses that the rules allow for the connection's name and port, in
   /// order and overlapping, and attaches the first that answers.
   Task<> connect(Connection& connection, std::vector<net::IpAddress> addresses);
-  /// Attaches the proxy itself, for requests that `address_to_proxy` has rewritten.
+  /// Connects to the proxy itself, for requests that `address_to_proxy` has rewritten.
   Task<> connect_proxy(Connection& connection);
-  /// Attaches a tunnel through the proxy to `host`, on the connection's port.
+  /// Opens a CONNECT tunnel through the proxy to `host`, on the connection's port.
   Task<> connect_tunnel(Connection& connection, std::string host);
 
  private:

@@ -7,8 +7,8 @@ constexpr std::chrono::seconds kFloodPeriod{5};
 
 }  // namespace
 
-void EventLog::record(const Occurrence& occurrence) {
-  if (const auto event = filter_.add(occurrence)) journal::record_event(agent_, *event);
+void EventLog::record(const PendingEvent& pending) {
+  if (const auto event = filter_.add(pending)) journal::record_event(agent_, *event);
   if (!period_) period_.emplace(executor_, kFloodPeriod, [this] { flush(); });
 }
 

@@ -10,7 +10,7 @@ class EventLog {
  public:
   EventLog(Executor executor, uid_t agent) : executor_(std::move(executor)), agent_(agent) {}
 
-  void record(const Occurrence& occurrence);
+  void record(const PendingEvent& pending);
   void flush();
 
  private:

@@ -20,7 +20,7 @@ journal::Event with_traffic(journal::Event event, const std::optional<Traffic>& 
 
 }  // namespace
 
-Occurrence connection_occurrence(const Destination& to, const Verdict& verdict, Traffic traffic) {
+PendingEvent connection_event(const Destination& to, const Verdict& verdict, Traffic traffic) {
   const std::string word = verdict.allowed ? "allowed" : "denied";
   const std::string what =
       to.port == 0 ? "a lookup of " + to.host() : net::host_and_port(to.host(), to.port);
@@ -36,25 +36,25 @@ Occurrence connection_occurrence(const Destination& to, const Verdict& verdict, 
   return {std::move(event), std::move(general), traffic};
 }
 
-Occurrence port_occurrence(journal::Event event) {
+PendingEvent port_event(journal::Event event) {
   return {std::move(event), {"port", "other changes and refusals of ports"}};
 }
 
-std::optional<journal::Event> FloodFilter::add(const Occurrence& occurrence) {
-  const std::string& message = occurrence.event.message;
-  std::size_t& written = written_[occurrence.general.message];
+std::optional<journal::Event> FloodFilter::add(const PendingEvent& pending) {
+  const std::string& message = pending.event.message;
+  std::size_t& written = written_[pending.general.message];
   if (written < kMaxEntries && written_[message]++ < kMaxAlikeEntries) {
     ++written;
-    return with_traffic(occurrence.event, occurrence.traffic);
+    return with_traffic(pending.event, pending.traffic);
   }
   const bool has_room = summaries_.size() < kMaxSummaries || summaries_.contains(message);
-  const journal::Event& event = has_room ? occurrence.event : occurrence.general;
+  const journal::Event& event = has_room ? pending.event : pending.general;
   Summary& summary = summaries_[event.message];
   if (summary.count++ == 0) summary.event = event;
-  if (occurrence.traffic) {
+  if (pending.traffic) {
     const Traffic before = summary.traffic.value_or(Traffic{});
-    summary.traffic = Traffic{before.sent + occurrence.traffic->sent,
-                              before.received + occurrence.traffic->received};
+    summary.traffic =
+        Traffic{before.sent + pending.traffic->sent, before.received + pending.traffic->received};
   }
   return std::nullopt;
 }

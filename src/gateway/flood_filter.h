@@ -10,33 +10,34 @@
 namespace agentuser::gateway {
 
 struct Traffic {
-  /// From the sandbox, and to it.
+  /// Bytes sent by the sandbox, and bytes received by it.
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
 };
 
 /// Something to log, before it is known whether it gets an entry of its own.
-struct Occurrence {
-  /// Occurrences are alike if these have the same message.
+struct PendingEvent {
+  /// Two events are alike if they have the same message.
   journal::Event event;
-  /// Stands for it when there are too many unlike ones to tell apart.
+  /// This is counted in place of `event` when there are too many different events to list.
   journal::Event general;
   std::optional<Traffic> traffic;
 };
 
-Occurrence connection_occurrence(const Destination& to, const Verdict& verdict, Traffic traffic);
-Occurrence port_occurrence(journal::Event event);
+PendingEvent connection_event(const Destination& to, const Verdict& verdict, Traffic traffic);
+PendingEvent port_event(journal::Event event);
 
-/// Works in periods, which the caller ends.
+/// Limits the entries of each period. The caller decides when a period ends.
 class FloodFilter {
  public:
-  /// In one period, and for each general event: allowed connections cannot crowd out denials.
+  /// The limits hold for one period. The first counts each general event separately, so that
+  /// allowed connections cannot crowd out denials.
   static constexpr std::size_t kMaxEntries = 100;
   static constexpr std::size_t kMaxAlikeEntries = 10;
   static constexpr std::size_t kMaxSummaries = 32;
 
   /// The entry to write now, or none if it is kept for a summary.
-  std::optional<journal::Event> add(const Occurrence& occurrence);
+  std::optional<journal::Event> add(const PendingEvent& pending);
   /// The summaries, each with a count.
   std::vector<journal::Event> end_period();
 

@@ -117,7 +117,7 @@ std::string RequestHead::str() const {
 }
 
 std::optional<std::size_t> head_length(std::string_view bytes) {
-  // Bare line feeds end a head too, which is then refused at once and not waited on.
+  // Bare line feeds end a head too, so that such a head is refused at once instead of timing out.
   for (std::size_t at = bytes.find('\n'); at != std::string_view::npos;
        at = bytes.find('\n', at + 1)) {
     if (bytes.substr(at).starts_with("\n\r\n")) return at + 3;

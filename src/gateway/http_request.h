@@ -27,8 +27,9 @@ struct RequestHead {
   [[nodiscard]] bool switches_protocol() const;
   /// The target without any scheme and host.
   [[nodiscard]] std::string path() const;
-  /// Every host that a server might go by, without its port: Host, then the target's. An empty one
-  /// stands for a request that names none. No value if the head is ambiguous.
+  /// Returns every host that a server might route by, without its port: the Host field's, then the
+  /// target's. An empty string means that the request names none. There is no value if the head is
+  /// ambiguous.
   [[nodiscard]] std::optional<std::vector<std::string>> hosts() const;
   [[nodiscard]] std::string str() const;
 };
@@ -36,7 +37,7 @@ struct RequestHead {
 /// The length of the head that `bytes` start with, if its blank line has come.
 std::optional<std::size_t> head_length(std::string_view bytes);
 
-/// Follows one request.
+/// Parses one request: its head first, and then its body.
 class RequestParser {
  public:
   RequestParser();

@@ -14,8 +14,9 @@ namespace {
 constexpr int kPipeBytes = 256 << 10;
 constexpr std::size_t kMaxSparePipes = 4;
 constexpr std::size_t kReadBytes = 16U << 10U;
-/// After one side stops taking bytes, its last words, often an error message, get this long.
-constexpr std::chrono::seconds kLastWordsTimeout{2};
+/// After one side stops taking bytes, what it still sends, often an error message, is relayed until
+/// it has been idle for this long.
+constexpr std::chrono::seconds kDrainTimeout{2};
 
 /// Only a direction with bytes under way holds a pipe, so idle connections cost none.
 std::vector<Pipe>& spare_pipes() {
@@ -26,7 +27,7 @@ std::vector<Pipe>& spare_pipes() {
 Pipe borrow_pipe() {
   if (spare_pipes().empty()) {
     Pipe pipe = make_pipe();
-    // Refused once this uid holds a lot; a small pipe is only slower.
+    // The kernel refuses this once the uid has many pipe pages. A small pipe is only slower.
     fcntl(pipe.write.get(), F_SETPIPE_SZ, kPipeBytes);
     return pipe;
   }
@@ -44,7 +45,7 @@ ssize_t move_bytes(int from, int to, ssize_t count) {
                 SPLICE_F_MOVE | SPLICE_F_NONBLOCK);
 }
 
-/// Not through Asio, which would undo it before closing.
+/// This calls setsockopt() directly, because Asio would clear the option before closing.
 void reset_on_close(Socket& socket, bool on) {
   const linger option{on ? 1 : 0, 0};
   setsockopt(socket.native_handle(), SOL_SOCKET, SO_LINGER, &option, sizeof option);
@@ -82,7 +83,8 @@ void Link::attach(Socket server) {
 }
 
 Task<std::string> Link::read_client() {
-  // One thread, and nothing is awaited between filling it and copying from it.
+  // One buffer is enough: there is one thread, and nothing is awaited between filling the buffer
+  // and copying from it.
   static std::array<char, kReadBytes> buffer;
   ErrorCode error;
   std::size_t size = 0;
@@ -99,8 +101,8 @@ Task<std::string> Link::read_client() {
 
 Task<bool> Link::write_server(std::string_view bytes) {
   ErrorCode error;
-  traffic_.sent += co_await asio::async_write(server_, asio::buffer(bytes), keeping(error));
-  if (error) reset_when_idle(kLastWordsTimeout);
+  traffic_.sent += co_await asio::async_write(server_, asio::buffer(bytes), error_into(error));
+  if (error) reset_when_idle(kDrainTimeout);
   co_return !error;
 }
 
@@ -124,7 +126,7 @@ Task<> Link::pump(Direction direction) {
         } else if (errno == EAGAIN) {
           co_await to.async_wait(Socket::wait_write, asio::use_awaitable);
         } else {
-          reset_when_idle(kLastWordsTimeout);
+          reset_when_idle(kDrainTimeout);
           co_return;
         }
       }
@@ -153,12 +155,12 @@ void Link::reset() {
   server_.close(ignored);
 }
 
-void Link::reset_when_idle(Clock::duration patience) {
-  idle_.emplace(executor(), patience, [this, patience, before = traffic_] {
+void Link::reset_when_idle(Clock::duration timeout) {
+  idle_.emplace(executor(), timeout, [this, timeout, before = traffic_] {
     if (before.sent == traffic_.sent && before.received == traffic_.received) {
       reset();
     } else {
-      reset_when_idle(patience);
+      reset_when_idle(timeout);
     }
   });
 }

@@ -35,7 +35,7 @@ class Link {
   void reset();
 
  private:
-  void reset_when_idle(Clock::duration patience);
+  void reset_when_idle(Clock::duration timeout);
 
   Socket client_;
   Socket server_;
@@ -44,7 +44,7 @@ class Link {
   std::optional<Deadline> idle_;
 };
 
-/// Pumps one direction beside the caller, keeping the link alive for it.
+/// Pumps one direction in a task of its own, which keeps the link alive.
 void spawn_pump(const std::shared_ptr<Link>& link, Link::Direction direction);
 
 }  // namespace agentuser::gateway

@@ -32,7 +32,7 @@ Fd bound_socket(const SocketMaker& make, int type, const net::IpAddress& address
                 std::uint16_t port) {
   Fd socket = make(address.is_v4() ? AF_INET : AF_INET6, type, 0);
   const int on = 1;
-  // For TCP this passes over the remains of closed connections, and never over a listener.
+  // SO_REUSEADDR lets bind() ignore connections in TIME_WAIT, but never a live listener.
   if (type == SOCK_STREAM) setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   const asio::ip::tcp::endpoint endpoint(to_asio(address), port);
   const std::string name = net::host_and_port(address.str(), port);
@@ -77,7 +77,7 @@ Task<> Listener::accept_all(Acceptor acceptor, Handler handler) {
   while (acceptor->is_open()) {
     ErrorCode error;
     Socket client(acceptor->get_executor());
-    co_await acceptor->async_accept(client, keeping(error));
+    co_await acceptor->async_accept(client, error_into(error));
     if (!acceptor->is_open()) break;
     if (error) {
       // Out of descriptors or memory, most likely.

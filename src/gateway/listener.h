@@ -27,11 +27,11 @@ class Listener {
  public:
   using Handler = std::function<void(Socket)>;
 
-  /// On one address. Throws SystemError.
+  /// Listens on one address. Throws SystemError.
   Listener(const Executor& executor, const SocketMaker& make, const net::IpAddress& address,
            std::uint16_t port, const Handler& handler);
-  /// On both loopback addresses or not at all, so that "localhost" cannot lead to another program.
-  /// Port 0 picks one.
+  /// Listens on both loopback addresses or on neither, so that "localhost" cannot lead to another
+  /// program. Port 0 picks a free port.
   Listener(const Executor& executor, const SocketMaker& make, std::uint16_t port,
            const Handler& handler);
   Listener(const Listener&) = delete;

@@ -41,7 +41,8 @@ asio::ip::address to_asio(const net::IpAddress& address) {
 
 Deadline::Deadline(const Executor& executor, Clock::duration after, std::function<void()> action)
     : timer_(executor, after), action_(std::make_shared<std::function<void()>>(std::move(action))) {
-  // A wait that has expired can no longer be cancelled, so its result is not what decides.
+  // Asio cannot cancel a wait that has already expired, so the handler checks whether the Deadline
+  // still exists.
   timer_.async_wait([pending = std::weak_ptr(action_)](const ErrorCode&) {
     if (const auto due = pending.lock()) (*due)();
   });

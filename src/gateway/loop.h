@@ -1,4 +1,4 @@
-// The gateway is one thread of coroutines on Asio. These are the few shapes that they all use.
+// The gateway is one thread of coroutines on Asio. These are the types and helpers that they share.
 #pragma once
 
 // Boost 1.74 uses std::exchange without including it.
@@ -29,11 +29,13 @@ using Socket = asio::ip::tcp::socket;
 using Clock = std::chrono::steady_clock;
 using ErrorCode = boost::system::error_code;
 
-/// Runs beside the caller. An exception ends that task alone.
+/// Starts a task that runs alongside the caller. An exception ends only that task.
 void spawn(const Executor& executor, Task<> task);
 
 /// Awaits an operation, leaving its failure in `error` and not throwing it.
-inline auto keeping(ErrorCode& error) { return asio::redirect_error(asio::use_awaitable, error); }
+inline auto error_into(ErrorCode& error) {
+  return asio::redirect_error(asio::use_awaitable, error);
+}
 
 net::IpAddress from_asio(const asio::ip::address& address);
 asio::ip::address to_asio(const net::IpAddress& address);
@@ -54,19 +56,19 @@ class Deadline {
 /// Counts what is in progress, up to a limit.
 class Quota {
  public:
-  /// Gives its place back when the last copy goes.
-  using Place = std::shared_ptr<const int>;
+  /// A slot is free again when its last copy is destroyed.
+  using Slot = std::shared_ptr<const int>;
 
   explicit Quota(std::size_t limit) : limit_(limit) {}
 
   /// Null when the limit is reached.
-  [[nodiscard]] Place take() const {
-    return static_cast<std::size_t>(places_.use_count()) > limit_ ? nullptr : places_;
+  [[nodiscard]] Slot take() const {
+    return static_cast<std::size_t>(slots_.use_count()) > limit_ ? nullptr : slots_;
   }
 
  private:
   std::size_t limit_;
-  Place places_ = std::make_shared<const int>();
+  Slot slots_ = std::make_shared<const int>();
 };
 
 }  // namespace agentuser::gateway

@@ -32,7 +32,7 @@ GatewayConfig read_gateway_config(const std::string& directory) {
 }
 
 /// A file in memory that systemd keeps for the next gateway, should this one die.
-Fd lasting_file() {
+Fd file_kept_across_restarts() {
   if (sd_listen_fds(1) == 1) return Fd(SD_LISTEN_FDS_START);
   Fd file = memory_file("");
   const int number = file.get();
@@ -82,7 +82,7 @@ class Gateway {
         log_(executor, config.agent),
         enforcer_(Access(config), log_),
         questions_(executor, config.agent, enforcer_),
-        book_(lasting_file(), Clock::now()),
+        book_(file_kept_across_restarts(), Clock::now()),
         resolver_(executor),
         dialer_(enforcer_, resolver_),
         dns_(executor, inside, enforcer_, questions_, resolver_, book_, log_),
@@ -96,7 +96,7 @@ class Gateway {
     enforcer_.enforce(Access(config));
     questions_.reconsider();
     dialer_.set_proxy(config.upstream_proxy);
-    resolver_.set_impatient(dialer_.has_proxy());
+    resolver_.set_short_timeouts(dialer_.has_proxy());
     dns_.set_proxied(dialer_.has_proxy());
     outbound_.update_localhost_ports();
     keys_.configure(config.keys);
@@ -147,8 +147,8 @@ void serve_signals(asio::signal_set& signals, Gateway& gateway, asio::io_context
   });
 }
 
-/// Exits without unwinding: suspended tasks refer to the gateway, and it to the loop that holds
-/// them.
+/// Exits without unwinding, because no order of destruction is safe: suspended tasks refer to the
+/// gateway, and the gateway refers to the loop that holds them.
 [[noreturn]] void run_gateway(const std::string& directory, const std::string& runtime) {
   check(prctl(PR_SET_DUMPABLE, 0), "protect the gateway's memory");
   std::signal(SIGPIPE, SIG_IGN);

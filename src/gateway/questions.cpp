@@ -11,7 +11,8 @@ namespace {
 constexpr std::chrono::milliseconds kExpiryInterval{250};
 constexpr char kNobodyWatches[] = "it is not on the allow list, and nobody is watching";
 
-/// From the clock, so that a late answer to the last gateway's question fits none of this one's.
+/// Ids start from the clock, so that a late answer to a question of the previous gateway matches
+/// none of this one's.
 std::uint64_t first_question_id() {
   const auto uptime = Clock::now().time_since_epoch();
   return static_cast<std::uint64_t>(uptime / std::chrono::microseconds(1));
@@ -30,9 +31,9 @@ bool Questions::is_watched() const { return agentuser::is_watched(agent_); }
 Task<bool> Questions::ask(Connection& connection, Destination to) {
   std::string refusal = kNobodyWatches;
   if (is_watched()) {
-    if (const std::shared_ptr<Open> question = find_or_add(to)) {
+    if (const std::shared_ptr<OpenQuestion> question = find_or_add(to)) {
       ErrorCode woken;
-      co_await question->ended.async_wait(keeping(woken));
+      co_await question->ended.async_wait(error_into(woken));
       if (question->granted) connection.grant(to);
       refusal = question->refusal;
     } else {
@@ -40,21 +41,21 @@ Task<bool> Questions::ask(Connection& connection, Destination to) {
     }
   }
   Verdict verdict = connection.judge(to);
-  if (!verdict.askable) co_return connection.admit(to);
+  if (!verdict.askable) co_return connection.check_destination(to);
   if (!refusal.empty()) verdict.reason = refusal;
   connection.deny(to, verdict);
   co_return false;
 }
 
-std::shared_ptr<Questions::Open> Questions::find_or_add(const Destination& to) {
+std::shared_ptr<Questions::OpenQuestion> Questions::find_or_add(const Destination& to) {
   for (const auto& question : open_) {
     if (question->to.host() == to.host() && question->to.port == to.port) return question;
   }
   if (open_.size() >= kMaxQuestions) return nullptr;
   if (open_.empty()) next_expiry_.emplace(executor_, kExpiryInterval, [this] { expire(); });
-  return open_.emplace_back(
-      std::make_shared<Open>(Open{next_id_++, to, Clock::now() + kQuestionTimeout,
-                                  asio::steady_timer(executor_, Clock::time_point::max())}));
+  return open_.emplace_back(std::make_shared<OpenQuestion>(
+      OpenQuestion{next_id_++, to, Clock::now() + kQuestionTimeout,
+                   asio::steady_timer(executor_, Clock::time_point::max())}));
 }
 
 std::vector<Question> Questions::waiting() const {
@@ -64,7 +65,7 @@ std::vector<Question> Questions::waiting() const {
 }
 
 void Questions::answer(std::uint64_t id, bool allow) {
-  end_if([&](Open& question) {
+  end_if([&](OpenQuestion& question) {
     if (question.id != id) return false;
     question.granted = allow;
     if (!allow) question.refusal = "the owner refused it";
@@ -73,12 +74,12 @@ void Questions::answer(std::uint64_t id, bool allow) {
 }
 
 void Questions::reconsider() {
-  end_if([this](const Open& question) { return !enforcer_.judge(question.to).askable; });
+  end_if([this](const OpenQuestion& question) { return !enforcer_.judge(question.to).askable; });
 }
 
 void Questions::expire() {
   const bool watched = is_watched();
-  end_if([watched](Open& question) {
+  end_if([watched](OpenQuestion& question) {
     if (!watched) {
       question.refusal = kNobodyWatches;
     } else if (Clock::now() >= question.give_up) {
@@ -89,8 +90,8 @@ void Questions::expire() {
   if (!open_.empty()) next_expiry_.emplace(executor_, kExpiryInterval, [this] { expire(); });
 }
 
-void Questions::end_if(const std::function<bool(Open&)>& decide) {
-  open_.remove_if([&](const std::shared_ptr<Open>& question) {
+void Questions::end_if(const std::function<bool(OpenQuestion&)>& decide) {
+  open_.remove_if([&](const std::shared_ptr<OpenQuestion>& question) {
     if (!decide(*question)) return false;
     question->ended.expires_at(Clock::now());
     return true;

@@ -25,7 +25,7 @@ class Questions {
   void reconsider();
 
  private:
-  struct Open {
+  struct OpenQuestion {
     std::uint64_t id;
     Destination to;
     Clock::time_point give_up;
@@ -36,16 +36,16 @@ class Questions {
     std::string refusal;
   };
 
-  std::shared_ptr<Open> find_or_add(const Destination& to);
+  std::shared_ptr<OpenQuestion> find_or_add(const Destination& to);
   /// `decide` is given each open question, and returns true for those that end.
-  void end_if(const std::function<bool(Open&)>& decide);
+  void end_if(const std::function<bool(OpenQuestion&)>& decide);
   void expire();
 
   Executor executor_;
   uid_t agent_;
   RuleEnforcer& enforcer_;
   std::uint64_t next_id_;
-  std::list<std::shared_ptr<Open>> open_;
+  std::list<std::shared_ptr<OpenQuestion>> open_;
   std::optional<Deadline> next_expiry_;
 };
 

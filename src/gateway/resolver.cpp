@@ -19,11 +19,11 @@ constexpr std::size_t kMaxAddressesPerName = 64;
 /// A c-ares channel for one lookup. Its sockets come and go, so Asio watches an epoll set of them.
 class Channel {
  public:
-  Channel(const Executor& executor, const std::string& name, bool impatient)
+  Channel(const Executor& executor, const std::string& name, bool short_timeouts)
       : sockets_(executor, check(epoll_create1(EPOLL_CLOEXEC), "watch name servers")) {
     ares_options options{};
-    options.timeout = impatient ? 1000 : 2000;
-    options.tries = impatient ? 1 : 2;
+    options.timeout = short_timeouts ? 1000 : 2000;
+    options.tries = short_timeouts ? 1 : 2;
     options.sock_state_cb = on_socket_change;
     options.sock_state_cb_data = this;
     int given = ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_SOCK_STATE_CB;
@@ -52,7 +52,8 @@ class Channel {
           std::chrono::seconds(wait.tv_sec) + std::chrono::microseconds(wait.tv_usec),
           [this] { sockets_.cancel(); });
       ErrorCode cancelled;
-      co_await sockets_.async_wait(asio::posix::stream_descriptor::wait_read, keeping(cancelled));
+      co_await sockets_.async_wait(asio::posix::stream_descriptor::wait_read,
+                                   error_into(cancelled));
 
       epoll_event event{};
       epoll_wait(sockets_.native_handle(), &event, 1, 0);
@@ -108,24 +109,24 @@ Task<Lookup> Resolver::addresses(std::string name) {
     result.addresses.push_back(*literal);
     co_return result;
   }
-  std::shared_ptr<Shared> shared;
+  std::shared_ptr<SharedLookup> shared;
   if (const auto begun = in_progress_.find(name); begun != in_progress_.end()) {
     shared = begun->second;
-  } else if (Quota::Place place = lookups_.take()) {
-    shared = in_progress_[name] = std::make_shared<Shared>(executor_);
-    spawn(executor_, look_up(name, shared, std::move(place)));
+  } else if (Quota::Slot slot = lookups_.take()) {
+    shared = in_progress_[name] = std::make_shared<SharedLookup>(executor_);
+    spawn(executor_, look_up(name, shared, std::move(slot)));
   } else {
     co_return result;
   }
   ErrorCode woken;
-  co_await shared->ready.async_wait(keeping(woken));
+  co_await shared->ready.async_wait(error_into(woken));
   co_return shared->result;
 }
 
-Task<> Resolver::look_up(std::string name, std::shared_ptr<Shared> shared,
-                         [[maybe_unused]] Quota::Place place) {
+Task<> Resolver::look_up(std::string name, std::shared_ptr<SharedLookup> shared,
+                         [[maybe_unused]] Quota::Slot slot) {
   try {
-    Channel channel(executor_, name, impatient_);
+    Channel channel(executor_, name, short_timeouts_);
     ares_addrinfo_hints hints{};
     hints.ai_flags = ARES_AI_NOSORT;
     hints.ai_family = AF_UNSPEC;
@@ -133,7 +134,7 @@ Task<> Resolver::look_up(std::string name, std::shared_ptr<Shared> shared,
     ares_getaddrinfo(channel.get(), name.c_str(), nullptr, &hints, on_addresses, &shared->result);
     co_await channel.run();
   } catch (const std::exception&) {
-    // Those who wait get a server failure.
+    // The waiting callers get the default result, which is a server failure.
   }
   in_progress_.erase(name);
   shared->ready.expires_at(Clock::time_point::min());
@@ -141,8 +142,8 @@ Task<> Resolver::look_up(std::string name, std::shared_ptr<Shared> shared,
 
 Task<std::string> Resolver::records(std::string name, DnsType type) {
   std::string reply;
-  if (const Quota::Place place = lookups_.take()) {
-    Channel channel(executor_, name, impatient_);
+  if (const Quota::Slot slot = lookups_.take()) {
+    Channel channel(executor_, name, short_timeouts_);
     ares_query(channel.get(), name.c_str(), kDnsInternetClass, static_cast<int>(type), on_records,
                &reply);
     co_await channel.run();

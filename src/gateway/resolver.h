@@ -21,29 +21,29 @@ class Resolver {
  public:
   explicit Resolver(Executor executor) : executor_(std::move(executor)) {}
 
-  /// Both families. Lookups of one name that overlap share their queries.
+  /// Returns IPv4 and IPv6 addresses. Concurrent lookups of one name share their queries.
   Task<Lookup> addresses(std::string name);
   /// A server's reply for any other type of record; empty if there is none.
   Task<std::string> records(std::string name, DnsType type);
 
   /// Behind a proxy the name servers may never answer for outside names.
-  void set_impatient(bool impatient) { impatient_ = impatient; }
+  void set_short_timeouts(bool short_timeouts) { short_timeouts_ = short_timeouts; }
 
  private:
-  struct Shared {
-    explicit Shared(const Executor& executor) : ready(executor, Clock::time_point::max()) {}
+  struct SharedLookup {
+    explicit SharedLookup(const Executor& executor) : ready(executor, Clock::time_point::max()) {}
 
     /// Expires when the result is there.
     asio::steady_timer ready;
     Lookup result;
   };
 
-  Task<> look_up(std::string name, std::shared_ptr<Shared> shared, Quota::Place place);
+  Task<> look_up(std::string name, std::shared_ptr<SharedLookup> shared, Quota::Slot slot);
 
   Executor executor_;
-  bool impatient_ = false;
+  bool short_timeouts_ = false;
   Quota lookups_{kMaxUpstreamLookups};
-  std::map<std::string, std::shared_ptr<Shared>> in_progress_;
+  std::map<std::string, std::shared_ptr<SharedLookup>> in_progress_;
 };
 
 }  // namespace agentuser::gateway

@@ -11,7 +11,8 @@ RuleEnforcer::RuleEnforcer(Access access, EventLog& log)
     : access_(std::move(access)), log_(log), address_changes_(net::open_address_monitor()) {}
 
 const net::IpRanges& RuleEnforcer::attached() {
-  // Forgotten first, so that a failure to read the new ranges does not leave the old in force.
+  // The old ranges are dropped first, so that they do not stay in force if reading the new ones
+  // fails.
   if (net::drain_notifications(address_changes_.get())) attached_.reset();
   if (!attached_) attached_ = net::attached_ranges();
   return *attached_;
@@ -37,8 +38,8 @@ void RuleEnforcer::close_all() {
   }
 }
 
-Connection::Connection(RuleEnforcer& enforcer, Socket client, Quota::Place place)
-    : Link(std::move(client)), enforcer_(enforcer), place_(std::move(place)) {
+Connection::Connection(RuleEnforcer& enforcer, Socket client, Quota::Slot slot)
+    : Link(std::move(client)), enforcer_(enforcer), slot_(std::move(slot)) {
   enforcer_.open_.insert(this);
 }
 
@@ -55,7 +56,7 @@ Verdict Connection::judge(const Destination& to) {
   return same ? Verdict{true, "the owner allowed it once"} : verdict;
 }
 
-bool Connection::admit(const Destination& to) {
+bool Connection::check_destination(const Destination& to) {
   if (logged_) return false;
   if (verdict_.allowed && !dialled_ && to.name != destination_.name &&
       std::ranges::count(known_names_, to.name) == 0) {
@@ -77,7 +78,7 @@ void Connection::log_once() {
   if (std::exchange(logged_, true) || verdict_.reason.empty()) return;
   const bool is_disguised = verdict_.allowed && dialled_ && !dialled_->name.empty();
   enforcer_.log_.record(
-      connection_occurrence(is_disguised ? *dialled_ : destination_, verdict_, traffic()));
+      connection_event(is_disguised ? *dialled_ : destination_, verdict_, traffic()));
 }
 
 }  // namespace agentuser::gateway

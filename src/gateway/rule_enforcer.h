@@ -1,4 +1,5 @@
-// The rules in force, and the outward connections that they bind.
+// Holds the current rules and every open outward connection, so that a change to the rules reaches
+// those connections too.
 #pragma once
 
 #include "gateway/event_log.h"
@@ -14,7 +15,7 @@ class RuleEnforcer {
   RuleEnforcer(Access access, EventLog& log);
 
   [[nodiscard]] const Access& access() const { return access_; }
-  /// As it is at this moment.
+  /// The workstation's own addresses and subnets, read again whenever they have changed.
   const net::IpRanges& attached();
   Verdict judge(const Destination& to) { return access_.judge(to, attached()); }
 
@@ -36,19 +37,20 @@ class RuleEnforcer {
 /// A connection from the sandbox. It is logged once: when it is denied, or else when it ends.
 class Connection : public Link {
  public:
-  Connection(RuleEnforcer& enforcer, Socket client, Quota::Place place);
+  Connection(RuleEnforcer& enforcer, Socket client, Quota::Slot slot);
   ~Connection() override;
 
-  /// By the rules, and by the owner's answer for this connection.
+  /// Judges `to` by the rules, and by any answer that the owner gave for this connection.
   Verdict judge(const Destination& to);
-  /// The owner's answer: allows that name, or that bare address, where the rules would ask.
+  /// Records that the owner allowed this name, or this bare address, for this connection.
   void grant(const Destination& to) { granted_ = to; }
-  /// The names that were looked up to its address. The client may go on to claim another.
+  /// Sets the names that resolved to the connection's address. The client may later claim another.
   void set_known_names(std::vector<std::string> names) { known_names_ = std::move(names); }
-  /// Makes `to` its destination, if the rules allow that. Otherwise it is denied.
-  bool admit(const Destination& to);
+  /// Makes `to` the connection's destination and judges it. Returns false if the connection is
+  /// denied, and logs the denial.
+  bool check_destination(const Destination& to);
   void deny(const Destination& to, Verdict verdict);
-  /// Adds to the log entry of an allowed connection why it came to nothing.
+  /// Adds to the log entry of an allowed connection the reason why it failed.
   void note_failure(const std::string& cause) { verdict_.reason += ", but " + cause; }
 
   [[nodiscard]] const Destination& destination() const { return destination_; }
@@ -60,10 +62,11 @@ class Connection : public Link {
   void log_once();
 
   RuleEnforcer& enforcer_;
-  Quota::Place place_;
+  Quota::Slot slot_;
   Destination destination_;
   std::vector<std::string> known_names_;
-  /// Where it really leads, once its client has claimed a name that is not known to be there.
+  /// The destination that was really dialled. It is set once the client claims a name that is not
+  /// known to resolve to that address.
   std::optional<Destination> dialled_;
   std::optional<Destination> granted_;
   Verdict verdict_;

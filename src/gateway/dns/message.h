@@ -1,4 +1,4 @@
-// The questions that a sandbox asks, and the replies to them.
+// Parses the sandbox's DNS queries and builds the replies.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +14,7 @@ inline constexpr std::size_t kDnsStreamLimit = 65535;
 struct DnsQuery {
   std::uint16_t id = 0;
   DnsType type = DnsType::kA;
-  /// Canonical. Empty if the name asked for is no host name.
+  /// The canonical name. It is empty if the name asked for is not a valid host name.
   std::string name;
   /// The question as it was sent, since clients check that its letter case comes back.
   std::string question;
@@ -32,7 +32,7 @@ std::string dns_reply(const DnsQuery& query, DnsCode code,
 /// `limit` tells the client to ask again over TCP.
 std::string relayed_dns_reply(const DnsQuery& query, std::string reply, std::size_t limit);
 
-/// With the length that precedes a message on TCP.
+/// Returns the message with the length prefix that DNS uses over TCP.
 std::string framed_dns_message(std::string_view message);
 
 }  // namespace agentuser::gateway::dns

@@ -22,7 +22,8 @@ bool has_route_to(const Executor& executor, const net::IpAddress& address) {
   return !error;
 }
 
-/// Inside, every connect() succeeds at first, so a client would never fall back to IPv4 by itself.
+/// Drops the IPv6 addresses that the workstation has no route to. Inside the sandbox every
+/// connect() succeeds at first, so a client would never fall back to IPv4 by itself.
 void drop_unreachable_v6(const Executor& executor, std::vector<net::IpAddress>& addresses) {
   if (std::ranges::none_of(addresses, &net::IpAddress::is_v4)) return;
   std::erase_if(addresses, [&](const net::IpAddress& address) {
@@ -39,7 +40,8 @@ std::optional<std::string> fixed_reply(const DnsQuery& query) {
       query.name.ends_with(".ip6.arpa")) {
     return dns_reply(query, DnsCode::kNoSuchName);
   }
-  // These would give addresses that are not in the book, and keys that hide the server name.
+  // These records would give addresses that are not in the address book, and keys that encrypt the
+  // TLS server name.
   if (query.type == DnsType::kHttps || query.type == DnsType::kSvcb ||
       query.type == DnsType::kAny) {
     return dns_reply(query, DnsCode::kNoError);
@@ -60,8 +62,8 @@ DnsServer::DnsServer(const Executor& executor, const SocketMaker& inside,
       datagrams_(executor, asio::ip::udp::v4(),
                  bound_socket(inside, SOCK_DGRAM, sandbox_resolver(), kDnsPort).release()),
       listener_(executor, inside, sandbox_resolver(), kDnsPort, [this](Socket client) {
-        if (Quota::Place place = streams_.take()) {
-          spawn(datagrams_.get_executor(), serve_stream(std::move(client), std::move(place)));
+        if (Quota::Slot slot = streams_.take()) {
+          spawn(datagrams_.get_executor(), serve_stream(std::move(client), std::move(slot)));
         }
       }) {
   datagrams_.non_blocking(true);
@@ -75,21 +77,21 @@ Task<> DnsServer::receive_datagrams() {
     asio::ip::udp::endpoint client;
     ErrorCode error;
     const std::size_t size =
-        co_await datagrams_.async_receive_from(asio::buffer(message), client, keeping(error));
+        co_await datagrams_.async_receive_from(asio::buffer(message), client, error_into(error));
     auto query = parse_dns_query({message.data(), size});
-    Quota::Place place = queries_.take();
-    if (error || !query || !place) continue;
-    spawn(datagrams_.get_executor(), serve_datagram(std::move(*query), client, std::move(place)));
+    Quota::Slot slot = queries_.take();
+    if (error || !query || !slot) continue;
+    spawn(datagrams_.get_executor(), serve_datagram(std::move(*query), client, std::move(slot)));
   }
 }
 
 Task<> DnsServer::serve_datagram(DnsQuery query, asio::ip::udp::endpoint client,
-                                 [[maybe_unused]] Quota::Place place) {
+                                 [[maybe_unused]] Quota::Slot slot) {
   const std::string reply = co_await answer(query, kDnsDatagramLimit);
   datagrams_.send_to(asio::buffer(reply), client);
 }
 
-Task<> DnsServer::serve_stream(Socket client, [[maybe_unused]] Quota::Place place) {
+Task<> DnsServer::serve_stream(Socket client, [[maybe_unused]] Quota::Slot slot) {
   while (true) {
     const Deadline idle(client.get_executor(), kDnsIdleTimeout, [&client] { client.close(); });
     std::string message(2, '\0');
@@ -110,13 +112,14 @@ Task<std::string> DnsServer::answer(DnsQuery query, std::size_t limit) {
   if (auto reply = fixed_reply(query)) co_return *reply;
   if (const Verdict verdict = enforcer_.access().judge_lookup(query.name); !verdict.allowed) {
     if (verdict.askable && questions_.is_watched()) {
-      // The question waits for the connection, which has a port and a more patient client.
+      // The owner is asked when the client connects: the port is known then, and clients wait
+      // longer for a connection than for a lookup.
       const net::IpAddress stand_in = stand_in_address(query.name);
       book_.remember(query.name, stand_in, Clock::now());
       co_return dns_reply(query, DnsCode::kNoError, {stand_in});
     }
     log_denial(query, verdict);
-    // Clients retry any other refusal.
+    // Answer NXDOMAIN, because clients retry after any other refusal.
     co_return dns_reply(query, DnsCode::kNoSuchName);
   }
   if (query.type != DnsType::kA && query.type != DnsType::kAaaa) {
@@ -144,7 +147,7 @@ void DnsServer::log_denial(const DnsQuery& query, const Verdict& verdict) {
     return;
   }
   last_denied_ = query;
-  log_.record(connection_occurrence({.name = query.name}, verdict, {}));
+  log_.record(connection_event({.name = query.name}, verdict, {}));
 }
 
 }  // namespace agentuser::gateway::dns

@@ -21,8 +21,8 @@ class DnsServer {
 
  private:
   Task<> receive_datagrams();
-  Task<> serve_datagram(DnsQuery query, asio::ip::udp::endpoint client, Quota::Place place);
-  Task<> serve_stream(Socket client, Quota::Place place);
+  Task<> serve_datagram(DnsQuery query, asio::ip::udp::endpoint client, Quota::Slot slot);
+  Task<> serve_stream(Socket client, Quota::Slot slot);
   Task<std::string> answer(DnsQuery query, std::size_t limit);
   void log_denial(const DnsQuery& query, const Verdict& verdict);
 

@@ -9,8 +9,8 @@
 namespace agentuser::gateway::keys {
 namespace {
 
-/// Made at the first request, and given the directory of authorities in place of the bundle, which
-/// OpenSSL would parse whole: a gateway that adds no key pays for none of this.
+/// The context is made at the first request, so a gateway that adds no key pays nothing for it. It
+/// is given the directory of authorities, because OpenSSL would parse the whole of a bundle.
 asio::ssl::context& client_context() {
   static asio::ssl::context context = [] {
     asio::ssl::context made(asio::ssl::context::tls_client);
@@ -38,11 +38,11 @@ void expect_host(SSL* ssl, std::string& host) {
   if (!set) throw Error("its name cannot be checked");
 }
 
-Task<> shake_hands(TlsLink& tls) {
+Task<> handshake(TlsLink& tls) {
   Socket& socket = tls.link->server();
   const Deadline deadline(socket.get_executor(), kHeadTimeout, [&socket] { socket.close(); });
   ErrorCode error;
-  co_await tls.server.async_handshake(asio::ssl::stream_base::client, keeping(error));
+  co_await tls.server.async_handshake(asio::ssl::stream_base::client, error_into(error));
   if (const long result = SSL_get_verify_result(tls.server.native_handle()); result != X509_V_OK) {
     throw Error(std::string("its certificate is not trusted (") +
                 X509_verify_cert_error_string(result) + ")");
@@ -57,7 +57,7 @@ Task<> send_over_tls(std::shared_ptr<TlsLink> tls, std::string bytes) {
     // After a failure the rest is discarded, so the client gets as far as reading the response.
     if (!error) {
       link.traffic().sent +=
-          co_await asio::async_write(tls->server, asio::buffer(bytes), keeping(error));
+          co_await asio::async_write(tls->server, asio::buffer(bytes), error_into(error));
     }
     bytes = co_await link.read_client();
   }
@@ -71,12 +71,13 @@ Task<> receive_over_tls(TlsLink& tls) {
   ErrorCode error;
   while (!error) {
     const std::size_t size =
-        co_await tls.server.async_read_some(asio::buffer(buffer), keeping(error));
+        co_await tls.server.async_read_some(asio::buffer(buffer), error_into(error));
     if (error) break;
     link.traffic().received +=
-        co_await asio::async_write(link.client(), asio::buffer(buffer, size), keeping(error));
+        co_await asio::async_write(link.client(), asio::buffer(buffer, size), error_into(error));
   }
-  // Many servers close without TLS's own farewell. HTTP's framing still shows a cut response.
+  // Many servers close without a TLS close_notify. HTTP's framing still reveals a truncated
+  // response.
   if (error == asio::error::eof || error == asio::ssl::error::stream_truncated) {
     link.end(Link::Direction::kToClient);
   } else {
@@ -89,7 +90,7 @@ Task<> receive_over_tls(TlsLink& tls) {
 Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, std::string opening) {
   const auto tls = std::make_shared<TlsLink>(link);
   expect_host(tls->server.native_handle(), host);
-  co_await shake_hands(*tls);
+  co_await handshake(*tls);
   spawn(link->executor(), send_over_tls(tls, std::move(opening)));
   co_await receive_over_tls(*tls);
 }

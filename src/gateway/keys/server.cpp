@@ -58,18 +58,17 @@ void KeyServer::configure(const std::vector<GatewayKey>& keys) {
       listeners_.try_emplace(port, executor_, inside_, loopback_v4(), port,
                              [this, port](Socket client) { accept(std::move(client), port); });
     } catch (const SystemError& error) {
-      log_.record(
-          port_occurrence({"port",
-                           "the key for " + key.upstream + " is not served: " + error.what(),
-                           {{"port", std::to_string(port)}}}));
+      log_.record(port_event({"port",
+                              "the key for " + key.upstream + " is not served: " + error.what(),
+                              {{"port", std::to_string(port)}}}));
     }
   }
 }
 
 void KeyServer::accept(Socket client, std::uint16_t port) {
-  const Quota::Place place = connections_.take();
-  const auto connection = std::make_shared<Connection>(enforcer_, std::move(client), place);
-  if (place) {
+  const Quota::Slot slot = connections_.take();
+  const auto connection = std::make_shared<Connection>(enforcer_, std::move(client), slot);
+  if (slot) {
     spawn(executor_, serve(connection, port));
   } else {
     connection->deny(provider_of(keys_.at(port)),
@@ -108,16 +107,16 @@ Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t po
   co_await respond_and_close(*connection, response);
 }
 
-/// Leaves the connection attached, or denied.
+/// On return the connection either reaches the provider or has been denied.
 Task<> KeyServer::connect(Connection& connection, Destination provider) {
-  if (!connection.admit(provider)) co_return;
+  if (!connection.check_destination(provider)) co_return;
   const std::string host = provider.host();
   const Lookup lookup = co_await resolver_.addresses(host);
   for (const net::IpAddress& address : lookup.addresses) {
     provider.address = address;
     if (enforcer_.judge(provider).allowed) break;
   }
-  if (!connection.admit(provider)) co_return;
+  if (!connection.check_destination(provider)) co_return;
   if (dialer_.goes_through_proxy(provider)) {
     co_await dialer_.connect_tunnel(connection, host);
   } else {

@@ -16,17 +16,17 @@ LoginWatch::LoginWatch(const Executor& executor, std::function<void()> on_change
     return;
   }
   inotify_.assign(inotify.release());
-  look();
+  refresh();
   spawn(executor, follow());
 }
 
-void LoginWatch::look() { has_logins_ = !Cgroup(slice_).children(".scope").empty(); }
+void LoginWatch::refresh() { has_logins_ = !Cgroup(slice_).children(".scope").empty(); }
 
 Task<> LoginWatch::follow() {
   std::array<char, 1024> events{};
   for (;;) {
     co_await inotify_.async_read_some(asio::buffer(events), asio::use_awaitable);
-    look();
+    refresh();
     on_change_();
   }
 }

@@ -10,12 +10,12 @@ class LoginWatch {
   /// `on_change` is called whenever a scope may have come or gone.
   LoginWatch(const Executor& executor, std::function<void()> on_change);
 
-  /// True also if that cannot be told.
+  /// This is also true if the agent's slice cannot be watched.
   [[nodiscard]] bool has_logins() const { return has_logins_; }
 
  private:
   Task<> follow();
-  void look();
+  void refresh();
 
   /// The agent's slice, which holds the gateway's own cgroup too.
   std::string slice_;

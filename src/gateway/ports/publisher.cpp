@@ -25,11 +25,11 @@ bool is_gateway_port(std::uint16_t port) {
 
 class PublishedLink final : public Link {
  public:
-  PublishedLink(Socket client, Quota::Place place)
-      : Link(std::move(client)), place_(std::move(place)) {}
+  PublishedLink(Socket client, Quota::Slot slot)
+      : Link(std::move(client)), slot_(std::move(slot)) {}
 
  private:
-  Quota::Place place_;
+  Quota::Slot slot_;
 };
 
 }  // namespace
@@ -46,7 +46,7 @@ Publisher::Publisher(Executor executor, SocketMaker inside, EventLog& log)
 
 void Publisher::configure(const GatewayConfig& config, std::set<std::uint16_t> forwarded) {
   owner_ = config.owner;
-  listed_ = config.publish;
+  configured_ = config.publish;
   reserved_ = {config.reserved_ports.begin(), config.reserved_ports.end()};
   forwarded_ = std::move(forwarded);
   scan();
@@ -62,7 +62,7 @@ std::vector<PublishedPort> Publisher::ports() {
 
 void Publisher::schedule_scan() {
   next_scan_.reset();
-  if (listed_) return;
+  if (configured_) return;
   if (!logins_.has_logins()) return scan();
   const bool busy = Clock::now() - last_change_ < kBusyScanPeriod;
   next_scan_.emplace(executor_, busy ? kBusyScanInterval : kIdleScanInterval, [this] {
@@ -90,7 +90,7 @@ void Publisher::scan() {
 }
 
 std::set<Publisher::Request> Publisher::requests() const {
-  if (listed_) return {listed_->begin(), listed_->end()};
+  if (configured_) return {configured_->begin(), configured_->end()};
   std::set<Request> wanted;
   for (const auto& entry : listening_) {
     const std::uint16_t port = entry.first;
@@ -99,7 +99,7 @@ std::set<Publisher::Request> Publisher::requests() const {
   return wanted;
 }
 
-std::string Publisher::obstacle(const Request& request) const {
+std::string Publisher::why_not_publishable(const Request& request) const {
   if (request.first < kFirstPublishablePort) return "it is below 1024";
   if (reserved_.contains(request.first)) return "the policy reserves it";
   if (published_.size() >= kMaxPublishedPorts) {
@@ -109,13 +109,13 @@ std::string Publisher::obstacle(const Request& request) const {
 }
 
 void Publisher::publish(const Request& request) {
-  std::string why_not = obstacle(request);
+  std::string why_not = why_not_publishable(request);
   if (why_not.empty()) {
     const unsigned last =
         std::min<unsigned>(request.first + kNearbyPorts, std::numeric_limits<std::uint16_t>::max());
     for (unsigned number = request.first; number <= last; ++number) {
       const auto port = static_cast<std::uint16_t>(number);
-      // A neighbour that listens inside has the better claim to its own number.
+      // Leave this number free for the server that listens on it inside.
       if (port != request.first && listening_.contains(port)) continue;
       if (listen(request, port)) return;
     }
@@ -150,22 +150,22 @@ void Publisher::accept(Socket client, std::uint16_t inside) {
   const asio::ip::tcp::endpoint to = client.local_endpoint();
   const auto user = workstation_sockets_.connecting_user(from_asio(from.address()), from.port(),
                                                          from_asio(to.address()), to.port());
-  const Quota::Place place = connections_.take();
-  const auto link = std::make_shared<PublishedLink>(std::move(client), place);
-  // A client that has closed its socket already has no uid, and is dropped without a word.
+  const Quota::Slot slot = connections_.take();
+  const auto link = std::make_shared<PublishedLink>(std::move(client), slot);
+  // A client that has closed its socket already has no uid, and is dropped without a log entry.
   if (!user) return;
   if (*user != owner_) {
     record(fmt::format("refused uid {}, which is not the owner", *user), inside, to.port());
-  } else if (!place) {
+  } else if (!slot) {
     record(fmt::format("refused a connection: {} are open", kMaxPublishedConnections), inside,
            to.port());
   } else {
-    spawn(executor_, join(link, inside));
+    spawn(executor_, connect_inside(link, inside));
   }
 }
 
-Task<> Publisher::join(std::shared_ptr<Link> link, std::uint16_t inside) {
-  if (listed_ || !listening_.contains(inside)) listening_ = sandbox_sockets_.listeners();
+Task<> Publisher::connect_inside(std::shared_ptr<Link> link, std::uint16_t inside) {
+  if (configured_ || !listening_.contains(inside)) listening_ = sandbox_sockets_.listeners();
   const auto listener = listening_.find(inside);
   if (listener == listening_.end()) co_return;
   const asio::ip::tcp::endpoint endpoint(to_asio(listener->second), inside);
@@ -185,7 +185,7 @@ void Publisher::record(const std::string& message, std::uint16_t inside, std::ui
   journal::Event event{"port", fmt::format("port {} {}", inside, message)};
   event.fields.emplace_back("port", std::to_string(inside));
   if (outside != 0) event.fields.emplace_back("published", std::to_string(outside));
-  log_.record(port_occurrence(std::move(event)));
+  log_.record(port_event(std::move(event)));
 }
 
 }  // namespace agentuser::gateway::ports

@@ -17,7 +17,7 @@ class Publisher {
 
   /// `forwarded` are the ports on which the gateway itself listens inside, for `localhost` rules.
   void configure(const GatewayConfig& config, std::set<std::uint16_t> forwarded);
-  /// Looks at the sandbox first, so the answer is current.
+  /// Scans the sandbox's sockets first, so the answer is current.
   std::vector<PublishedPort> ports();
 
  private:
@@ -27,11 +27,11 @@ class Publisher {
   void scan();
   void schedule_scan();
   [[nodiscard]] std::set<Request> requests() const;
-  [[nodiscard]] std::string obstacle(const Request& request) const;
+  [[nodiscard]] std::string why_not_publishable(const Request& request) const;
   void publish(const Request& request);
   bool listen(const Request& request, std::uint16_t outside);
   void accept(Socket client, std::uint16_t inside);
-  Task<> join(std::shared_ptr<Link> link, std::uint16_t inside);
+  Task<> connect_inside(std::shared_ptr<Link> link, std::uint16_t inside);
   void record(const std::string& message, std::uint16_t inside, std::uint16_t outside = 0);
 
   Executor executor_;
@@ -41,13 +41,13 @@ class Publisher {
   SocketTable workstation_sockets_;
 
   uid_t owner_ = static_cast<uid_t>(-1);
-  std::optional<std::vector<Request>> listed_;
+  std::optional<std::vector<Request>> configured_;
   std::set<std::uint16_t> reserved_;
   std::set<std::uint16_t> forwarded_;
 
   std::map<std::uint16_t, net::IpAddress> listening_;
   std::map<Request, Listener> published_;
-  /// Logged already as not published.
+  /// The requests whose refusal has been logged already.
   std::set<Request> declined_;
   Quota connections_{kMaxPublishedConnections};
   Clock::time_point last_change_ = Clock::now();

@@ -32,11 +32,13 @@ class CheckedRelay {
       co_await dialer_.connect(connection_, route_.addresses);
       co_return true;
     }
-    // A proxy wants the very name, though, and plain HTTP as requests: few tunnel to port 80.
+    // Through a proxy, the first chunk is read before dialling on the web ports. The proxy needs
+    // the exact name, and plain HTTP is sent as requests because few proxies tunnel to port 80.
     if (is_web_port(port_)) {
-      first_ = co_await next_allowed();
-      if (!first_) co_return false;
-      as_requests_ = port_ == kHttpPort && first_->head && !first_->head->switches_protocol();
+      first_chunk_ = co_await next_allowed();
+      if (!first_chunk_) co_return false;
+      as_requests_ =
+          port_ == kHttpPort && first_chunk_->head && !first_chunk_->head->switches_protocol();
     }
     if (as_requests_) {
       co_await dialer_.connect_proxy(connection_);
@@ -48,8 +50,8 @@ class CheckedRelay {
   }
 
   Task<> send() {
-    while (first_ || !extractor_.done()) {
-      std::optional<StreamChunk> chunk = std::exchange(first_, std::nullopt);
+    while (first_chunk_ || !extractor_.done()) {
+      std::optional<StreamChunk> chunk = std::exchange(first_chunk_, std::nullopt);
       if (!chunk) chunk = co_await next_allowed();
       if (!chunk) {
         if (connection_.client().is_open()) connection_.end(Link::Direction::kToServer);
@@ -66,7 +68,8 @@ class CheckedRelay {
   }
 
  private:
-  /// No value at the client's end, and after a denial, which resets the connection.
+  /// Returns the next chunk if its hosts are allowed. Returns nothing at the end of the stream, and
+  /// after a denial, which resets the connection.
   Task<std::optional<StreamChunk>> next_allowed() {
     std::optional<Deadline> deadline;
     std::optional<StreamChunk> chunk = extractor_.next();
@@ -81,12 +84,12 @@ class CheckedRelay {
       extractor_.feed(bytes);
       chunk = extractor_.next();
     }
-    if (!admit(*chunk)) chunk.reset();
+    if (!check_hosts(*chunk)) chunk.reset();
     co_return chunk;
   }
 
-  bool admit(const StreamChunk& chunk) {
-    // The proxy would do whatever bytes that were not rewritten ask of it.
+  bool check_hosts(const StreamChunk& chunk) {
+    // Bytes that were not rewritten would reach the proxy as requests that nobody has judged.
     if (as_requests_ && (extractor_.done() || (chunk.head && chunk.head->method == "CONNECT"))) {
       return refuse("only plain HTTP requests can follow one through the upstream proxy");
     }
@@ -99,7 +102,7 @@ class CheckedRelay {
       named.name = host;
       // The log, and later rules, keep the name that was looked up if the client gives none.
       if (host.empty() && connection_.judge(named).allowed) continue;
-      if (!connection_.admit(named)) {
+      if (!connection_.check_destination(named)) {
         connection_.reset();
         return false;
       }
@@ -129,8 +132,8 @@ class CheckedRelay {
   bool proxied_;
   bool as_requests_ = false;
   HostExtractor extractor_;
-  /// Read before dialling, and not yet sent.
-  std::optional<StreamChunk> first_;
+  /// A chunk that was read before dialling, and has not been sent yet.
+  std::optional<StreamChunk> first_chunk_;
 };
 
 }  // namespace

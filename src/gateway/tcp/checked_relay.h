@@ -1,4 +1,5 @@
-// The life of one outward connection after its address has been allowed.
+// Relays one outward connection whose address has been allowed, and judges each host that the
+// client names on it.
 #pragma once
 
 #include "gateway/dialer.h"
@@ -6,9 +7,10 @@
 namespace agentuser::gateway::tcp {
 
 struct Route {
-  /// The one that the client asked for, then the others of the same name to fall back on.
+  /// The address that the client asked for, then the other addresses of the same name to fall back
+  /// on.
   std::vector<net::IpAddress> addresses;
-  /// The names that the sandbox looked up to that first address.
+  /// The names that resolved to that first address for the sandbox.
   std::vector<std::string> names;
 };
 

@@ -56,7 +56,7 @@ bool add_host(const std::string& text, std::vector<std::string>& hosts) {
 }  // namespace
 
 std::optional<StreamChunk> HostExtractor::next() {
-  if (buffer_.size() == out_) return std::nullopt;
+  if (buffer_.size() == emitted_) return std::nullopt;
   switch (state_) {
     case State::kUnknown:
       return recognise();
@@ -73,7 +73,7 @@ std::optional<StreamChunk> HostExtractor::next() {
 }
 
 bool HostExtractor::is_holding() const {
-  return state_ != State::kBody && buffer_.size() > std::max(out_, empty_lines(buffer_));
+  return state_ != State::kBody && buffer_.size() > std::max(emitted_, empty_lines(buffer_));
 }
 
 std::optional<StreamChunk> HostExtractor::recognise() {
@@ -85,7 +85,8 @@ std::optional<StreamChunk> HostExtractor::recognise() {
       state_ = State::kHead;
       return read_head();
     case Protocol::kHttp2:
-      // Its hosts are compressed. Away from the web ports it is gRPC, to a server with one name.
+      // HTTP/2 compresses its headers, so its hosts cannot be read. On other ports than the web's
+      // it is taken for gRPC, to a server with one name.
       return finish(expect_ == Expect::kWeb ? kNotWeb : "");
     case Protocol::kOther:
       if (request_) return finish(may_switch_ ? "" : kMalformedRequest);
@@ -94,8 +95,8 @@ std::optional<StreamChunk> HostExtractor::recognise() {
       break;
   }
   if (whole_heads_ || buffer_.size() > kMaxHeadBytes) return wait_for_more();
-  StreamChunk chunk{buffer_.substr(out_)};
-  out_ = buffer_.size();
+  StreamChunk chunk{buffer_.substr(emitted_)};
+  emitted_ = buffer_.size();
   return chunk;
 }
 
@@ -155,11 +156,11 @@ std::optional<StreamChunk> HostExtractor::wait_for_more() {
 }
 
 StreamChunk HostExtractor::take(std::size_t count) {
-  StreamChunk chunk{buffer_.substr(out_, count - out_)};
+  StreamChunk chunk{buffer_.substr(emitted_, count - emitted_)};
   buffer_.erase(0, count);
   // An idle connection keeps no buffer.
   if (buffer_.empty()) buffer_.shrink_to_fit();
-  out_ = 0;
+  emitted_ = 0;
   return chunk;
 }
 

@@ -1,5 +1,6 @@
 // Finds the hosts that a client names in what it sends: a TLS server name, or the host of each HTTP
-// request. Bytes that name a host come out together with that host, so they can be judged first.
+// request. The stream is returned in chunks, each with the hosts that it names, so that the caller
+// can judge them before it sends the chunk on.
 #pragma once
 
 #include "gateway/http_request.h"
@@ -32,7 +33,7 @@ class HostExtractor {
       : expect_(expect), whole_heads_(whole_heads) {}
 
   void feed(std::string_view bytes) { buffer_ += bytes; }
-  /// No value until more is fed.
+  /// Returns the next chunk, or nothing if more input is needed.
   std::optional<StreamChunk> next();
 
   /// Whether it waits for the rest of a head or a hello.
@@ -55,8 +56,8 @@ class HostExtractor {
   bool whole_heads_;
   State state_ = State::kUnknown;
   std::string buffer_;
-  /// How much of the buffer has come out already.
-  std::size_t out_ = 0;
+  /// How many bytes of the buffer have been returned already.
+  std::size_t emitted_ = 0;
   std::optional<RequestParser> request_;
   bool may_switch_ = false;
 };

@@ -42,7 +42,7 @@ void Outbound::update_localhost_ports() {
       localhost_.try_emplace(port, executor_, inside_, port, handler());
     } catch (const SystemError&) {
       const std::string number = std::to_string(port);
-      log_.record(port_occurrence(
+      log_.record(port_event(
           {"port",
            "the workstation's localhost:" + number + " is out of reach: that port is in use inside",
            {{"port", number}}}));
@@ -58,9 +58,9 @@ void Outbound::accept(Socket client) {
   const asio::ip::tcp::endpoint original = original_destination(client);
   const net::IpAddress address = from_asio(original.address());
   const Destination to = destination_at(address, original.port());
-  const Quota::Place place = connections_.take();
-  const auto connection = std::make_shared<Connection>(enforcer_, std::move(client), place);
-  if (!place) {
+  const Quota::Slot slot = connections_.take();
+  const auto connection = std::make_shared<Connection>(enforcer_, std::move(client), slot);
+  if (!slot) {
     connection->deny(to, {false, std::to_string(kMaxConnections) + " connections are open"});
     return;
   }
@@ -71,9 +71,9 @@ void Outbound::accept(Socket client) {
 Task<> Outbound::serve(std::shared_ptr<Connection> connection, Destination to,
                        net::IpAddress address) {
   if (connection->judge(to).askable) {
-    const bool admitted = co_await questions_.ask(*connection, to);
-    if (!admitted) co_return;
-  } else if (!connection->admit(to)) {
+    const bool allowed = co_await questions_.ask(*connection, to);
+    if (!allowed) co_return;
+  } else if (!connection->check_destination(to)) {
     co_return;
   }
 
@@ -87,7 +87,8 @@ Task<> Outbound::serve(std::shared_ptr<Connection> connection, Destination to,
     book_.remember(to.name, address, Clock::now());
   }
   std::remove_copy(others.begin(), others.end(), std::back_inserter(route.addresses), address);
-  // Outside `ask`, a stand-in behind a proxy means that this lookup has failed already.
+  // The client connected to a stand-in address, so the name is looked up now. That is skipped
+  // behind a proxy outside `ask` mode, where a stand-in means that the lookup has failed already.
   if (!to.address && (enforcer_.access().asks() || !dialer_.has_proxy())) {
     route.addresses = co_await dialer_.look_up(*connection);
     if (!connection->verdict().allowed) co_return;
@@ -95,8 +96,8 @@ Task<> Outbound::serve(std::shared_ptr<Connection> connection, Destination to,
   co_await relay_checking_hosts(connection, std::move(route), enforcer_, dialer_);
 }
 
-/// Of the names that were looked up to this address, the latest that is allowed, or else the
-/// latest.
+/// Chooses among the names that resolved to this address: the most recent that is allowed, or else
+/// the most recent.
 Destination Outbound::destination_at(const net::IpAddress& address, std::uint16_t port) {
   if (address.is_loopback()) return {"localhost", address, port};
   std::optional<Destination> latest;

@@ -1,4 +1,5 @@
-// The sandbox's outward TCP connections: judged, dialled, read for the hosts they name, relayed.
+// Accepts the sandbox's outward TCP connections, judges their destinations and hands them to the
+// relay.
 #pragma once
 
 #include "gateway/address_book.h"
