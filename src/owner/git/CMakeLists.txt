@@ -1,1 +1,1 @@
-agentuser_library(git SOURCES git_files.cpp LINK tree)
+agentuser_library(git SOURCES git_files.cpp repository_layout.cpp LINK tree)

@@ -4,16 +4,10 @@
 
 #include "lib/base/capture.h"
 #include "lib/tree/patterns.h"
+#include "owner/git/repository_layout.h"
 
 namespace agentuser::owner::review {
 namespace {
-
-/// What a commit, a merge, a fetch and a stash write. None of it names a program or another file.
-constexpr std::array<std::string_view, 19> kGitData{
-    "AUTO_MERGE", "CHERRY_PICK_HEAD", "COMMIT_EDITMSG", "FETCH_HEAD",  "HEAD",        "MERGE_HEAD",
-    "MERGE_MODE", "MERGE_MSG",        "ORIG_HEAD",      "REBASE_HEAD", "REVERT_HEAD", "index",
-    "info/refs",  "lfs/objects",      "logs",           "objects",     "packed-refs", "refs",
-    "reftable"};
 
 struct GitPlace {
   /// The repository's directory, from the top of the project, and the path below that.
@@ -24,9 +18,8 @@ struct GitPlace {
 bool is_git_object(const Change& change) { return change.git == GitPart::kObject; }
 
 GitPart git_part_of(const std::string& inner) {
-  if (is_within(inner, "objects") || is_within(inner, "lfs")) return GitPart::kObject;
-  return is_under_any(inner, {"HEAD", "packed-refs", "refs", "reftable"}) ? GitPart::kRef
-                                                                          : GitPart::kOther;
+  if (git::is_object_path(inner)) return GitPart::kObject;
+  return git::is_ref_path(inner) ? GitPart::kRef : GitPart::kOther;
 }
 
 /// A submodule's name may hold slashes, so its directory is known by the HEAD that the owner has
@@ -41,7 +34,7 @@ std::optional<GitPlace> git_place_of(const Fd& project, const std::string& path)
   for (std::size_t end = 0; place->inner.starts_with("modules/") && end != std::string::npos;) {
     end = place->inner.find('/', std::max(end + 1, sizeof "modules"));
     const std::string module = join_path(place->repository, place->inner.substr(0, end));
-    if (!open_regular(project, module + "/HEAD")) continue;
+    if (!open_regular(project, join_path(module, git::kHeadFile))) continue;
     *place = {module, end == std::string::npos ? "" : place->inner.substr(end + 1)};
     end = 0;
   }
@@ -53,13 +46,10 @@ bool is_git_data(const Change& change, const GitPlace& place) {
     return state.type != EntryType::kSymlink && state.type != EntryType::kSpecial;
   };
   if (!is_plain(change.before) || !is_plain(change.after)) return false;
-  if (place.inner.empty() || place.inner == "info" || place.inner == "lfs") {
+  if (git::is_parent_of_data(place.inner)) {
     return change.after.is_directory() && change.before.type != EntryType::kFile;
   }
-  const std::string lower = to_lower(place.inner);
-  if (lower.ends_with("alternates") && lower.starts_with("objects/")) return false;
-  return std::ranges::any_of(kGitData,
-                             [&](std::string_view data) { return is_within(place.inner, data); });
+  return git::is_data_path(place.inner);
 }
 
 /// An editor's `git status` rewrites the index all the time. That is no change unless something is
@@ -74,7 +64,7 @@ bool owner_has_staged(const ReviewSides& sides, const std::string& repository) {
 
 void judge_repository(const ReviewSides& sides, const std::string& repository,
                       const std::map<std::string, Change*>& changes) {
-  const auto head = changes.find("HEAD");
+  const auto head = changes.find(git::kHeadFile);
   const bool removed = head != changes.end() && head->second->after.type != EntryType::kFile;
   const auto index = changes.find("index");
   if (index != changes.end() && index->second->hold == Hold::kConflict &&
@@ -99,14 +89,14 @@ void judge_repository(const ReviewSides& sides, const std::string& repository,
   }
 }
 
-/// git takes any directory with these entries for a repository, whatever it is called.
+/// Whether git would take the directory for a repository, counting the entries of both sides.
 bool is_bare_repository(const ReviewSides& sides, const std::string& directory) {
   const auto has = [&](const char* name) {
     const std::string path = directory.empty() ? name : join_path(directory, name);
     return open_beneath(sides.upper.get(), path, O_PATH) ||
            open_beneath(sides.project.get(), path, O_PATH);
   };
-  return has("HEAD") && (has("commondir") || (has("objects") && has("refs")));
+  return git::has_repository_landmarks(has);
 }
 
 /// Whether it would complete such a repository, or change what git runs in one.
@@ -115,9 +105,10 @@ bool controls_bare_repository(const ReviewSides& sides, const Change& change) {
   for (const std::string& part : split(change.path, '/')) {
     const std::string name = to_lower(part);
     const std::string path = directory.empty() ? part : join_path(directory, part);
-    const bool controls = is_under_any(name, {"config", "config.worktree", "commondir", "hooks"});
-    const bool completes = path == change.path && !change.before.exists() &&
-                           is_under_any(name, {"head", "objects", "refs"});
+    const bool controls = std::ranges::count(git::kControlEntries, name) != 0;
+    const bool is_landmark = std::ranges::any_of(
+        git::kLandmarks, [&](std::string_view landmark) { return to_lower(landmark) == name; });
+    const bool completes = is_landmark && path == change.path && !change.before.exists();
     if ((controls || completes) && is_bare_repository(sides, directory)) return true;
     directory = path;
   }

@@ -1,12 +1,11 @@
 #include "owner/scan/git_guard.h"
 
 #include "lib/base/symlinks.h"
+#include "owner/git/repository_layout.h"
 
 namespace agentuser::owner::scan {
 namespace {
 
-/// The names by which git knows a directory as its own.
-constexpr std::array<std::string_view, 4> kGitLandmarks{"HEAD", "commondir", "objects", "refs"};
 /// As git's own limit.
 constexpr int kMaxIncludeDepth = 10;
 constexpr std::size_t kLargestSubstitute = 64U << 10U;
@@ -34,7 +33,7 @@ void GitGuard::notice(const std::string& path, const std::string& name) {
   if (name == ".git") {
     const auto file = context_.trees.open_file(path);
     if (file) add_candidate(file->is_directory() ? directories_ : pointers_, path);
-  } else if (std::ranges::count(kGitLandmarks, name) != 0) {
+  } else if (std::ranges::count(git::kLandmarks, name) != 0) {
     const std::string directory = parent_path(path);
     if (!directories_.contains(directory) && is_git_directory(directory)) {
       add_candidate(directories_, directory);
@@ -65,8 +64,9 @@ bool GitGuard::is_git_directory(const std::string& path) const {
     return tree::Inode::open(directory->fd(), name).has_value();
   };
   // Taking HEAD away for a while must not shed the covers.
-  return base_name(path) == ".git" || context_.standing.find(path + "/config") != nullptr ||
-         (has("HEAD") && (has("commondir") || (has("objects") && has("refs"))));
+  return base_name(path) == ".git" ||
+         context_.standing.find(join_path(path, git::kConfigFile)) != nullptr ||
+         git::has_repository_landmarks(has);
 }
 
 std::optional<std::pair<std::string, tree::Inode>> GitGuard::find(const std::string& path) {
@@ -167,8 +167,8 @@ void GitGuard::check_repository(const std::string& path, Repository& repository)
   const bool changed_unseen =
       authorship.suspect == Author::kAgent && authorship.of(path, *directory) == Author::kUnknown;
   const bool completed_by_agent =
-      !familiar_.contains(path) && !context_.standing.shields(path + "/config") &&
-      (changed_unseen || std::ranges::any_of(kGitLandmarks, [&](std::string_view name) {
+      !familiar_.contains(path) && !context_.standing.shields(join_path(path, git::kConfigFile)) &&
+      (changed_unseen || std::ranges::any_of(git::kLandmarks, [&](std::string_view name) {
          return authorship.writer_of(join_path(path, name)) == Author::kAgent;
        }));
   judge_.begin_subject(completed_by_agent ? Author::kAgent : Author::kUnknown);
@@ -176,9 +176,9 @@ void GitGuard::check_repository(const std::string& path, Repository& repository)
 
   repository.covers.push_back({path, CoverKind::kPin});
   check_layout(path, repository);
-  check_config(path + "/config", *directory, repository, 0);
-  check_config(path + "/config.worktree", *directory, repository, 0);
-  check_hooks(path + "/hooks", repository);
+  check_config(join_path(path, git::kConfigFile), *directory, repository, 0);
+  check_config(join_path(path, git::kWorktreeConfigFile), *directory, repository, 0);
+  check_hooks(join_path(path, git::kHooksDirectory), repository);
 
   std::vector<std::string> hooks_paths = global_.hooks_paths;
   const auto& common = repositories_.at(repository.common).hooks_paths;
@@ -195,10 +195,10 @@ void GitGuard::check_repository(const std::string& path, Repository& repository)
 }
 
 void GitGuard::check_layout(const std::string& path, Repository& repository) {
-  judge_.take_interest(path + "/HEAD");
+  judge_.take_interest(join_path(path, git::kHeadFile));
   const std::string holder = parent_path(parent_path(path));
   const bool linked = base_name(parent_path(path)) == "worktrees" && repositories_.contains(holder);
-  if (const auto found = find(path + "/commondir")) {
+  if (const auto found = find(join_path(path, git::kCommonDirFile))) {
     const auto text = git::read_control_file(found->second);
     const bool usual = linked && text && (git::git_path_in(*text) == "../.." || text->empty());
     if (usual || judge_.keeps(found->first, found->second)) {
@@ -275,21 +275,15 @@ void GitGuard::check_hooks(const std::string& path, Repository& repository) {
 }
 
 void GitGuard::check_sequences(const std::string& path) {
-  using Test = bool (*)(std::string_view);
-  static constexpr std::array<std::pair<const char*, Test>, 3> kFiles{{
-      {"/rebase-merge/git-rebase-todo", git::todo_runs_a_command},
-      {"/rebase-merge/strategy", git::strategy_is_a_path},
-      {"/sequencer/opts", git::strategy_is_a_path},
-  }};
-  for (const auto& [name, is_dangerous] : kFiles) {
-    const auto found = find(path + name);
+  for (const auto& [name, runs_a_program] : git::kSequencerFiles) {
+    const auto found = find(join_path(path, name));
     if (!found || !found->second.is_regular()) continue;
     const std::string holder = parent_path(found->first);
     if (const auto directory = context_.trees.open_file(holder)) {
       context_.watch(*directory, holder, true);
     }
     const auto text = git::read_control_file(found->second);
-    if (!text || is_dangerous(*text)) judge_.keeps(found->first, found->second);
+    if (!text || runs_a_program(*text)) judge_.keeps(found->first, found->second);
   }
 }
 
