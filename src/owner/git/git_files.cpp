@@ -32,13 +32,13 @@ constexpr std::string_view kInertKeys = R"(
 )";
 
 std::optional<Output> run_git_alone(std::vector<std::string> arguments, std::string_view input) {
-  constexpr std::chrono::seconds kGitPatience{20};
+  constexpr std::chrono::seconds kGitTimeout{20};
   arguments.insert(arguments.begin(), "/usr/bin/git");
   try {
     return run({.arguments = std::move(arguments),
                 .environment = {"LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null",
                                 "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}},
-               input, kGitPatience);
+               input, kGitTimeout);
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -96,7 +96,8 @@ void Granter::share_file(tree::Inode file, const tree::WalkEntry& entry, bool hi
   if (to == from) return;
   if (!hidden && file.is_regular() && file.links() > 1 && !links_.count(file, entry)) return;
 
-  // With another agent's entry there, this is not the state to go back to.
+  // Permissions that already name an agent are not the original ones, so the ledger does not record
+  // them.
   const bool untouched =
       !tree::names_user(from, parties_.agent) && !tree::names_a_peer(from, parties_);
   const std::string record = untouched ? tree::LedgerWriter::line_for(file.id(), from) : "";
@@ -139,7 +140,7 @@ void Granter::start_batch() {
     Fd(::fcntl(batch_.changes.front().file.fd(), F_DUPFD_CLOEXEC, highest)).reset();
   }
   if (writing_.size() == kBatchesInFlight) await_batch();
-  // If no thread can be had, await_batch() does it.
+  // If no thread can be started, the batch is written when await_batch() asks for it.
   writing_.push_back(std::async(std::launch::async | std::launch::deferred,
                                 [this, batch = std::make_shared<Batch>(std::exchange(batch_, {}))] {
                                   return write_batch(std::move(*batch));

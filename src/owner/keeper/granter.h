@@ -8,7 +8,7 @@
 #include "lib/protocol/file_warnings.h"
 #include "lib/tree/ledger_writer.h"
 #include "lib/tree/trees.h"
-#include "owner/scan/link_census.h"
+#include "owner/scan/hard_link_counter.h"
 
 namespace agentuser::owner::keeper {
 
@@ -56,9 +56,10 @@ class Granter {
   Context context_;
   tree::Parties parties_;
   std::size_t batch_size_;
-  scan::LinkCensus links_{scan::LinkCensus::Care::kStrict};
+  scan::HardLinkCounter links_{scan::HardLinkCounter::Care::kStrict};
   Batch batch_;
-  /// Last, so that the threads are joined before anything that they use goes.
+  /// This member is last, so that the threads are joined before anything that they use is
+  /// destroyed.
   std::deque<std::future<Failures>> writing_;
 };
 

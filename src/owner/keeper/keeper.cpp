@@ -20,13 +20,13 @@ namespace {
 
 using namespace std::chrono_literals;
 using KeeperClock = std::chrono::steady_clock;
-/// Paths to look at again, and whether to look below them too.
+/// Maps each path that must be scanned again to whether what is below it must be too.
 using Backlog = std::map<std::string, bool>;
 
-/// Events are gathered for this long, so that a busy tree is not slowed by a look at each.
+/// Events are gathered for this long, so that a busy tree is not slowed by a scan for each one.
 constexpr auto kGatherTime = 10ms;
-/// Access is repaired between one and two of these after a change. By then most temporary files
-/// have gone, and their programs are done with chmod, which a repair at that instant could undo.
+/// Access is repaired between one and two of these delays after a change. By then most temporary
+/// files have gone, and programs have finished with chmod, which an immediate repair could undo.
 constexpr auto kRepairDelay = 150ms;
 constexpr std::size_t kLargestBacklog = 20'000;
 
@@ -44,7 +44,7 @@ void announce_readiness() {
   write_all(socket.get(), "READY=1");
 }
 
-/// Calls `look` for each path that a look below an earlier one does not take in.
+/// Calls `look` for each path, except those that lie below a path that is looked at recursively.
 void for_each_outermost(const Backlog& backlog,
                         const std::function<void(const std::string&, bool)>& look) {
   for (const auto& [path, recursive] : backlog) {
@@ -66,8 +66,8 @@ class Keeper {
         authorship_(config_, start_.quiet_until),
         watcher_(Fd(start_.fanotify), Fd(start_.event_reader)),
         scanner_({config_, trees, state_, authorship_,
-                  [this](const tree::Inode& file, const std::string& path, bool closely) {
-                    watch(file, path, closely);
+                  [this](const tree::Inode& file, const std::string& path, bool every_write) {
+                    watch(file, path, every_write);
                   },
                   [this](const tree::Inode& file, bool unlock) {
                     return ask_acl_helper(file, unlock);
@@ -80,13 +80,14 @@ class Keeper {
   }
 
   void run() {
-    watch_what_matters_most();
+    watch_tops_and_covers();
     announce_readiness();
-    // Until a directory is watched nothing says who writes in it, and the agent is the likelier.
-    if (start_.quiet_until != 0) authorship_.suspect = scan::Author::kAgent;
+    // Until a directory is watched, nothing says who writes in it, and the agent is the likelier
+    // author.
+    if (start_.quiet_until != 0) authorship_.fallback_author = scan::Author::kAgent;
     try {
       while (!has_ended()) {
-        catch_up();
+        process_changes();
         repair_access();
         store();
         wait();
@@ -94,21 +95,23 @@ class Keeper {
     } catch (const SandboxEnded&) {
       repair_all_ = false;
     }
-    // A event reader that died alone leaves the agent running: fail, so that systemd starts afresh.
+    // If the event reader died by itself, the agent is still running. Fail, so that systemd
+    // restarts the keeper.
     if (!wait_readable(start_.init, 1s)) throw Error("the keeper's event reader has ended");
     do {
-      catch_up();
-    } while (hear() || !changed_.empty());
+      process_changes();
+    } while (read_events() || !changed_.empty());
     if (store()) ask_process(start_.root, kSettledRequest);
   }
 
  private:
-  void watch(const tree::Inode& file, const std::string& path, bool closely) {
-    if (!watcher_.watch(file, path, closely)) state_.warnings.add(WarningKind::kNotWatched, path);
+  void watch(const tree::Inode& file, const std::string& path, bool every_write) {
+    if (!watcher_.watch(file, path, every_write))
+      state_.warnings.add(WarningKind::kNotWatched, path);
   }
 
-  /// What can be done before the first login without a walk.
-  void watch_what_matters_most() {
+  /// Sets the watches that need no walk, so that they are in place before the first login.
+  void watch_tops_and_covers() {
     for (const tree::OpenTree& tree : trees_.all()) watch(tree.top, tree.path, false);
     for (const Cover& cover : state_.covers) {
       const auto file = trees_.open_file(cover.path);
@@ -129,34 +132,34 @@ class Keeper {
     return watcher_.has_lost_reader() || wait_readable(start_.init, 0ms);
   }
 
-  /// Takes in waiting events. When the owner replaces a covered file the kernel drops its cover, so
-  /// that is put back before anything else.
-  bool hear() {
-    bool heard = false;
+  /// Reads the waiting events, and returns whether there were any. When the owner replaces a
+  /// covered file the kernel drops its cover, so that is mounted again before anything else.
+  bool read_events() {
+    bool had_events = false;
     bool uncovered = false;
     const auto take = [&](const TreeEvent& event) {
       changed_[event.path] |= event.replaced;
       authorship_.record_write(event.path, event.author);
       if (event.replaced) uncovered = erase_within(mounted_, event.path) || uncovered;
     };
-    // Bounded, because writes can come faster than they are read.
+    // The loop is bounded, because writes can come faster than they are read.
     constexpr int kMaxReads = 64;
     for (int reads = 0; reads < kMaxReads && changed_.size() < kLargestBacklog; ++reads) {
       if (!watcher_.read(take)) break;
-      heard = true;
+      had_events = true;
       if (std::exchange(uncovered, false)) mount_covers();
     }
     if (watcher_.take_overflow()) {
       scan_all_ = true;
       mounted_.clear();
     }
-    return heard;
+    return had_events;
   }
 
   void mount_covers() {
     if (has_ended()) return;
     for (const Cover& cover : state_.covers) {
-      // There, `apply` is what protects a file.
+      // Under review the agent writes to a copy, and it is `apply` that protects a file.
       if (cover.kind != CoverKind::kHide && config_.is_under_review(cover.path)) continue;
       const auto [entry, added] = mounted_.try_emplace(cover.path, cover);
       if (!added && entry->second == cover) continue;
@@ -168,37 +171,38 @@ class Keeper {
   }
 
   /// Judges what has changed, and queues it for repair.
-  void catch_up() {
-    hear();
-    tree::ProgressCounter counter([this](std::uint64_t) { hear(); });
+  void process_changes() {
+    read_events();
+    tree::ProgressCounter counter([this](std::uint64_t) { read_events(); });
     const auto began = KeeperClock::now();
     if (scan_all_ && (began >= next_walk_ || has_ended())) {
       scan_all_ = false;
       scanner_.scan_all(counter);
-      authorship_.suspect = scan::Author::kUnknown;
+      authorship_.fallback_author = scan::Author::kUnknown;
       repair_all_ = granter_.has_value();
-      rest_after(began);
+      postpone_next_walk(began);
     }
     const Backlog changed = std::exchange(changed_, {});
     for_each_outermost(changed, [&](const std::string& path, bool recursive) {
       scanner_.scan(path, recursive, counter);
     });
-    // A look below a directory sees only what is there, not what has gone.
+    // A scan of a directory sees only what is there, so the guard is also told of what has gone.
     for (const auto& entry : changed) scanner_.notice_change(entry.first);
-    if (!scanner_.conclude()) scan_all_ = true;
+    if (!scanner_.update_covers()) scan_all_ = true;
     mount_covers();
     if (changed_.empty()) authorship_.clear();
     if (!granter_) return;
-    if (fresh_.empty() && ripe_.empty()) next_repair_ = KeeperClock::now() + kRepairDelay;
-    for (const auto& [path, recursive] : changed) fresh_[path] |= recursive;
-    if (fresh_.size() > kLargestBacklog) {
-      fresh_.clear();
+    if (repair_later_.empty() && repair_next_.empty())
+      next_repair_ = KeeperClock::now() + kRepairDelay;
+    for (const auto& [path, recursive] : changed) repair_later_[path] |= recursive;
+    if (repair_later_.size() > kLargestBacklog) {
+      repair_later_.clear();
       repair_all_ = true;
     }
   }
 
   /// Keeps whole walks to a fifth of the time, however often the tree calls for one.
-  void rest_after(KeeperClock::time_point began) {
+  void postpone_next_walk(KeeperClock::time_point began) {
     const auto now = KeeperClock::now();
     next_walk_ = now + std::max<KeeperClock::duration>(4 * (now - began), 2 * kRepairDelay);
   }
@@ -207,17 +211,17 @@ class Keeper {
     if (!granter_) return;
     tree::ProgressCounter counter([this](std::uint64_t) {
       if (has_ended()) throw SandboxEnded();
-      catch_up();
+      process_changes();
       store();
     });
     try {
       if (std::exchange(repair_all_, false)) {
         const auto began = KeeperClock::now();
         granter_->grant_all(counter);
-        rest_after(began);
+        postpone_next_walk(began);
       }
       if (KeeperClock::now() < next_repair_) return;
-      const Backlog due = std::exchange(ripe_, std::exchange(fresh_, {}));
+      const Backlog due = std::exchange(repair_next_, std::exchange(repair_later_, {}));
       next_repair_ = KeeperClock::now() + kRepairDelay;
       for_each_outermost(due, [&](const std::string& path, bool recursive) {
         for (const WarningKind kind : {WarningKind::kNotChanged, WarningKind::kForeignFile}) {
@@ -246,7 +250,7 @@ class Keeper {
     if (!changed_.empty() || repair_all_) return;
     auto due = KeeperClock::time_point::max();
     if (scan_all_) due = next_walk_;
-    if (!fresh_.empty() || !ripe_.empty()) due = std::min(due, next_repair_);
+    if (!repair_later_.empty() || !repair_next_.empty()) due = std::min(due, next_repair_);
     int timeout = -1;
     if (due == KeeperClock::time_point::max()) {
       ::malloc_trim(0);
@@ -258,7 +262,7 @@ class Keeper {
     std::array<pollfd, 3> sources{
         {{event_reader, POLLIN, 0}, {inotify, POLLIN, 0}, {start_.init, POLLIN, 0}}};
     check(TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), timeout)), "wait for events");
-    if (hear()) std::this_thread::sleep_for(kGatherTime);
+    if (read_events()) std::this_thread::sleep_for(kGatherTime);
   }
 
   const tree::Trees& trees_;
@@ -274,9 +278,10 @@ class Keeper {
   std::map<std::string, Cover> mounted_;
 
   Backlog changed_;
-  /// Waiting for repair, since the last round and since the one before.
-  Backlog fresh_;
-  Backlog ripe_;
+  /// The paths whose access awaits repair. Each round repairs `repair_next_` and then moves
+  /// `repair_later_` into it, so that every path waits for at least one whole delay.
+  Backlog repair_later_;
+  Backlog repair_next_;
   bool scan_all_ = true;
   bool repair_all_ = false;
   KeeperClock::time_point next_walk_;

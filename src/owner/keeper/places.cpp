@@ -31,7 +31,8 @@ std::vector<std::string> known_homes(uid_t holder, const Identity& owner) {
   while (const passwd* entry = file ? ::fgetpwent(file.get()) : nullptr) {
     if (entry->pw_uid >= kFirstPersonalUid) homes.emplace_back(entry->pw_dir);
   }
-  // Resolving the others could start an automounter for each.
+  // Only the owner's home is resolved, since resolving the others could start an automounter for
+  // each.
   homes.push_back(resolve_path(owner.home).value_or(owner.home));
   return homes;
 }

@@ -9,15 +9,15 @@ namespace agentuser::owner::keeper {
 ScanResult scan_trees(const KeeperStart& start, const tree::Trees& trees) {
   const KeeperConfig& config = start.job.config;
   KeeperState state = parse_keeper_state(start.stored);
-  const bool first_look = state.rules.empty();
-  // The grant that follows finds these anew.
+  const bool first_scan = state.rules.empty();
+  // The grant that follows this scan finds these warnings again.
   state.warnings.clear({WarningKind::kForeignFile, WarningKind::kHardLink, WarningKind::kNotChanged,
                         WarningKind::kNotReturned});
   const scan::Authorship authorship(config, start.quiet_until);
   scan::TreeScanner scanner({config, trees, state, authorship});
   tree::ProgressCounter counter = tree::reporting_counter("looking through the files", 0);
   scanner.scan_all(counter);
-  scanner.note_tracked_files(first_look);
+  scanner.warn_of_tracked_files(first_scan);
 
   const auto& warnings = state.warnings.paths();
   const auto uncovered = warnings.find(WarningKind::kNotCovered);

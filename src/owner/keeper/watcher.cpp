@@ -44,10 +44,10 @@ Record record_at(const char* bytes) {
 Watcher::Watcher(Fd fanotify, Fd event_reader)
     : fanotify_(std::move(fanotify)), reader_(std::move(event_reader)) {}
 
-bool Watcher::watch(const tree::Inode& file, const std::string& path, bool closely) {
+bool Watcher::watch(const tree::Inode& file, const std::string& path, bool every_write) {
   const bool directory = file.is_directory();
   const std::uint32_t events =
-      directory ? kUsualEvents | (closely ? IN_MODIFY : 0) : kWrites | IN_DELETE_SELF;
+      directory ? kUsualEvents | (every_write ? IN_MODIFY : 0) : kWrites | IN_DELETE_SELF;
   const std::string handle = fanotify_ ? tree::handle_of(file.fd()) : "";
   if (!handle.empty()) {
     const bool marked =
@@ -55,7 +55,8 @@ bool Watcher::watch(const tree::Inode& file, const std::string& path, bool close
                                      events | FAN_ONDIR | FAN_EVENT_ON_CHILD, file.fd(), ".")
                    : ::fanotify_mark(fanotify_.get(), FAN_MARK_ADD, events, AT_FDCWD,
                                      file.path().c_str())) == 0;
-    // The parent's mark reports the chmod that opens an unreadable one, under this handle.
+    // An unreadable directory cannot be marked, but its parent's mark reports the chmod that makes
+    // it readable, under this handle.
     if (marked || errno == EACCES) {
       marked_[key_of_handle(handle)] = path;
       return true;
@@ -87,8 +88,8 @@ bool Watcher::read_fanotify(const Listener& listener) {
     const auto event = record_at<fanotify_event_metadata>(bytes);
     at += event.event_len;
     if ((event.mask & FAN_Q_OVERFLOW) != 0) overflowed_ = true;
-    // Read here and not by the event reader, every event has a pid: the last ones count as the
-    // agent's.
+    // The event reader is in the sandbox's pid namespace, where an event from outside has pid 0.
+    // Once it has gone, every event has a pid, so the remaining ones count as the agent's.
     const scan::Author author = event.pid == 0 ? scan::Author::kOwner : scan::Author::kAgent;
     // One record names the directory and the entry, and another the file itself.
     for (const char* info = bytes + event.metadata_len; info < bytes + event.event_len;) {
@@ -102,9 +103,9 @@ bool Watcher::read_fanotify(const Listener& listener) {
       const std::string_view name = named ? handle + sizeof(file_handle) + length : ".";
       // Only a write changes a file under its other names too.
       const std::uint64_t mask = named ? event.mask : event.mask & kWrites;
-      const TreeEvent heard = tree_event(marked->second, name, mask, author);
+      const TreeEvent change = tree_event(marked->second, name, mask, author);
       if ((event.mask & FAN_DELETE_SELF) != 0 && name == ".") marked_.erase(marked);
-      if (mask != 0) listener(heard);
+      if (mask != 0) listener(change);
     }
   }
   return size > 0;

@@ -1,4 +1,4 @@
-// Hears of changes in directories: through fanotify, which also tells who made them, and through
+// Reports changes in directories: through fanotify, which also tells who made them, and through
 // inotify where a filesystem does not support that.
 #pragma once
 
@@ -23,9 +23,9 @@ class Watcher {
   /// `event_reader` carries the events of `fanotify`. Both may be empty.
   Watcher(Fd fanotify, Fd event_reader);
 
-  /// False if it can be read but not watched. A write to a watched regular file is reported under
-  /// `path`, whichever of its names was used.
-  bool watch(const tree::Inode& file, const std::string& path, bool closely);
+  /// Returns false if the file can be read but not watched. A write to a watched regular file is
+  /// reported under `path`, whichever of its names was used.
+  bool watch(const tree::Inode& file, const std::string& path, bool every_write);
   /// Passes on some of the waiting events, and says whether there were any.
   bool read(const Listener& listener);
   /// Readable when there are events.
@@ -33,7 +33,7 @@ class Watcher {
 
   /// Whether events were lost since the last call.
   bool take_overflow() { return std::exchange(overflowed_, false); }
-  /// It ends with the sandbox. From then on nothing says who caused an event.
+  /// The event reader ends with the sandbox. From then on nothing says who caused an event.
   [[nodiscard]] bool has_lost_reader() const { return fanotify_ && !reader_; }
 
  private:
@@ -43,7 +43,7 @@ class Watcher {
   Fd fanotify_;
   Fd reader_;
   Fd inotify_;
-  /// By a hash of the file handle, and by watch descriptor.
+  /// The watched paths: fanotify's by a hash of the file handle, and inotify's by watch descriptor.
   std::unordered_map<std::size_t, std::string> marked_;
   std::unordered_map<int, std::string> watched_;
   bool overflowed_ = false;

@@ -11,7 +11,7 @@
 namespace agentuser::owner::review {
 namespace {
 
-/// Always the same name, so that repeating an interrupted `apply` takes away what it left.
+/// The name is always the same, so that repeating an interrupted `apply` removes what it left.
 constexpr char kStagingName[] = ".agentuser-apply";
 
 bool is_as_scanned(const Fd& parent, const Change& change) {
@@ -51,10 +51,10 @@ void stage_file(const ReviewSides& sides, const Fd& parent, const Change& change
   struct stat replaced {};
   if (::fstatat(parent.get(), base_name(change.path).c_str(), &replaced, AT_SYMLINK_NOFOLLOW) ==
       0) {
-    // Or the file's group bits would come to mean another group.
+    // Keep the replaced file's group, or its group bits would come to apply to another group.
     if (::fchown(copy.get(), static_cast<uid_t>(-1), replaced.st_gid) < 0 && errno != EPERM)
       throw_errno("write", change.path);
-    // Only here could a power cut leave neither version in the project.
+    // Sync before replacing a file, or a power cut could leave neither version in the project.
     check(::fdatasync(copy.get()), "write", change.path);
   }
   check(::fchmod(copy.get(), change.after.mode), "write", change.path);

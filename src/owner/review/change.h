@@ -41,7 +41,7 @@ enum class GitPart { kOther, kObject, kRef };
 struct Change {
   /// From the top of the project. Any bytes: the agent chose them.
   std::string path;
-  /// The owner's, and the agent's.
+  /// `before` is the owner's entry, and `after` is the agent's.
   EntryState before;
   EntryState after;
   Hold hold = Hold::kNone;

@@ -13,10 +13,10 @@ std::string marks_file(const Fd& changes) {
 }
 
 void list_marks(const Marks& marks, const Fd& directory, const std::string& path,
-                std::int64_t parents, std::size_t depth, std::string& text) {
+                std::int64_t parent_mark, std::size_t depth, std::string& text) {
   for (const auto& name : names_in(directory)) {
     const std::string child = join_path(path, name);
-    const std::int64_t since = marks.since(child, parents);
+    const std::int64_t since = marks.since(child, parent_mark);
     text += std::to_string(since) + " " + percent_encode(child) + "\n";
     if (depth < kMaxReviewDepth)
       list_marks(marks, open_subdirectory(directory, name), child, since, depth + 1, text);
@@ -37,10 +37,11 @@ Marks::Marks(const Fd& changes) {
   }
 }
 
-std::int64_t Marks::since(const std::string& path, std::int64_t parents) const {
+std::int64_t Marks::since(const std::string& path, std::int64_t parent_mark) const {
   const auto found = marks_.find(path);
-  // With no start to blame, `discard` made the entry, out of its directory.
-  return found != marks_.end() ? found->second : started_.value_or(parents);
+  // If the sandbox has not started since the last marking, `discard` made the entry, and it takes
+  // its directory's mark.
+  return found != marks_.end() ? found->second : started_.value_or(parent_mark);
 }
 
 void renew_marks(const Fd& changes) {

@@ -1,6 +1,6 @@
-// Since when the agent has had its own version of each path. Setting up a review copies nothing, so
-// a conflict is told by time: the owner's file changed after the start of the sandbox in which the
-// agent first changed it.
+// A mark is the time since which the agent has had its own version of a path. Setting up a review
+// copies nothing, so a conflict is detected by time: the owner's file changed after the start of
+// the sandbox in which the agent first changed it.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +14,9 @@ class Marks {
  public:
   explicit Marks(const Fd& changes);
 
-  /// For an entry among the agent's changes, in a directory whose own mark is `parents`.
-  [[nodiscard]] std::int64_t since(const std::string& path, std::int64_t parents) const;
+  /// Returns the mark of an entry among the agent's changes. `parent_mark` is that of its
+  /// directory.
+  [[nodiscard]] std::int64_t since(const std::string& path, std::int64_t parent_mark) const;
 
  private:
   std::unordered_map<std::string, std::int64_t> marks_;

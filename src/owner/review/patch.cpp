@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMaxPatchedBytes = 8U << 20U;
 
-/// Empty if it is binary.
+/// Returns nothing if the file is binary, too large or unreadable.
 std::optional<std::string> text_of(const Fd& top, const std::string& path,
                                    const EntryState& state) {
   if (state.type == EntryType::kSymlink)

@@ -13,7 +13,7 @@ struct Patch {
   std::string hunks;
   std::size_t added_lines = 0;
   std::size_t removed_lines = 0;
-  /// Then there are no hunks. A file over 8 MiB counts as binary.
+  /// A binary change has no hunks. A file over 8 MiB counts as binary.
   bool binary = false;
 };
 

@@ -25,7 +25,7 @@ GitPart git_part_of(const std::string& inner) {
 /// A submodule's name may hold slashes, so its directory is known by the HEAD that the owner has
 /// there.
 std::optional<GitPlace> git_place_of(const Fd& project, const std::string& path) {
-  // In any case, because some filesystems ignore it.
+  // The search ignores letter case, because some filesystems do.
   const auto start = ("/" + to_lower(path) + "/").find("/.git/");
   if (start == std::string::npos) return std::nullopt;
   const std::size_t length = start + std::string_view(".git").size();
@@ -74,7 +74,8 @@ void judge_repository(const ReviewSides& sides, const std::string& repository,
   bool diverged = false;
   for (const auto& [inner, change] : changes) {
     if (change->hold != Hold::kConflict) continue;
-    // Both sides fetch, and both write a message; neither is history.
+    // Both sides overwrite these files all the time, and they hold no history, so they never
+    // conflict.
     if (inner == "FETCH_HEAD" || inner == "COMMIT_EDITMSG" || inner == "ORIG_HEAD" ||
         change->after.is_directory()) {
       change->hold = Hold::kNone;
@@ -99,7 +100,7 @@ bool is_bare_repository(const ReviewSides& sides, const std::string& directory) 
   return git::has_repository_landmarks(has);
 }
 
-/// Whether it would complete such a repository, or change what git runs in one.
+/// Whether the change would complete such a repository, or alter what git runs in one.
 bool controls_bare_repository(const ReviewSides& sides, const Change& change) {
   std::string directory;
   for (const std::string& part : split(change.path, '/')) {
@@ -118,7 +119,7 @@ bool controls_bare_repository(const ReviewSides& sides, const Change& change) {
 class Protection {
  public:
   explicit Protection(const ReviewRules& rules)
-      : paths_(rules.paths), owners_(rules.patterns), settings_(tree::setting_patterns()) {
+      : paths_(rules.paths), owners_patterns_(rules.patterns), settings_(tree::setting_patterns()) {
     // A symlink in the place of such a file's directory would bring the file with it.
     for (const auto& pattern : tree::setting_patterns()) {
       if (pattern.find('/') != std::string::npos)
@@ -126,7 +127,7 @@ class Protection {
     }
   }
 
-  [[nodiscard]] bool covers(const Change& change) const {
+  [[nodiscard]] bool protects(const Change& change) const {
     const bool directory = change.before.is_directory() || change.after.is_directory();
     if (is_under_any(change.path, paths_) ||
         settings_.match(change.path.c_str(), false).value_or(false))
@@ -135,7 +136,7 @@ class Protection {
         is_under_any(base_name(change.path), setting_directories_))
       return true;
     for (std::string path = change.path; path != "."; path = parent_path(path)) {
-      if (owners_.match(path.c_str(), directory || path != change.path).value_or(false))
+      if (owners_patterns_.match(path.c_str(), directory || path != change.path).value_or(false))
         return true;
     }
     return false;
@@ -143,7 +144,7 @@ class Protection {
 
  private:
   const std::vector<std::string>& paths_;
-  tree::PathPatterns owners_;
+  tree::PathPatterns owners_patterns_;
   tree::PathPatterns settings_;
   std::vector<std::string> setting_directories_;
 };
@@ -154,7 +155,7 @@ void judge_changes(const ReviewSides& sides, std::vector<Change>& changes) {
   const Protection protection(sides.rules);
   std::map<std::string, std::map<std::string, Change*>> repositories;
   for (auto& change : changes) {
-    if (protection.covers(change)) change.hold = Hold::kProtected;
+    if (protection.protects(change)) change.hold = Hold::kProtected;
     const auto place = git_place_of(sides.project, change.path);
     if (!place && sides.rules.git != GitMode::kOpen && controls_bare_repository(sides, change))
       change.hold = Hold::kProtected;

@@ -66,7 +66,7 @@ class Scanner {
     if (inner.upper || inner.project) scan(inner);
   }
 
-  /// Empty if that cannot be told.
+  /// Whether both sides have the same entry. Returns nothing if one cannot be read.
   static std::optional<bool> is_same(const ScanPlace& place, const std::string& name,
                                      const Change& change) {
     if (change.after.type == EntryType::kFile && !open_regular(place.upper, name))

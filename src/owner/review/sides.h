@@ -31,7 +31,7 @@ struct ReviewSides {
 /// Call it as the owner.
 ReviewSides open_sides(const ReviewJob& job, Fd changes);
 
-/// Absent if `directory` is not open.
+/// The entry counts as absent if `directory` is not open.
 EntryState entry_state(const Fd& directory, const std::string& name);
 /// overlayfs's record of a deletion.
 bool is_whiteout(const Fd& directory, const std::string& name);

@@ -13,7 +13,7 @@ Author Authorship::writer_of(const std::string& path) const {
   return found == writers_.end() ? Author::kUnknown : found->second;
 }
 
-Author Authorship::of(const std::string& path, const tree::Inode& file) const {
+Author Authorship::author_of(const std::string& path, const tree::Inode& file) const {
   Author author = writer_of(path);
   if (author != Author::kUnknown) return author;
   if (config_.is_under_review(path)) return Author::kOwner;

@@ -7,7 +7,7 @@
 
 namespace agentuser::owner::scan {
 
-/// When several have written one path, the greatest counts.
+/// If several have written one path, the later enumerator wins.
 enum class Author { kUnknown, kOwner, kAgent };
 
 class Authorship {
@@ -19,15 +19,16 @@ class Authorship {
 
   /// The kernel said that `author` wrote `path`, or moved it there.
   void record_write(const std::string& path, Author author);
-  /// The writer_of changes have been judged.
+  /// Forgets the recorded writes. Call it once they have all been judged.
   void clear() { writers_.clear(); }
   [[nodiscard]] Author writer_of(const std::string& path) const;
 
-  /// What was in a directory when it arrived counts as the work of whoever brought it.
-  [[nodiscard]] Author of(const std::string& path, const tree::Inode& file) const;
+  /// Returns the file's author, if that can be told. What was in a directory when it was moved in
+  /// counts as the work of whoever moved it.
+  [[nodiscard]] Author author_of(const std::string& path, const tree::Inode& file) const;
 
-  /// Whom to blame for a control file when of() cannot say.
-  Author suspect = Author::kUnknown;
+  /// The author to assume for a control file when author_of() cannot tell.
+  Author fallback_author = Author::kUnknown;
 
  private:
   const KeeperConfig& config_;

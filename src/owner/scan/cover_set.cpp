@@ -38,7 +38,7 @@ const Cover* CoverSet::above(std::string path) const {
   return strongest;
 }
 
-bool CoverSet::shields(const std::string& path) const {
+bool CoverSet::is_covered(const std::string& path) const {
   const Cover* own = find(path);
   return (own != nullptr && own->kind != CoverKind::kPin) || above(path) != nullptr;
 }

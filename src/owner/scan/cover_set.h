@@ -8,18 +8,18 @@ namespace agentuser::owner::scan {
 
 class CoverSet {
  public:
-  /// Of two covers for one path, the one that takes more away stays.
+  /// If the path has a cover already, the more restrictive of the two stays.
   void add(Cover cover);
   /// Drops the covers on `path` and below it, and tells whether there were any.
   bool forget(const std::string& path);
   [[nodiscard]] const Cover* find(const std::string& path) const;
   /// Whether `path` is out of the agent's reach, by its own cover or by one above it.
-  [[nodiscard]] bool shields(const std::string& path) const;
+  [[nodiscard]] bool is_covered(const std::string& path) const;
   [[nodiscard]] std::size_t size() const { return covers_.size(); }
   [[nodiscard]] const std::map<std::string, Cover>& all() const { return covers_; }
 
-  /// Parents first, with a pin for each directory on the way to a cover, and without the covers
-  /// that one further up makes pointless.
+  /// Returns the covers with parents first. It adds a pin for each directory on the way to a cover,
+  /// and leaves out the covers that one further up makes pointless.
   [[nodiscard]] std::vector<Cover> arranged(const tree::Trees& trees) const;
 
  private:

@@ -6,7 +6,7 @@
 namespace agentuser::owner::scan {
 namespace {
 
-/// As git's own limit.
+/// This is git's own limit.
 constexpr int kMaxIncludeDepth = 10;
 constexpr std::size_t kLargestSubstitute = 64U << 10U;
 
@@ -42,14 +42,14 @@ void GitGuard::notice(const std::string& path, const std::string& name) {
 }
 
 void GitGuard::notice_change(const std::string& path) {
-  stale_ = stale_ || judge_.is_of_interest(path);
+  stale_ = stale_ || judge_.depends_on(path);
 }
 
 void GitGuard::add_candidate(std::set<std::string>& candidates, const std::string& path) {
   if (context_.config.git == GitMode::kOpen || candidates.contains(path)) return;
   // The agent must not be able to crowd out a repository that is guarded.
   if (directories_.size() + pointers_.size() >= kMaxRepositories &&
-      context_.standing.find(path) == nullptr) {
+      context_.earlier_covers.find(path) == nullptr) {
     context_.state.warnings.add(WarningKind::kTooManyRepositories, path);
     return;
   }
@@ -63,17 +63,19 @@ bool GitGuard::is_git_directory(const std::string& path) const {
   const auto has = [&](const char* name) {
     return tree::Inode::open(directory->fd(), name).has_value();
   };
-  // Taking HEAD away for a while must not shed the covers.
+  // A repository whose configuration is covered still counts, so that the agent cannot get rid of
+  // the covers by removing HEAD for a while.
   return base_name(path) == ".git" ||
-         context_.standing.find(join_path(path, git::kConfigFile)) != nullptr ||
+         context_.earlier_covers.find(join_path(path, git::kConfigFile)) != nullptr ||
          git::has_repository_landmarks(has);
 }
 
-std::optional<std::pair<std::string, tree::Inode>> GitGuard::find(const std::string& path) {
-  auto real = judge_.reach(path);
+std::optional<std::pair<std::string, tree::Inode>> GitGuard::resolve_and_open(
+    const std::string& path) {
+  auto real = judge_.resolve(path);
   auto file = real ? context_.trees.open_file(*real) : std::nullopt;
   if (!file) return std::nullopt;
-  // Its directory would not tell of a write through a hard link.
+  // Watch the file itself: a write through a hard link raises no event in this directory.
   if (file->is_regular()) context_.watch(*file, *real, true);
   return std::pair(std::move(*real), std::move(*file));
 }
@@ -85,8 +87,8 @@ std::string GitGuard::expanded(const std::string& path) const {
 bool GitGuard::check() {
   if (!std::exchange(stale_, false) || context_.config.git == GitMode::kOpen) return false;
   judge_.begin_round();
-  familiar_.clear();
-  for (const auto& entry : repositories_) familiar_.insert(entry.first);
+  previous_repositories_.clear();
+  for (const auto& entry : repositories_) previous_repositories_.insert(entry.first);
   repositories_.clear();
   covers_ = {};
   std::erase_if(directories_, [&](const auto& path) { return !is_git_directory(path); });
@@ -104,7 +106,7 @@ bool GitGuard::check() {
   }
   for (const auto& path : directories_) repositories_[path].common = path;
   for (const auto& path : pointers_) check_pointer(path);
-  // In order, so that a submodule or worktree comes after the repository that holds it.
+  // The map is sorted, so a submodule or worktree is checked after the repository that holds it.
   for (auto& [path, repository] : repositories_) check_repository(path, repository);
   cover_all();
   return true;
@@ -133,7 +135,7 @@ void GitGuard::check_pointer(const std::string& path) {
   if (const auto directory = context_.trees.open_file(checkout)) {
     context_.watch(*directory, checkout, true);
   }
-  const auto found = find(path);
+  const auto found = resolve_and_open(path);
   if (!found) return;
   const auto& [real, file] = *found;
   std::optional<std::string> target = real;
@@ -141,7 +143,7 @@ void GitGuard::check_pointer(const std::string& path) {
     const auto text = git::read_control_file(file);
     const auto pointer = text ? git::parse_git_pointer(*text) : std::nullopt;
     if (text && !pointer) return;
-    target = pointer ? judge_.reach(git::relative_to(checkout, *pointer)) : std::nullopt;
+    target = pointer ? judge_.resolve(git::relative_to(checkout, *pointer)) : std::nullopt;
   }
   bool inside = target && context_.trees.containing(*target) != nullptr;
   if (inside && !is_walked(*target)) {
@@ -149,11 +151,13 @@ void GitGuard::check_pointer(const std::string& path) {
     judge_.begin_subject(Author::kAgent);
     inside = false;
   }
-  if (!inside && judge_.keeps(real, file) && judge_.found_owners_program()) covers_.add({real});
+  if (!inside && judge_.keep_or_move_aside(real, file) && judge_.found_owners_program())
+    covers_.add({real});
   const auto repository = inside ? repositories_.find(*target) : repositories_.end();
   if (repository == repositories_.end()) return;
   repository->second.checkouts.push_back(checkout);
-  if (!file.is_directory() && !context_.is_agents(file, context_.authorship.of(real, file))) {
+  if (!file.is_directory() &&
+      !context_.is_agents(file, context_.authorship.author_of(real, file))) {
     repository->second.covers.push_back({real});
   }
 }
@@ -164,10 +168,11 @@ void GitGuard::check_repository(const std::string& path, Repository& repository)
   context_.watch(*directory, path, true);
   // Whoever adds the last landmark turns everything in the directory into control files.
   const Authorship& authorship = context_.authorship;
-  const bool changed_unseen =
-      authorship.suspect == Author::kAgent && authorship.of(path, *directory) == Author::kUnknown;
+  const bool changed_unseen = authorship.fallback_author == Author::kAgent &&
+                              authorship.author_of(path, *directory) == Author::kUnknown;
   const bool completed_by_agent =
-      !familiar_.contains(path) && !context_.standing.shields(join_path(path, git::kConfigFile)) &&
+      !previous_repositories_.contains(path) &&
+      !context_.earlier_covers.is_covered(join_path(path, git::kConfigFile)) &&
       (changed_unseen || std::ranges::any_of(git::kLandmarks, [&](std::string_view name) {
          return authorship.writer_of(join_path(path, name)) == Author::kAgent;
        }));
@@ -190,24 +195,24 @@ void GitGuard::check_repository(const std::string& path, Repository& repository)
   for (const auto& hooks : std::set(hooks_paths.begin(), hooks_paths.end())) {
     for (const auto& base : bases) check_hooks(git::relative_to(base, hooks), repository);
   }
-  repository.guarded = is_owners_own(path, *directory) || judge_.found_owners_program();
-  check_sequences(path);
+  repository.guarded = should_guard(path, *directory) || judge_.found_owners_program();
+  check_sequencer_files(path);
 }
 
 void GitGuard::check_layout(const std::string& path, Repository& repository) {
-  judge_.take_interest(join_path(path, git::kHeadFile));
+  judge_.add_dependency(join_path(path, git::kHeadFile));
   const std::string holder = parent_path(parent_path(path));
   const bool linked = base_name(parent_path(path)) == "worktrees" && repositories_.contains(holder);
-  if (const auto found = find(join_path(path, git::kCommonDirFile))) {
+  if (const auto found = resolve_and_open(join_path(path, git::kCommonDirFile))) {
     const auto text = git::read_control_file(found->second);
     const bool usual = linked && text && (git::git_path_in(*text) == "../.." || text->empty());
-    if (usual || judge_.keeps(found->first, found->second)) {
+    if (usual || judge_.keep_or_move_aside(found->first, found->second)) {
       repository.covers.push_back({found->first});
     }
   }
   if (!linked) return;
   repository.common = holder;
-  const auto back = find(path + "/gitdir");
+  const auto back = resolve_and_open(path + "/gitdir");
   if (!back) return;
   repository.covers.push_back({back->first});
   const auto checkout = resolve_path(
@@ -216,13 +221,14 @@ void GitGuard::check_layout(const std::string& path, Repository& repository) {
     // Its checkout looks deleted from inside, so `git worktree prune` would remove its index.
     repository.covers.push_back({path});
     // `git gc` would stop on a reflog that it can read but not lock.
-    if (find(path + "/logs")) repository.covers.push_back({path + "/logs", CoverKind::kHide});
+    if (resolve_and_open(path + "/logs"))
+      repository.covers.push_back({path + "/logs", CoverKind::kHide});
   }
 }
 
 void GitGuard::check_config(const std::string& path, const tree::Inode& directory,
                             Repository& repository, int depth) {
-  const auto real = judge_.reach(path);
+  const auto real = judge_.resolve(path);
   if (!real || depth > kMaxIncludeDepth) return;
   const bool inside = context_.trees.containing(*real) != nullptr;
   const auto file = inside ? context_.trees.open_file(*real) : tree::open_exactly(*real);
@@ -248,7 +254,7 @@ void GitGuard::check_config(const std::string& path, const tree::Inode& director
 }
 
 void GitGuard::check_hooks(const std::string& path, Repository& repository) {
-  const auto found = find(path);
+  const auto found = resolve_and_open(path);
   if (!found || !found->second.is_directory()) return;
   const auto& [real, directory] = *found;
   // Hooks at the top of a tree cannot be told from its other files.
@@ -256,42 +262,43 @@ void GitGuard::check_hooks(const std::string& path, Repository& repository) {
   // husky's hooks in ".husky/_" run their namesakes in the directory above.
   if (base_name(real) == "_") check_hooks(parent_path(real), repository);
   repository.covers.push_back({real});
-  judge_.take_interest(real, true);
+  judge_.add_dependency(real, true);
   context_.watch(directory, real, true);
 
   Fd listing = directory.reopen();
   if (!listing) {
     // git can run a hook from a directory that nobody can list.
-    if (!judge_.keeps(real, directory)) repository.covers.pop_back();
+    if (!judge_.keep_or_move_aside(real, directory)) repository.covers.pop_back();
     return;
   }
   for (const tree::ListedName& entry : tree::list_names(listing.get())) {
     if (entry.name.find('.') != std::string::npos) continue;
-    const auto hook = find(join_path(real, entry.name));
-    if (hook && !hook->second.is_directory() && judge_.keeps(hook->first, hook->second)) {
+    const auto hook = resolve_and_open(join_path(real, entry.name));
+    if (hook && !hook->second.is_directory() &&
+        judge_.keep_or_move_aside(hook->first, hook->second)) {
       repository.covers.push_back({hook->first});
     }
   }
 }
 
-void GitGuard::check_sequences(const std::string& path) {
+void GitGuard::check_sequencer_files(const std::string& path) {
   for (const auto& [name, runs_a_program] : git::kSequencerFiles) {
-    const auto found = find(join_path(path, name));
+    const auto found = resolve_and_open(join_path(path, name));
     if (!found || !found->second.is_regular()) continue;
     const std::string holder = parent_path(found->first);
     if (const auto directory = context_.trees.open_file(holder)) {
       context_.watch(*directory, holder, true);
     }
     const auto text = git::read_control_file(found->second);
-    if (!text || runs_a_program(*text)) judge_.keeps(found->first, found->second);
+    if (!text || runs_a_program(*text)) judge_.keep_or_move_aside(found->first, found->second);
   }
 }
 
-bool GitGuard::is_owners_own(const std::string& path, const tree::Inode& directory) {
-  const bool was_covered = context_.standing.find(path) != nullptr;
-  const bool fresh = !was_covered && !familiar_.contains(path);
-  if (context_.is_agents(directory,
-                         fresh ? context_.authorship.of(path, directory) : Author::kUnknown)) {
+bool GitGuard::should_guard(const std::string& path, const tree::Inode& directory) {
+  const bool was_covered = context_.earlier_covers.find(path) != nullptr;
+  const bool is_new = !was_covered && !previous_repositories_.contains(path);
+  if (context_.is_agents(
+          directory, is_new ? context_.authorship.author_of(path, directory) : Author::kUnknown)) {
     return false;
   }
   const std::string& top = context_.trees.containing(path)->path;

@@ -27,7 +27,7 @@ class GitGuard {
 
  private:
   struct Repository {
-    /// The same as its own path, except for a linked worktree.
+    /// The repository's common directory. That is its own path, except for a linked worktree.
     std::string common;
     std::vector<std::string> checkouts;
     std::vector<std::string> hooks_paths;
@@ -46,11 +46,11 @@ class GitGuard {
   void check_config(const std::string& path, const tree::Inode& directory, Repository& repository,
                     int depth);
   void check_hooks(const std::string& path, Repository& repository);
-  void check_sequences(const std::string& path);
-  [[nodiscard]] bool is_owners_own(const std::string& path, const tree::Inode& directory);
+  void check_sequencer_files(const std::string& path);
+  [[nodiscard]] bool should_guard(const std::string& path, const tree::Inode& directory);
   [[nodiscard]] std::string expanded(const std::string& path) const;
   /// Follows `path`, and opens what is there if the agent can reach it.
-  std::optional<std::pair<std::string, tree::Inode>> find(const std::string& path);
+  std::optional<std::pair<std::string, tree::Inode>> resolve_and_open(const std::string& path);
   void cover_all();
 
   ScanContext& context_;
@@ -59,9 +59,9 @@ class GitGuard {
   std::set<std::string> directories_;
   std::set<std::string> pointers_;
   std::map<std::string, Repository> repositories_;
-  /// The git directories of the round before.
-  std::set<std::string> familiar_;
-  /// From the system's and the owner's configuration.
+  /// The git directories that the previous check() found.
+  std::set<std::string> previous_repositories_;
+  /// What the system's and the owner's global configuration add to every repository.
   Repository global_;
   CoverSet covers_;
 };

@@ -18,7 +18,7 @@ std::string unused_name(int directory, const std::string& name, const std::strin
   std::string chosen = first;
   struct stat status {};
   while (::fstatat(directory, chosen.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) {
-    // Random, so that the agent cannot take the names first.
+    // The suffix is random, so that the agent cannot take the names first.
     chosen = first + "-" + std::to_string(std::random_device{}());
   }
   return chosen;
@@ -35,53 +35,55 @@ bool is_automounted(const std::string& path, const ScanContext& context) {
 }  // namespace
 
 void GitJudge::begin_round() {
-  interests_.clear();
-  listed_.clear();
+  dependencies_.clear();
+  listed_directories_.clear();
   links_.clear();
   std::erase_if(parsed_, [](const auto& entry) { return !entry.second.used; });
   for (auto& entry : parsed_) entry.second.used = false;
 }
 
-void GitJudge::begin_subject(Author suspect) {
-  suspect_ = suspect;
+void GitJudge::begin_subject(Author presumed_author) {
+  presumed_author_ = presumed_author;
   found_owners_program_ = false;
 }
 
-void GitJudge::take_interest(const std::string& path, bool entries) {
-  if (context_.trees.containing(path) != nullptr) (entries ? listed_ : interests_).insert(path);
+void GitJudge::add_dependency(const std::string& path, bool entries) {
+  if (context_.trees.containing(path) != nullptr)
+    (entries ? listed_directories_ : dependencies_).insert(path);
 }
 
-bool GitJudge::is_of_interest(const std::string& path) const {
-  return interests_.contains(path) || listed_.contains(parent_path(path));
+bool GitJudge::depends_on(const std::string& path) const {
+  return dependencies_.contains(path) || listed_directories_.contains(parent_path(path));
 }
 
-std::optional<std::string> GitJudge::reach(const std::string& path) {
+std::optional<std::string> GitJudge::resolve(const std::string& path) {
   return resolve_path(path, [&](const PathStep& step) {
     if (is_automounted(step.path, context_)) return false;
-    take_interest(step.path);
+    add_dependency(step.path);
     const auto link = step.is_symlink() ? context_.trees.open_file(step.path) : std::nullopt;
     if (!link) return true;
-    if (!keeps(step.path, *link)) return false;
+    if (!keep_or_move_aside(step.path, *link)) return false;
     links_.insert(step.path);
     return true;
   });
 }
 
-Author GitJudge::blame(const std::string& path, const tree::Inode& file) const {
-  const Author writer_of = context_.authorship.writer_of(path);
-  if (writer_of != Author::kUnknown) return writer_of;
-  if (suspect_ == Author::kAgent) return Author::kAgent;
-  const Author author = context_.authorship.of(path, file);
+Author GitJudge::likely_author(const std::string& path, const tree::Inode& file) const {
+  const Author writer = context_.authorship.writer_of(path);
+  if (writer != Author::kUnknown) return writer;
+  if (presumed_author_ == Author::kAgent) return Author::kAgent;
+  const Author author = context_.authorship.author_of(path, file);
   if (author != Author::kUnknown) return author;
-  return context_.standing.shields(path) ? Author::kOwner : context_.authorship.suspect;
+  return context_.earlier_covers.is_covered(path) ? Author::kOwner
+                                                  : context_.authorship.fallback_author;
 }
 
-bool GitJudge::keeps(const std::string& path, const tree::Inode& file) {
+bool GitJudge::keep_or_move_aside(const std::string& path, const tree::Inode& file) {
   KeeperState& state = context_.state;
   const std::string fact = "owner " + file.id().str();
   const bool known =
       context_.authorship.writer_of(path) != Author::kAgent && state.memory.recall(fact);
-  const Author author = known ? Author::kOwner : blame(path, file);
+  const Author author = known ? Author::kOwner : likely_author(path, file);
   state.warnings.remove(WarningKind::kUnattributed, path);
   if (author == Author::kAgent) {
     state.memory.remove(fact);
@@ -102,7 +104,7 @@ std::optional<git::GitConfig> GitJudge::read_config(const std::string& path,
   if (!file.is_regular()) return git::GitConfig{};
   const auto text = git::read_control_file(file);
   if (!text) return std::nullopt;
-  // By contents, since a write through a mapping need not change any time stamp.
+  // The cache compares contents, since a write through mmap() need not change any time stamp.
   if (const auto found = parsed_.find(path);
       found != parsed_.end() && found->second.text == *text) {
     found->second.used = true;
@@ -118,7 +120,7 @@ git::GitConfig GitJudge::judge_config(const std::string& path, const tree::Inode
                                       const tree::Inode& repository) {
   const auto config = read_config(path, file);
   if (!config) {
-    keeps(path, file);
+    keep_or_move_aside(path, file);
     return {};
   }
   KeeperState& state = context_.state;
@@ -127,8 +129,10 @@ git::GitConfig GitJudge::judge_config(const std::string& path, const tree::Inode
   for (const git::GitSetting& setting : *config) {
     bool inert = git::is_inert(setting);
     if (setting.key == "core.worktree") {
-      // It says where a checkout writes.
-      const auto checkout = reach(git::relative_to(parent_path(path), setting.value.value_or("")));
+      // This setting says where a checkout writes, so it is harmless only if that is in a shared
+      // tree.
+      const auto checkout =
+          resolve(git::relative_to(parent_path(path), setting.value.value_or("")));
       inert = checkout && context_.trees.containing(*checkout) != nullptr;
     }
     std::string fact =
@@ -143,7 +147,7 @@ git::GitConfig GitJudge::judge_config(const std::string& path, const tree::Inode
   state.warnings.remove(WarningKind::kUnattributed, path);
   if (unknown.empty()) return accepted;
 
-  const Author author = blame(path, file);
+  const Author author = likely_author(path, file);
   if (author == Author::kOwner) {
     for (const auto& fact : unknown) state.memory.add(fact);
     found_owners_program_ = true;
@@ -168,7 +172,8 @@ bool GitJudge::move_aside(const std::string& path) {
       return ::renameat(directory->fd(), name.c_str(), directory->fd(), aside.c_str()) == 0;
     };
     const auto unlock = [&] {
-      if (directory->uid() != context_.config.owner.uid) return context_.admit(*directory, true);
+      if (directory->uid() != context_.config.owner.uid)
+        return context_.request_access(*directory, true);
       tree::unlock_directory(*directory);
       return true;
     };

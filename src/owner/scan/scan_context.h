@@ -1,4 +1,4 @@
-// What the parts that look through a tree have in common.
+// What the tree scanner, the git guard and the git judge share.
 #pragma once
 
 #include "lib/protocol/keeper_state.h"
@@ -12,15 +12,16 @@ struct ScanContext {
   const tree::Trees& trees;
   KeeperState& state;
   const Authorship& authorship;
-  /// Called before a directory or a control file is read, so that no later change is missed.
-  /// `closely` asks to hear of every write, and not only of a file being closed.
-  std::function<void(const tree::Inode& file, const std::string& path, bool closely)> watch =
+  /// This is called before a directory or a control file is read, so that no later change is
+  /// missed. `every_write` asks for an event at each write, and not only when a file is closed.
+  std::function<void(const tree::Inode& file, const std::string& path, bool every_write)> watch =
       [](const tree::Inode&, const std::string&, bool) {};
-  /// Gets the owner into a directory of the agent's: to read it, or with `unlock` to rename in it.
-  std::function<bool(const tree::Inode& directory, bool unlock)> admit = [](const tree::Inode&,
-                                                                            bool) { return false; };
+  /// Asks the ACL helper to let the owner read a directory of the agent's, or with `unlock` to
+  /// rename in it.
+  std::function<bool(const tree::Inode& directory, bool unlock)> request_access =
+      [](const tree::Inode&, bool) { return false; };
   /// The covers that were in place when the files now being judged were written.
-  CoverSet standing;
+  CoverSet earlier_covers;
 
   /// Whether the agent made the file. The answer outlasts a hand-back and a restart.
   bool is_agents(const tree::Inode& file, Author author) {

@@ -10,7 +10,7 @@ std::vector<std::string> secret_patterns() {
 }
 
 /// Packages ship test keys and editor settings, and a cover there would break `npm ci`.
-bool is_installed_or_gits(const tree::OpenTree& tree, const std::string& path) {
+bool is_in_packages_or_git(const tree::OpenTree& tree, const std::string& path) {
   const std::string_view relative = std::string_view(path).substr(tree.path.size());
   return tree.role == TreeRole::kGitCommon ||
          std::ranges::any_of(
@@ -39,7 +39,7 @@ TreeScanner::TreeScanner(ScanContext context)
       protect_(context_.config.protect),
       secrets_(secret_patterns()),
       settings_(tree::setting_patterns()) {
-  for (const Cover& cover : context_.state.covers) context_.standing.add(cover);
+  for (const Cover& cover : context_.state.covers) context_.earlier_covers.add(cover);
 }
 
 void TreeScanner::scan_all(tree::ProgressCounter& counter) {
@@ -62,8 +62,9 @@ void TreeScanner::scan_all(tree::ProgressCounter& counter) {
   links_.take_incomplete();
   for (const tree::OpenTree& tree : context_.trees.all()) scan(tree.path, true, counter);
   cover_outside_links();
-  conclude();
-  // What could not be seen this time must not be forgotten.
+  update_covers();
+  // Facts are dropped only after a complete walk: they may be about files in an unreadable
+  // directory.
   if (!warnings.paths().contains(WarningKind::kUnreadable)) context_.state.memory.sweep();
 }
 
@@ -127,7 +128,7 @@ Fd TreeScanner::visit(const tree::OpenTree& tree, const tree::WalkEntry& entry, 
   if (directory) return enter(*file, entry, recursive);
 
   const auto built_in = [&](const tree::PathPatterns& patterns) {
-    return patterns.match(relative, false).value_or(false) && !is_installed_or_gits(tree, path) &&
+    return patterns.match(relative, false).value_or(false) && !is_in_packages_or_git(tree, path) &&
            open();
   };
   if (!hidden && built_in(secrets_) && file->is_regular()) consider_secret(path, *file);
@@ -147,7 +148,7 @@ Fd TreeScanner::enter(const tree::Inode& directory, const tree::WalkEntry& entry
     return {};
   }
   Fd listing = directory.reopen();
-  if (!listing && directory.uid() == parties_.agent && context_.admit(directory, false)) {
+  if (!listing && directory.uid() == parties_.agent && context_.request_access(directory, false)) {
     listing = directory.reopen();
   }
   if (!listing && errno != ENOENT) warnings.add(WarningKind::kUnreadable, entry.path);
@@ -160,7 +161,8 @@ Author TreeScanner::author_of_private(const std::string& path, const tree::Inode
   if (context_.config.uses_acls()) {
     return file.uid() == parties_.agent ? Author::kAgent : Author::kOwner;
   }
-  return context_.standing.shields(path) ? Author::kOwner : context_.authorship.of(path, file);
+  return context_.earlier_covers.is_covered(path) ? Author::kOwner
+                                                  : context_.authorship.author_of(path, file);
 }
 
 void TreeScanner::consider_secret(const std::string& path, const tree::Inode& file) {
@@ -182,10 +184,10 @@ void TreeScanner::consider_secret(const std::string& path, const tree::Inode& fi
 
 void TreeScanner::consider_setting(const std::string& path, const tree::Inode& file) {
   FileWarnings& warnings = context_.state.warnings;
-  const bool was_covered = context_.standing.shields(path);
-  Author author = context_.authorship.of(path, file);
+  const bool was_covered = context_.earlier_covers.is_covered(path);
+  Author author = context_.authorship.author_of(path, file);
   if (author == Author::kUnknown) {
-    author = was_covered ? Author::kOwner : context_.authorship.suspect;
+    author = was_covered ? Author::kOwner : context_.authorship.fallback_author;
   }
   const bool agents = context_.is_still_agents(path, file, author);
   warnings.remove(WarningKind::kNewSetting, path);
@@ -206,10 +208,10 @@ void TreeScanner::consider_special(const std::string& path, const tree::Inode& f
 }
 
 void TreeScanner::cover(const std::string& path, CoverKind kind) {
-  if (kind == CoverKind::kReadOnly && covers_.shields(path)) return;
+  if (kind == CoverKind::kReadOnly && covers_.is_covered(path)) return;
   if (covers_.size() >= kMaxCovers && covers_.find(path) == nullptr) {
     context_.state.warnings.add(WarningKind::kNotCovered, path);
-    if (!context_.standing.shields(path)) return;
+    if (!context_.earlier_covers.is_covered(path)) return;
   }
   covers_.add({path, kind});
   covers_changed_ = true;
@@ -234,9 +236,9 @@ void TreeScanner::protect(const std::string& path, const tree::Inode& file) {
 void TreeScanner::cover_outside_links() {
   std::size_t covered = 0;
   for (const auto& path : links_.take_incomplete()) {
-    if (covers_.shields(path)) continue;
+    if (covers_.is_covered(path)) continue;
     const bool affordable = covered < kMaxCoveredLinks && covers_.size() < kMaxCovers &&
-                            !is_installed_or_gits(*context_.trees.containing(path), path);
+                            !is_in_packages_or_git(*context_.trees.containing(path), path);
     if (affordable) {
       cover(path, CoverKind::kReadOnly);
       ++covered;
@@ -246,13 +248,13 @@ void TreeScanner::cover_outside_links() {
   }
 }
 
-bool TreeScanner::conclude() {
+bool TreeScanner::update_covers() {
   // The agent's own links cannot lead out: it sees nothing else on this filesystem.
   bool complete = true;
   for (const auto& path : links_.take_incomplete()) {
     const auto file = context_.trees.open_file(path);
-    if (!file || context_.authorship.of(path, *file) == Author::kAgent) continue;
-    if (context_.standing.find(path) != nullptr) cover(path, CoverKind::kReadOnly);
+    if (!file || context_.authorship.author_of(path, *file) == Author::kAgent) continue;
+    if (context_.earlier_covers.find(path) != nullptr) cover(path, CoverKind::kReadOnly);
     complete = false;
   }
   const bool git_changed = guard_.check();
@@ -262,16 +264,16 @@ bool TreeScanner::conclude() {
   for (const auto& entry : covers_.all()) all.add(entry.second);
   context_.state.covers = all.arranged(context_.trees);
   context_.state.rules = rules_digest(context_.config);
-  context_.standing = {};
-  for (const Cover& cover : context_.state.covers) context_.standing.add(cover);
+  context_.earlier_covers = {};
+  for (const Cover& cover : context_.state.covers) context_.earlier_covers.add(cover);
   return complete;
 }
 
-void TreeScanner::note_tracked_files(bool first_look) {
+void TreeScanner::warn_of_tracked_files(bool first_scan) {
   FileWarnings& warnings = context_.state.warnings;
   warnings.clear({WarningKind::kHiddenButTracked});
   for (const tree::OpenTree& tree : context_.trees.all()) {
-    if (!guard_.guards_checkout(tree.path) && !first_look) continue;
+    if (!guard_.guards_checkout(tree.path) && !first_scan) continue;
     std::vector<std::string> hidden;
     for (const auto& [path, cover] : covers_.all()) {
       if (cover.kind == CoverKind::kHide && is_within(path, tree.path)) {

@@ -3,15 +3,17 @@
 
 #include "lib/tree/patterns.h"
 #include "owner/scan/git_guard.h"
-#include "owner/scan/link_census.h"
+#include "owner/scan/hard_link_counter.h"
 
 namespace agentuser::owner::scan {
 
 class TreeScanner {
  public:
-  /// Besides git's control files and the directories that are pinned on the way.
+  /// This limit does not count git's control files, or the directories that are pinned on the way
+  /// to a cover.
   static constexpr std::size_t kMaxCovers = 1000;
-  /// In `mapped`: a package manager's store can have many thousands.
+  /// The limit on covers for hard links in `mapped`, where a package manager's store can have many
+  /// thousands.
   static constexpr std::size_t kMaxCoveredLinks = 200;
 
   explicit TreeScanner(ScanContext context);
@@ -21,12 +23,12 @@ class TreeScanner {
   void scan(const std::string& path, bool recursive, tree::ProgressCounter& counter);
   /// Tells the git guard that `path` has changed or gone.
   void notice_change(const std::string& path) { guard_.notice_change(path); }
-  /// Judges git's files and brings the state' covers up to date. False if it met hard links that
-  /// only scan_all() can judge.
-  bool conclude();
-  /// FileWarnings the hidden files that git tracks. This runs git, so it skips a repository whose
-  /// configuration an agent could have written, which at the `first_look` none has.
-  void note_tracked_files(bool first_look);
+  /// Judges git's files and brings the state's covers up to date. Returns false if it met hard
+  /// links that only scan_all() can judge.
+  bool update_covers();
+  /// Adds a warning for each hidden file that git tracks. This runs git, so it skips a repository
+  /// whose configuration an agent could have written. At the `first_scan` no agent has run yet.
+  void warn_of_tracked_files(bool first_scan);
 
   [[nodiscard]] bool is_hidden(const std::string& path) const;
   /// Every path that is_hidden(), or that git's guard hides.
@@ -53,10 +55,11 @@ class TreeScanner {
   CoverSet covers_;
   /// Where protected symlinks lead, whether or not anything is there yet.
   std::set<std::string> link_targets_;
-  /// Past the limit of covers. In `acl` they stay unread, since they get no entry.
+  /// The secrets that are past the limit of covers. In `acl` the agent still cannot read them,
+  /// since they get no ACL entry.
   std::set<std::string> uncovered_secrets_;
   bool covers_changed_ = true;
-  LinkCensus links_;
+  HardLinkCounter links_;
 };
 
 }  // namespace agentuser::owner::scan

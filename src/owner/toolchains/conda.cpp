@@ -59,7 +59,7 @@ std::vector<std::string> conda_prefixes(const Owner& owner) {
 
 // Where a channel's name leads is built into conda. Its record of what it installed shows the
 // place, in lines such as "+https://HOST/CHANNEL/PLATFORM::PACKAGE", or else each package's does.
-bool add_past_downloads(const Owner& owner, const std::string& prefix, Registries& registries) {
+bool add_past_downloads(const Owner& owner, const std::string& prefix, PackageIndexes& indexes) {
   std::set<std::string> channels;
   for (const std::string& line :
        split(owner.files.read_text(prefix + "/conda-meta/history"), '\n')) {
@@ -78,32 +78,32 @@ bool add_past_downloads(const Owner& owner, const std::string& prefix, Registrie
     }
   }
   bool found = false;
-  for (const std::string& channel : channels) found = registries.add(channel) || found;
+  for (const std::string& channel : channels) found = indexes.add(channel) || found;
   return found;
 }
 
 // A channel is a name or a URL.
-std::optional<std::string> passed_channel(const std::string& channel, Registries& registries) {
-  if (channel.find(':') != std::string::npos) return registries.add(channel);
+std::optional<std::string> passed_channel(const std::string& channel, PackageIndexes& indexes) {
+  if (channel.find(':') != std::string::npos) return indexes.add(channel);
   if (channel.empty() || !is_printable(channel)) return std::nullopt;
   return channel;
 }
 
-Json passed_settings(Condarc& settings, Registries& registries) {
+Json passed_settings(Condarc& settings, PackageIndexes& indexes) {
   Json passed = Json::object();
   for (const char* key : {"channels", "default_channels"}) {
     for (const std::string& channel : settings[key]) {
-      if (const auto name = passed_channel(channel, registries)) passed[key].push_back(*name);
+      if (const auto name = passed_channel(channel, indexes)) passed[key].push_back(*name);
     }
   }
   const std::vector<std::string>& custom = settings["custom_channels"];
   for (std::size_t index = 0; index + 1 < custom.size(); index += 2) {
-    if (const auto url = registries.add(custom[index + 1])) {
+    if (const auto url = indexes.add(custom[index + 1])) {
       passed["custom_channels"][custom[index]] = *url;
     }
   }
   for (const std::string& alias : settings["channel_alias"]) {
-    if (const auto url = registries.replace_default(alias)) passed["channel_alias"] = *url;
+    if (const auto url = indexes.replace_default(alias)) passed["channel_alias"] = *url;
   }
   for (const std::string& priority : settings["channel_priority"]) {
     passed["channel_priority"] = priority;
@@ -113,7 +113,7 @@ Json passed_settings(Condarc& settings, Registries& registries) {
 
 }  // namespace
 
-void survey_conda(const Owner& owner, Registries& registries, OwnerTools& tools) {
+void configure_conda(const Owner& owner, PackageIndexes& indexes, OwnerTools& tools) {
   const std::vector<std::string> prefixes = conda_prefixes(owner);
   std::vector<std::string> files = {"/etc/conda/.condarc", "/etc/conda/condarc"};
   for (const std::string& prefix : prefixes) files.push_back(prefix + "/.condarc");
@@ -131,18 +131,18 @@ void survey_conda(const Owner& owner, Registries& registries, OwnerTools& tools)
     }
   }
 
-  const Json passed = passed_settings(settings, registries);
+  const Json passed = passed_settings(settings, indexes);
   // JSON is YAML.
   if (!passed.empty()) {
     tools.environment["CONDARC"] =
         add_generated_file(owner, "condarc", dump_json(passed, 2) + "\n", tools);
   }
-  if (registries.has_replaced_default()) return;
+  if (indexes.has_replaced_default()) return;
   bool found = false;
   for (const std::string& prefix : prefixes) {
-    found = found || add_past_downloads(owner, prefix, registries);
+    found = found || add_past_downloads(owner, prefix, indexes);
   }
-  if (!found) registries.default_is_unknown();
+  if (!found) indexes.mark_default_unknown();
 }
 
 }  // namespace agentuser::owner::toolchains

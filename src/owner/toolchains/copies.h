@@ -6,7 +6,8 @@
 
 namespace agentuser::owner::toolchains {
 
-/// Over all copies. They are read again at each start, and pass through the daemon's memory.
+/// These limits count all copies together, which are read again at each start and pass through the
+/// daemon's memory.
 inline constexpr std::size_t kMaxCopiedBytes = 8U << 20U;
 inline constexpr std::size_t kMaxCopiedEntries = 2000;
 inline constexpr int kMaxCopyDepth = 16;
@@ -19,7 +20,8 @@ class Copier {
   /// note. That is no error, since a file that has grown or gone must not keep an agent from
   /// starting.
   void copy(const std::string& source, const std::string& target);
-  /// To the same place in the agent's home, or from outside the home to its top.
+  /// Copies to the same place in the agent's home. A source outside the owner's home goes to the
+  /// top of the agent's.
   void copy(const std::string& source);
 
  private:

@@ -42,12 +42,13 @@ class ToolFinder {
         owner_{files_, programs_, variables_},
         copier_(files_, tools_) {}
 
-  OwnerTools take(const std::vector<presets::Preset>& presets) && {
+  OwnerTools find(const std::vector<presets::Preset>& presets) && {
     std::set<std::string> named;
     for (const std::string& name : request_.settings.presets.value_or(std::vector<std::string>{})) {
       named.insert(presets::find_preset(presets, name).name);
     }
-    // First, so that the owner's own choice wins over a preset's file of the same name.
+    // These are copied first, so that the owner's own choice wins over a preset's file of the same
+    // name.
     for (const std::string& source : request_.settings.copy) copier_.copy(source);
 
     const std::vector<std::string> owners_path = programs_.show_search_path();
@@ -121,7 +122,7 @@ class ToolFinder {
       std::optional<std::string> value = presets::expand(text, variables_);
       if (value && value->starts_with('/') && !text.starts_with("${agent_home}") &&
           !text.starts_with("${project}")) {
-        value = view_.reach(*value);
+        value = view_.path_inside(*value);
       }
       if (value) tools_.environment[name] = *value;
     }
@@ -131,7 +132,7 @@ class ToolFinder {
     tools_.presets.push_back(preset.name);
     tools_.hosts.insert(tools_.hosts.end(), preset.hosts.begin(), preset.hosts.end());
     add_variables(preset.env);
-    carry_registries(owner_, preset, request_, tools_);
+    configure_package_manager(owner_, preset, request_, tools_);
     for (const auto& [target, text] : preset.copy) {
       const std::string source = owner_.expanded(text);
       if (files_.exists(source)) copier_.copy(source, target);
@@ -180,7 +181,7 @@ class ToolFinder {
 }  // namespace
 
 OwnerTools find_tools(const ToolsRequest& request, const std::vector<presets::Preset>& presets) {
-  return ToolFinder(request).take(presets);
+  return ToolFinder(request).find(presets);
 }
 
 }  // namespace agentuser::owner::toolchains

@@ -9,7 +9,7 @@
 namespace agentuser::owner::toolchains {
 namespace {
 
-// The system's, because a git on the owner's PATH could be anything.
+// This is the system's git, because one on the owner's PATH could be anything.
 constexpr char kGit[] = "/usr/bin/git";
 
 constexpr std::array kIdentityKeys = {"user.name",    "user.email",     "author.name",

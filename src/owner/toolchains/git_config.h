@@ -1,4 +1,5 @@
-// Git inside a sandbox: the owner's name and habits, and none of their keys or helpers.
+// Configures git inside a sandbox, with the owner's name and preferences but none of their keys or
+// helpers.
 #pragma once
 
 #include "owner/toolchains/owner.h"

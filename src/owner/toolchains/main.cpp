@@ -4,8 +4,6 @@
 #include "lib/protocol/job.h"
 #include "owner/toolchains/find_tools.h"
 
-namespace agentuser::owner::toolchains {}  // namespace agentuser::owner::toolchains
-
 int main() {
   using namespace agentuser;
   using namespace agentuser::owner::toolchains;

@@ -46,7 +46,7 @@ MavenSettings parse_maven_settings(const std::string& text) {
 
 }  // namespace
 
-void survey_maven(const Owner& owner, Registries& registries, OwnerTools& tools) {
+void configure_maven(const Owner& owner, PackageIndexes& indexes, OwnerTools& tools) {
   MavenSettings settings =
       parse_maven_settings(owner.files.read(owner.expanded("~/.m2/settings.xml")).value_or(""));
   std::string mirrors;
@@ -60,7 +60,7 @@ void survey_maven(const Owner& owner, Registries& registries, OwnerTools& tools)
     };
     const bool is_central = names_any({"*", "external:*", "central"}) && !names_any({"!central"});
     const auto url =
-        is_central ? registries.replace_default(mirror["url"]) : registries.add(mirror["url"]);
+        is_central ? indexes.replace_default(mirror["url"]) : indexes.add(mirror["url"]);
     if (!url) continue;
     mirrors += fmt::format("    <mirror><id>{}</id><mirrorOf>{}</mirrorOf><url>{}</url></mirror>\n",
                            id, mirrored, *url);

@@ -1,4 +1,4 @@
-// Reading an owner's files so that nothing which an agent can write has a say.
+// Reads an owner's files, and refuses any path that leads through a tree which an agent can write.
 #pragma once
 
 #include <set>

@@ -11,12 +11,12 @@ namespace agentuser::owner::toolchains {
 namespace {
 
 constexpr std::size_t kMaxUrlBytes = 2048;
-constexpr std::size_t kMaxRegistryHosts = 64;
+constexpr std::size_t kMaxIndexHosts = 64;
 constexpr std::size_t kShortestToken = 16;
 constexpr std::size_t kFewestChangesInToken = 6;
 
-// Some hosted registries put the key in the path. Unlike a name, a key keeps changing between
-// digits, small letters and capitals.
+// Some hosted indexes put the key in the path. Unlike a name, a key keeps changing between digits,
+// small letters and capitals.
 bool looks_like_token(const std::string& segment) {
   const auto kind = [](char letter) {
     const auto byte = static_cast<unsigned char>(letter);
@@ -46,7 +46,7 @@ std::optional<std::string> rule_for_name(const std::string& host) {
 
 }  // namespace
 
-std::optional<RegistryUrl> parse_registry_url(std::string_view text) {
+std::optional<IndexUrl> parse_index_url(std::string_view text) {
   text = trim(text);
   const std::size_t scheme_end = text.find("://");
   const std::string scheme = to_lower(text.substr(0, scheme_end));
@@ -54,10 +54,10 @@ std::optional<RegistryUrl> parse_registry_url(std::string_view text) {
       (scheme != "http" && scheme != "https")) {
     return std::nullopt;
   }
-  RegistryUrl result;
+  IndexUrl result;
   text.remove_prefix(scheme_end + 3);
-  // The last "@" of all, since people leave "/" and "#" unescaped in passwords. A path may hold one
-  // too, but only to start an npm scope.
+  // Credentials end at the very last "@", since people leave "/" and "#" unescaped in passwords. A
+  // path may hold an "@" too, but only to start an npm scope.
   if (const std::size_t at = text.rfind('@'); at != std::string_view::npos) {
     const bool is_scope = at > 0 && text[at - 1] == '/' && text.find_first_of("@:") == at;
     if (!is_scope) text.remove_prefix(at + 1);
@@ -82,9 +82,9 @@ std::optional<RegistryUrl> parse_registry_url(std::string_view text) {
   return result;
 }
 
-std::optional<std::string> Registries::add(std::string_view url) {
-  const auto parsed = parse_registry_url(url);
-  if (!parsed || (hosts_.size() >= kMaxRegistryHosts && !hosts_.contains(parsed->host))) {
+std::optional<std::string> PackageIndexes::add(std::string_view url) {
+  const auto parsed = parse_index_url(url);
+  if (!parsed || (hosts_.size() >= kMaxIndexHosts && !hosts_.contains(parsed->host))) {
     return std::nullopt;
   }
   if (parsed->had_credentials || parsed->is_secret) with_credentials_.insert(parsed->host);
@@ -93,14 +93,14 @@ std::optional<std::string> Registries::add(std::string_view url) {
   return parsed->url;
 }
 
-std::optional<std::string> Registries::replace_default(std::string_view url) {
+std::optional<std::string> PackageIndexes::replace_default(std::string_view url) {
   auto added = add(url);
   if (added) is_replaced_ = true;
   return added;
 }
 
-void Registries::report(const presets::Preset& preset, const ToolsRequest& request,
-                        OwnerTools& tools) const {
+void PackageIndexes::report(const presets::Preset& preset, const ToolsRequest& request,
+                            OwnerTools& tools) const {
   const std::string allow = "agentuser allow " + request.name;
   for (const std::string& host : hosts_) {
     if (const auto rule = rule_for_name(host)) {
@@ -131,32 +131,32 @@ void Registries::report(const presets::Preset& preset, const ToolsRequest& reque
   }
 }
 
-void carry_registries(const Owner& owner, const presets::Preset& preset,
-                      const ToolsRequest& request, OwnerTools& tools) {
-  Registries registries;
+void configure_package_manager(const Owner& owner, const presets::Preset& preset,
+                               const ToolsRequest& request, OwnerTools& tools) {
+  PackageIndexes indexes;
   switch (preset.registry) {
     case presets::RegistryKind::kNone:
       return;
     case presets::RegistryKind::kNpm:
-      survey_npm(owner, registries, tools);
+      configure_npm(owner, indexes, tools);
       break;
     case presets::RegistryKind::kPip:
-      survey_pip(owner, registries, tools);
+      configure_pip(owner, indexes, tools);
       break;
     case presets::RegistryKind::kCargo:
-      survey_cargo(owner, registries, tools);
+      configure_cargo(owner, indexes, tools);
       break;
     case presets::RegistryKind::kGo:
-      survey_go(owner, registries, tools);
+      configure_go(owner, indexes, tools);
       break;
     case presets::RegistryKind::kConda:
-      survey_conda(owner, registries, tools);
+      configure_conda(owner, indexes, tools);
       break;
     case presets::RegistryKind::kMaven:
-      survey_maven(owner, registries, tools);
+      configure_maven(owner, indexes, tools);
       break;
   }
-  registries.report(preset, request, tools);
+  indexes.report(preset, request, tools);
 }
 
 }  // namespace agentuser::owner::toolchains

@@ -1,4 +1,5 @@
-// The registries that an owner's package managers use, passed on without their credentials.
+// The package indexes that an owner's package managers download from, passed on without their
+// credentials. Presets and messages call an index a registry.
 #pragma once
 
 #include "lib/presets/preset.h"
@@ -6,7 +7,7 @@
 
 namespace agentuser::owner::toolchains {
 
-struct RegistryUrl {
+struct IndexUrl {
   /// Without user, password, query or conda token.
   std::string url;
   /// With the port, if there is one.
@@ -17,17 +18,17 @@ struct RegistryUrl {
 };
 
 /// Empty unless the text is an http or https URL that is safe to write into a configuration file.
-std::optional<RegistryUrl> parse_registry_url(std::string_view text);
+std::optional<IndexUrl> parse_index_url(std::string_view text);
 
-/// What is learnt about one package manager's registries.
-class Registries {
+/// Collects the indexes that one package manager is configured to use.
+class PackageIndexes {
  public:
-  /// Records a registry, and returns the URL to use inside, if there is one.
+  /// Records an index, and returns the URL to use inside, if there is one.
   std::optional<std::string> add(std::string_view url);
-  /// As `add`, for a registry that takes the place of the package manager's own.
+  /// As `add`, for an index that takes the place of the package manager's default.
   std::optional<std::string> replace_default(std::string_view url);
-  /// Records that the default registry is wanted, and that its address could not be found.
-  void default_is_unknown() { is_unknown_ = true; }
+  /// Records that the default index is wanted, and that its address could not be found.
+  void mark_default_unknown() { is_unknown_ = true; }
   [[nodiscard]] bool has_replaced_default() const { return is_replaced_; }
 
   void report(const presets::Preset& preset, const ToolsRequest& request, OwnerTools& tools) const;
@@ -40,7 +41,7 @@ class Registries {
 };
 
 /// Adds the hosts, files and variables for the preset's package manager.
-void carry_registries(const Owner& owner, const presets::Preset& preset,
-                      const ToolsRequest& request, OwnerTools& tools);
+void configure_package_manager(const Owner& owner, const presets::Preset& preset,
+                               const ToolsRequest& request, OwnerTools& tools);
 
 }  // namespace agentuser::owner::toolchains

@@ -17,7 +17,7 @@ void read_assignments(const std::string& text, Assignments& assignments) {
   for (const std::string& raw : split(text, '\n')) {
     const std::string_view line = trim(raw);
     if (line.empty() || line.starts_with('#') || line.starts_with(';')) continue;
-    if (last != nullptr && raw.front() != line.front() && parse_registry_url(line)) {
+    if (last != nullptr && raw.front() != line.front() && parse_index_url(line)) {
       last->append(" ").append(line);
       continue;
     }
@@ -93,7 +93,7 @@ std::string uv_default_index(const Owner& owner) {
 
 }  // namespace
 
-void survey_npm(const Owner& owner, Registries& registries, OwnerTools& tools) {
+void configure_npm(const Owner& owner, PackageIndexes& indexes, OwnerTools& tools) {
   Assignments settings;
   for (const std::string& file : {beside(owner, "npm", "../npmrc"), std::string("/etc/npmrc"),
                                   beside(owner, "node", "../etc/npmrc"),
@@ -108,12 +108,12 @@ void survey_npm(const Owner& owner, Registries& registries, OwnerTools& tools) {
     const bool is_scope = name.starts_with('@') && name.ends_with(":registry");
     if (!is_scope && name != "registry") continue;
     const std::string address = split(value, ' ').front();
-    if (const auto url = is_scope ? registries.add(address) : registries.replace_default(address)) {
+    if (const auto url = is_scope ? indexes.add(address) : indexes.replace_default(address)) {
       npmrc += fmt::format("{}={}\n", name, *url);
     }
   }
-  if (!registries.has_replaced_default() && !registries.add(npm_default_registry(owner))) {
-    registries.default_is_unknown();
+  if (!indexes.has_replaced_default() && !indexes.add(npm_default_registry(owner))) {
+    indexes.mark_default_unknown();
   }
   // The global file ranks below the project's and the agent's own, as the owner's does outside.
   if (!npmrc.empty()) {
@@ -121,7 +121,7 @@ void survey_npm(const Owner& owner, Registries& registries, OwnerTools& tools) {
   }
 }
 
-void survey_pip(const Owner& owner, Registries& registries, OwnerTools& tools) {
+void configure_pip(const Owner& owner, PackageIndexes& indexes, OwnerTools& tools) {
   Assignments settings;
   for (const char* file : {"/etc/xdg/pip/pip.conf", "/etc/pip.conf", "~/.pip/pip.conf",
                            "${XDG_CONFIG_HOME}/pip/pip.conf", "${PIP_CONFIG_FILE}"}) {
@@ -131,12 +131,12 @@ void survey_pip(const Owner& owner, Registries& registries, OwnerTools& tools) {
   override_by(owner, "PIP_EXTRA_INDEX_URL", settings["extra-index-url"]);
 
   std::string lines;
-  if (const auto url = registries.replace_default(settings["index-url"])) {
+  if (const auto url = indexes.replace_default(settings["index-url"])) {
     lines += "index-url = " + *url + "\n";
   }
   std::vector<std::string> extra;
   for (const std::string& address : words(settings["extra-index-url"])) {
-    if (const auto url = registries.add(address)) extra.push_back(*url);
+    if (const auto url = indexes.add(address)) extra.push_back(*url);
   }
   if (!extra.empty()) lines += "extra-index-url = " + join(extra, " ") + "\n";
   if (!lines.empty()) {
@@ -145,12 +145,12 @@ void survey_pip(const Owner& owner, Registries& registries, OwnerTools& tools) {
     tools.environment["PIP_CONFIG_FILE"] =
         add_generated_file(owner, "pip.conf", "[global]\n" + lines, tools);
   }
-  if (const auto url = registries.add(uv_default_index(owner))) {
+  if (const auto url = indexes.add(uv_default_index(owner))) {
     tools.environment["UV_DEFAULT_INDEX"] = *url;
   }
 }
 
-void survey_go(const Owner& owner, Registries& registries, OwnerTools& tools) {
+void configure_go(const Owner& owner, PackageIndexes& indexes, OwnerTools& tools) {
   Assignments settings;
   read_assignments(owner.read("${XDG_CONFIG_HOME}/go/env"), settings);
   override_by(owner, "GOPROXY", settings["goproxy"]);
@@ -165,7 +165,7 @@ void survey_go(const Owner& owner, Registries& registries, OwnerTools& tools) {
     const std::string entry(trim(rest.substr(0, end)));
     const bool is_keyword = entry == "direct" || entry == "off";
     const std::string address = entry.find("://") == std::string::npos ? "https://" + entry : entry;
-    if (const auto url = is_keyword ? entry : registries.replace_default(address)) {
+    if (const auto url = is_keyword ? entry : indexes.replace_default(address)) {
       proxies.append(*url).append(rest.substr(end, 1));
     }
     rest.remove_prefix(std::min(end + 1, rest.size()));
@@ -175,14 +175,14 @@ void survey_go(const Owner& owner, Registries& registries, OwnerTools& tools) {
 
   const std::vector<std::string> database = words(settings["gosumdb"]);
   if (!database.empty()) {
-    const auto url = database.size() > 1 ? registries.add(database[1]) : std::nullopt;
+    const auto url = database.size() > 1 ? indexes.add(database[1]) : std::nullopt;
     tools.environment["GOSUMDB"] = url ? database[0] + " " + *url : database[0];
-    if (!url && database[0] != "off") registries.add("https://" + split(database[0], '+').front());
+    if (!url && database[0] != "off") indexes.add("https://" + split(database[0], '+').front());
   }
   if (!settings["goprivate"].empty()) tools.environment["GOPRIVATE"] = settings["goprivate"];
 }
 
-void survey_cargo(const Owner& owner, Registries& registries, OwnerTools& tools) {
+void configure_cargo(const Owner& owner, PackageIndexes& indexes, OwnerTools& tools) {
   std::string text = owner.read("${CARGO_HOME:-~/.cargo}/config");
   if (text.empty()) text = owner.read("${CARGO_HOME:-~/.cargo}/config.toml");
   const Json own = toml_or_nothing(text);
@@ -195,12 +195,12 @@ void survey_cargo(const Owner& owner, Registries& registries, OwnerTools& tools)
       const std::string index = text_at(entry.value(), {key});
       const std::string protocol = index.starts_with("sparse+") ? "sparse+" : "";
       const std::string address = index.substr(protocol.size());
-      const auto url = entry.key() == replacement ? registries.replace_default(address)
-                                                  : registries.add(address);
+      const auto url =
+          entry.key() == replacement ? indexes.replace_default(address) : indexes.add(address);
       if (url) passed[table][entry.key()][key] = protocol + *url;
     }
   }
-  if (registries.has_replaced_default()) {
+  if (indexes.has_replaced_default()) {
     passed["source"]["crates-io"]["replace-with"] = replacement;
   }
   if (!passed.empty()) tools.home_files.push_back({".cargo/config.toml", to_toml(passed)});

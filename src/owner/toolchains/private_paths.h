@@ -14,7 +14,8 @@ bool is_sandbox_own(const std::string& path);
 /// Whether a file of this name usually holds credentials or history.
 bool is_private_name(const std::string& name);
 
-/// The questions take real paths.
+/// The directories in which an owner keeps private files. Its methods take paths with no symlink in
+/// them.
 class PrivatePlaces {
  public:
   /// `variables` are the owner's, which may have moved some of these places.

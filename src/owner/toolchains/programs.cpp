@@ -28,7 +28,8 @@ bool holds_only_programs(const std::string& directory) {
   return name == "bin" || name == ".bin" || name == "sbin" || name == "condabin" || name == "shims";
 }
 
-// The outermost one: a package may load its siblings, and an upgrade replaces it whole.
+// Returns the outermost directory of packages around the file: a package may load its siblings, and
+// an upgrade replaces that directory whole.
 std::optional<std::string> package_tree_of(const std::string& file) {
   const std::size_t start = std::min(file.find("/node_modules/"), file.find("/.pnpm/"));
   if (start == std::string::npos) return std::nullopt;
@@ -236,7 +237,7 @@ std::vector<std::string> Programs::show_search_path() {
     const auto resolved = files_.resolve(directory);
     if (!resolved) continue;
     if (!is_system_path(resolved->path)) show_directory(resolved->path);
-    if (const auto spelling = view_.reach(directory)) inside.push_back(*spelling);
+    if (const auto spelling = view_.path_inside(directory)) inside.push_back(*spelling);
   }
   return inside;
 }

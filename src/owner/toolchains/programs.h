@@ -6,7 +6,7 @@
 namespace agentuser::owner::toolchains {
 
 inline constexpr std::size_t kMaxPathEntries = 128;
-/// In one directory on PATH.
+/// This limit is for each directory on PATH.
 inline constexpr std::size_t kMaxProgramsExamined = 4096;
 
 class Programs {

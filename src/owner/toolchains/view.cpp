@@ -25,22 +25,23 @@ View::View(const OwnerFiles& files, const ToolsRequest& request)
   for (const std::string& path : request.settings.expose) {
     const auto resolved = files.resolve(path);
     if (!resolved) continue;
-    given_.push_back(resolved->path);
+    exposed_by_settings_.push_back(resolved->path);
     // It is mounted at its real path, and should be found by the owner's spelling too.
     keep_links(*resolved);
   }
 }
 
-bool View::covers(const std::string& path) const {
-  return is_system_path(path) || is_within_any(path, given_) || shown_.contains(path) ||
-         has_ancestor_in(shown_, path);
+bool View::is_visible(const std::string& path) const {
+  return is_system_path(path) || is_within_any(path, exposed_by_settings_) ||
+         shown_.contains(path) || has_ancestor_in(shown_, path);
 }
 
 bool View::is_in_home(const std::string& path) const {
   return is_within(path, files_.home()) || is_within(path, request_.owner.home);
 }
 
-// Version managers are checkouts too, but live in hidden directories; so is many a ~/bin.
+// Returns the git checkout of another project that holds `path`. Version managers are checkouts
+// too, and so is many a ~/bin, so hidden directories and "bin" do not count.
 std::optional<std::string> View::checkout_around(const std::string& path) const {
   for (std::string at = path; !is_within(files_.home(), at); at = parent_path(at)) {
     if (!files_.is_hidden(at) && base_name(at) != "bin" && files_.exists(join_path(at, ".git")))
@@ -49,7 +50,7 @@ std::optional<std::string> View::checkout_around(const std::string& path) const 
   return std::nullopt;
 }
 
-std::optional<std::string> View::objection(const std::string& path) const {
+std::optional<std::string> View::why_not_shown(const std::string& path) const {
   if (places_.touches_key_store(path) || (is_directory(path) && places_.is_common(path)) ||
       (is_private_name(base_name(path)) && !is_program(path))) {
     return "may hold credentials or history";
@@ -72,8 +73,8 @@ bool View::show(const std::string& path) {
   const auto resolved = files_.resolve(path);
   if (!resolved) return false;
   const std::string& real = resolved->path;
-  if (!covers(real)) {
-    if (const auto reason = objection(real)) {
+  if (!is_visible(real)) {
+    if (const auto reason = why_not_shown(real)) {
       refused_[*reason].insert(checkout_around(real).value_or(real));
       return false;
     }
@@ -100,7 +101,7 @@ void View::keep_links(const Resolved& resolved) {
   }
 }
 
-std::optional<std::string> View::reach(const std::string& path) {
+std::optional<std::string> View::path_inside(const std::string& path) {
   const auto resolved = files_.resolve(path);
   if (!resolved) return std::nullopt;
   const std::string& real = resolved->path;
@@ -108,13 +109,13 @@ std::optional<std::string> View::reach(const std::string& path) {
     const auto below = sorted.lower_bound(real + "/");
     return below != sorted.end() && is_within(path_of_item(*below), real);
   };
-  if (!covers(real) && !holds_part(shown_, [](const auto& item) { return item; }) &&
+  if (!is_visible(real) && !holds_part(shown_, [](const auto& item) { return item; }) &&
       !holds_part(links_, [](const auto& item) { return item.first; })) {
     return std::nullopt;
   }
   keep_links(*resolved);
   const bool links_work = std::ranges::all_of(resolved->links, [&](const auto& link) {
-    return is_in_home(link.first) || covers(link.first);
+    return is_in_home(link.first) || is_visible(link.first);
   });
   return links_work && is_normal_path(path) ? path : real;
 }
@@ -124,10 +125,10 @@ void View::finish(OwnerTools& tools) const {
     if (!has_ancestor_in(shown_, path)) tools.expose.push_back(path);
   }
   for (const std::string& path : hidden_) {
-    if (covers(path) && !has_ancestor_in(hidden_, path)) tools.hide.push_back(path);
+    if (is_visible(path) && !has_ancestor_in(hidden_, path)) tools.hide.push_back(path);
   }
   for (const auto& link : links_) {
-    if (!covers(link.first)) tools.links.emplace_back(link);
+    if (!is_visible(link.first)) tools.links.emplace_back(link);
   }
   for (const auto& [reason, paths] : refused_) {
     tools.notes.push_back(

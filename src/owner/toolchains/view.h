@@ -7,7 +7,7 @@
 
 namespace agentuser::owner::toolchains {
 
-/// Every mount costs time at each start.
+/// The number of mounts is limited, because each one costs time at every start.
 inline constexpr std::size_t kMaxExposed = 512;
 
 class View {
@@ -21,17 +21,17 @@ class View {
   void hide(const std::string& pattern);
   /// Keeps the symlinks on the way to a path that is shown in whole or in part, and returns a
   /// spelling of it that works inside. Empty if nothing of it is shown.
-  std::optional<std::string> reach(const std::string& path);
+  std::optional<std::string> path_inside(const std::string& path);
 
   /// Whether all that is at this real path is visible inside.
-  [[nodiscard]] bool covers(const std::string& path) const;
+  [[nodiscard]] bool is_visible(const std::string& path) const;
   [[nodiscard]] const PrivatePlaces& places() const { return places_; }
 
   /// Fills in `expose`, `hide` and `links`, and adds to `notes`.
   void finish(OwnerTools& tools) const;
 
  private:
-  [[nodiscard]] std::optional<std::string> objection(const std::string& path) const;
+  [[nodiscard]] std::optional<std::string> why_not_shown(const std::string& path) const;
   [[nodiscard]] std::optional<std::string> checkout_around(const std::string& path) const;
   [[nodiscard]] bool is_in_home(const std::string& path) const;
   void keep_links(const Resolved& resolved);
@@ -40,7 +40,7 @@ class View {
   const ToolsRequest& request_;
   PrivatePlaces places_;
   /// What `files.expose` shows already.
-  std::vector<std::string> given_;
+  std::vector<std::string> exposed_by_settings_;
   std::set<std::string> shown_;
   std::set<std::string> hidden_;
   std::map<std::string, std::string> links_;

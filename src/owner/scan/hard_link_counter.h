@@ -6,21 +6,22 @@
 
 namespace agentuser::owner::scan {
 
-class LinkCensus {
+class HardLinkCounter {
  public:
   /// A file that is renamed during the walk can be met twice. The rename changes its ctime, but not
   /// within one tick of the last change, so `kStrict` also distrusts a ctime that recent.
   enum class Care { kUsual, kStrict };
 
-  explicit LinkCensus(Care care = Care::kUsual) : care_(care) {}
+  explicit HardLinkCounter(Care care = Care::kUsual) : care_(care) {}
 
-  /// Counts one name of a file that has several. True when it was the last one.
+  /// Counts one name of a file that has several. Returns true once all of its names have been seen.
   bool count(const tree::Inode& file, const tree::WalkEntry& entry) {
     const auto [place, is_first] = files_.try_emplace(file.id());
-    Sightings& seen = place->second;
+    SeenNames& seen = place->second;
     if (is_first) seen = {.changed = file.changed(), .is_steady = !is_recent(file.changed())};
     if (seen.changed != file.changed()) seen.is_steady = false;
-    // By directory and not by path, since a directory can be renamed too.
+    // A name is keyed by its directory's inode and not by its path, since a directory can be
+    // renamed too.
     seen.paths[{stat_of(entry.directory).st_ino, entry.name}] = entry.path;
     if (seen.paths.size() < file.links() || (care_ == Care::kStrict && !seen.is_steady))
       return false;
@@ -28,7 +29,8 @@ class LinkCensus {
     return true;
   }
 
-  /// Ends the census, with the names of files that may have another name somewhere else.
+  /// Returns the names of the files that may have another name somewhere else, and starts a new
+  /// count.
   std::vector<std::string> take_incomplete() {
     std::vector<std::string> paths;
     for (const auto& file : std::exchange(files_, {})) {
@@ -38,7 +40,7 @@ class LinkCensus {
   }
 
  private:
-  struct Sightings {
+  struct SeenNames {
     std::uint64_t changed = 0;
     bool is_steady = false;
     std::map<std::pair<ino_t, std::string>, std::string> paths;
@@ -51,7 +53,7 @@ class LinkCensus {
   }
 
   Care care_;
-  std::map<tree::FileId, Sightings> files_;
+  std::map<tree::FileId, SeenNames> files_;
 };
 
 }  // namespace agentuser::owner::scan
