@@ -1,15 +1,20 @@
 #include <algorithm>
 
+#include "gateway/dns/message.h"
+#include "gateway/keys/request.h"
+#include "gateway/tcp/host_extractor.h"
+#include "gateway/tcp/tls_hello.h"
 #include "lib/base/error.h"
-#include "gateway/dns_message.h"
-#include "gateway/inspector.h"
-#include "gateway/key_request.h"
-#include "gateway/tls_hello.h"
 #include "lib/net/host_rule.h"
 #include "targets.h"
 
 namespace agentuser::fuzz {
 namespace {
+
+using namespace gateway;
+using namespace gateway::dns;
+using namespace gateway::tcp;
+using namespace net;
 
 bool is_canonical_or_empty(const std::string& name) {
   return name.empty() || canonical_host_name(name) == name;
@@ -17,7 +22,7 @@ bool is_canonical_or_empty(const std::string& name) {
 
 void check_key_request(const RequestHead& head) {
   const GatewayKey key{1001, "https://api.example.org", "x-api-key", "", "the-key"};
-  const auto sent = with_key(head, key);
+  const auto sent = gateway::keys::with_key(head, key);
   if (!sent) return;
   const auto received = RequestParser().read_head(sent->str());
   if (!received) return;  // The provider refuses it.
@@ -25,14 +30,14 @@ void check_key_request(const RequestHead& head) {
           "a request with a key names the provider alone");
 }
 
-void inspect_in_pieces(std::string_view input, std::size_t piece, Inspector inspector) {
+void extract_in_pieces(std::string_view input, std::size_t piece, HostExtractor extractor) {
   std::string passed;
-  for (std::size_t at = 0; at < input.size() && !inspector.done(); at += piece) {
-    inspector.feed(input.substr(at, piece));
-    while (const auto finding = inspector.next()) {
-      passed += finding->bytes;
-      require(std::ranges::all_of(finding->hosts, is_canonical_or_empty), "hosts are canonical");
-      if (finding->head) check_key_request(*finding->head);
+  for (std::size_t at = 0; at < input.size() && !extractor.done(); at += piece) {
+    extractor.feed(input.substr(at, piece));
+    while (const auto chunk = extractor.next()) {
+      passed += chunk->bytes;
+      require(std::ranges::all_of(chunk->hosts, is_canonical_or_empty), "hosts are canonical");
+      if (chunk->head) check_key_request(*chunk->head);
     }
   }
   require(input.starts_with(passed), "what passes is what was sent");
@@ -58,12 +63,12 @@ void tls(std::string_view input) {
     require(parse_tls_hello(std::string(input) + "more").server_name == hello.server_name,
             "later bytes do not change the name");
   }
-  inspect_in_pieces(input, 61, Inspector(Inspector::Expect::kWeb));
+  extract_in_pieces(input, 61, HostExtractor(HostExtractor::Expect::kWeb));
 }
 
 void http(std::string_view input) {
-  inspect_in_pieces(input, input.size(), Inspector(Inspector::Expect::kWeb, true));
-  inspect_in_pieces(input, 7, Inspector(Inspector::Expect::kAnything));
+  extract_in_pieces(input, input.size(), HostExtractor(HostExtractor::Expect::kWeb, true));
+  extract_in_pieces(input, 7, HostExtractor(HostExtractor::Expect::kAnything));
 }
 
 void rule(std::string_view input) {

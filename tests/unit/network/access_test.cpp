@@ -7,6 +7,8 @@
 namespace agentuser {
 namespace {
 
+using namespace gateway;
+
 Verdict verdict_of(const GatewayConfig& config, const std::string& name, const std::string& address,
                    std::uint16_t port) {
   return Access(config).judge({name, ip(address), port}, parse_ranges({"192.0.2.0/24"}));

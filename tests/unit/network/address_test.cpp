@@ -4,12 +4,14 @@
 
 #include <algorithm>
 
-#include "planner/address_filter.h"
 #include "lib/net/workstation.h"
+#include "planner/address_filter.h"
 #include "samples.h"
 
 namespace agentuser {
 namespace {
+
+using namespace planner;
 
 TEST(Address, KnowsWhatIsLocalInEveryForm) {
   for (const char* text :
@@ -69,9 +71,8 @@ TEST(Address, SubtractionLeavesEachRemainingAddressInExactlyOneRange) {
 }
 
 TEST(AddressFilter, HostModeOpensLoopbackResolversAndWhatIsAllowed) {
-  const IpRanges denied = parse_ranges(
-      host_mode_denied_ranges({"10.201.2.3:5432", "0.0.0.0/0", "example.org"}, {"198.51.100.0/24"})
-          .ranges);
+  const IpRanges denied = parse_ranges(host_mode_denied_ranges(
+      {"10.201.2.3:5432", "0.0.0.0/0", "example.org"}, {"198.51.100.0/24"}));
   for (const char* text : {"10.201.2.4", "169.254.77.1", "fe80::77", "64:ff9b::10.9.9.9",
                            "2002:c633:6407::1", "198.51.100.7"}) {
     EXPECT_TRUE(any_contains(denied, ip(text))) << text;
@@ -86,17 +87,14 @@ TEST(AddressFilter, HostModeOpensLoopbackResolversAndWhatIsAllowed) {
 
 TEST(AddressFilter, ThePolicyBoundsWhatHostModeOpens) {
   const IpRanges denied = parse_ranges(
-      host_mode_denied_ranges({"10.201.0.0/16"}, {}, std::vector<std::string>{"10.201.2.0/24"})
-          .ranges);
+      host_mode_denied_ranges({"10.201.0.0/16"}, {}, std::vector<std::string>{"10.201.2.0/24"}));
   EXPECT_FALSE(any_contains(denied, ip("10.201.2.3")));
   EXPECT_TRUE(any_contains(denied, ip("10.201.3.3")));
 }
 
 TEST(AddressFilter, TheGatewayMayReachItsProxyButNoPresetsLocalHost) {
-  const IpRanges denied =
-      parse_ranges(gateway_denied_ranges(
-                       {.preset_hosts = {"10.201.0.9"}, .upstream_proxy = "http://10.201.0.8:3128"})
-                       .ranges);
+  const IpRanges denied = parse_ranges(gateway_denied_ranges(
+      {.preset_hosts = {"10.201.0.9"}, .upstream_proxy = "http://10.201.0.8:3128"}));
   EXPECT_FALSE(any_contains(denied, ip("10.201.0.8")));
   EXPECT_TRUE(any_contains(denied, ip("10.201.0.9")));
 }

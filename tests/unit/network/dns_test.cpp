@@ -2,11 +2,14 @@
 
 #include "gateway/address_book.h"
 #include "gateway/bounds.h"
-#include "gateway/dns_message.h"
+#include "gateway/dns/message.h"
 #include "samples.h"
 
 namespace agentuser {
 namespace {
+
+using namespace gateway;
+using namespace gateway::dns;
 
 using namespace std::string_literals;
 

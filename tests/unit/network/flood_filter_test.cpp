@@ -7,31 +7,33 @@
 namespace agentuser {
 namespace {
 
-std::size_t number_in(const Event& event, const std::string& name, std::size_t otherwise) {
+using namespace gateway;
+
+std::size_t number_in(const journal::Event& event, const std::string& name, std::size_t otherwise) {
   for (const auto& field : event.fields) {
     if (field.first == name) return std::stoul(field.second);
   }
   return otherwise;
 }
 
-Occurrence visit(std::size_t host, bool allowed) {
-  return connection_occurrence({.name = "h" + std::to_string(host), .port = 443},
-                               {allowed, "a reason"}, {3, 5});
+PendingEvent visit(std::size_t host, bool allowed) {
+  return connection_event({.name = "h" + std::to_string(host), .port = 443}, {allowed, "a reason"},
+                          {3, 5});
 }
 
 TEST(FloodFilter, WritesLittleAndLosesNoCount) {
   Dice dice;
   for (const std::size_t hosts : {1U, 20U, 5000U}) {
     FloodFilter filter;
-    std::vector<Event> written;
+    std::vector<journal::Event> written;
     for (int n = 0; n < 5000; ++n) {
       if (auto event = filter.add(visit(dice.below(hosts), true))) written.push_back(*event);
     }
-    for (const Event& event : filter.end_period()) written.push_back(event);
+    for (const journal::Event& event : filter.end_period()) written.push_back(event);
 
     std::size_t count = 0;
     std::size_t received = 0;
-    for (const Event& event : written) {
+    for (const journal::Event& event : written) {
       count += number_in(event, "count", 1);
       received += number_in(event, "bytes_received", 0);
     }

@@ -8,6 +8,8 @@
 
 namespace agentuser {
 
+using namespace net;
+
 inline IpAddress ip(const std::string& text) { return IpAddress::parse(text).value(); }
 
 /// Seeded, so that a failure repeats.

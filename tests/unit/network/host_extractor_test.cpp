@@ -1,21 +1,24 @@
-#include "gateway/inspector.h"
+#include "gateway/tcp/host_extractor.h"
 
 #include <gmock/gmock.h>
 #include <openssl/ssl.h>
 
 #include "gateway/bounds.h"
-#include "gateway/key_request.h"
+#include "gateway/keys/request.h"
 #include "samples.h"
 
 namespace agentuser {
 namespace {
 
+using namespace gateway;
+using namespace gateway::tcp;
+
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-using Expect = Inspector::Expect;
+using Expect = HostExtractor::Expect;
 
-struct Inspection {
+struct Extraction {
   std::string bytes;
   std::vector<std::string> hosts;
   std::string problem;
@@ -24,18 +27,18 @@ struct Inspection {
 };
 
 /// Feeds the stream in random pieces of up to `piece` bytes.
-Inspection inspect(const std::string& stream, Expect expect = Expect::kWeb, std::size_t piece = 7) {
+Extraction extract(const std::string& stream, Expect expect = Expect::kWeb, std::size_t piece = 7) {
   static Dice dice;
-  Inspector inspector(expect);
-  Inspection result;
+  HostExtractor extractor(expect);
+  Extraction result;
   for (std::size_t at = 0; at < stream.size();) {
     const std::size_t size = 1 + dice.below(piece);
-    inspector.feed(stream.substr(at, size));
+    extractor.feed(stream.substr(at, size));
     at += size;
-    while (const auto finding = inspector.next()) {
-      result.bytes += finding->bytes;
-      result.hosts.insert(result.hosts.end(), finding->hosts.begin(), finding->hosts.end());
-      result.problem += finding->problem;
+    while (const auto chunk = extractor.next()) {
+      result.bytes += chunk->bytes;
+      result.hosts.insert(result.hosts.end(), chunk->hosts.begin(), chunk->hosts.end());
+      result.problem += chunk->problem;
       if (result.hosts.empty()) result.unjudged = result.bytes;
     }
   }
@@ -60,7 +63,7 @@ std::string get(const std::string& host, const std::string& target = "/") {
   return "GET " + target + " HTTP/1.1\r\nHost: " + host + "\r\n\r\n";
 }
 
-TEST(Inspector, FindsTheServerNameHoweverTheHelloIsCut) {
+TEST(HostExtractor, FindsTheServerNameHoweverTheHelloIsCut) {
   const std::string hello = client_hello("Example.org");
   for (std::size_t record = 1; record < 128; record += 9) {
     std::string stream;
@@ -68,19 +71,19 @@ TEST(Inspector, FindsTheServerNameHoweverTheHelloIsCut) {
       const std::string part = hello.substr(at, record);
       stream += hello.substr(0, 3) + '\0' + static_cast<char>(part.size()) + part;
     }
-    const Inspection result = inspect(stream);
+    const Extraction result = extract(stream);
     EXPECT_THAT(result.hosts, ElementsAre("example.org"));
     EXPECT_EQ(result.bytes, stream);
     EXPECT_LE(result.unjudged.size(), 1U);
   }
 }
 
-TEST(Inspector, AHelloWithoutANameIsTheBareAddressOnWebPortsOnly) {
-  EXPECT_THAT(inspect(client_hello("")).hosts, ElementsAre(""));
-  EXPECT_THAT(inspect(client_hello(""), Expect::kAnything).hosts, IsEmpty());
+TEST(HostExtractor, AHelloWithoutANameIsTheBareAddressOnWebPortsOnly) {
+  EXPECT_THAT(extract(client_hello("")).hosts, ElementsAre(""));
+  EXPECT_THAT(extract(client_hello(""), Expect::kAnything).hosts, IsEmpty());
 }
 
-TEST(Inspector, FindsTheHostOfEveryRequestAndNoneInBodies) {
+TEST(HostExtractor, FindsTheHostOfEveryRequestAndNoneInBodies) {
   const std::string decoy = get("body.example");
   ASSERT_EQ(decoy.size(), 0x26U);
   const std::string stream =
@@ -90,7 +93,7 @@ TEST(Inspector, FindsTheHostOfEveryRequestAndNoneInBodies) {
       "POST / HTTP/1.1\r\nHost: f.example\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n" +
       get("[2001:db8::1]:80") + "GET / HTTP/1.0\r\n\r\n";
   for (std::size_t piece = 1; piece < 400; ++piece) {
-    const Inspection result = inspect(stream, Expect::kWeb, piece);
+    const Extraction result = extract(stream, Expect::kWeb, piece);
     ASSERT_EQ(result.problem, "") << piece;
     ASSERT_THAT(result.hosts, ElementsAre("a.example", "b.example", "c.example", "d.example",
                                           "e.example", "f.example", "", ""));
@@ -99,16 +102,16 @@ TEST(Inspector, FindsTheHostOfEveryRequestAndNoneInBodies) {
   }
 }
 
-TEST(Inspector, AnUpgradeLetsFramesPassButNotAnotherRequest) {
+TEST(HostExtractor, AnUpgradeLetsFramesPassButNotAnotherRequest) {
   const std::string upgrade = "GET / HTTP/1.1\r\nHost: a.example\r\nUpgrade: websocket\r\n\r\n";
-  const Inspection frames = inspect(upgrade + "\x81\x85 frames");
+  const Extraction frames = extract(upgrade + "\x81\x85 frames");
   EXPECT_EQ(frames.problem, "");
   EXPECT_EQ(frames.bytes, upgrade + "\x81\x85 frames");
-  EXPECT_THAT(inspect(upgrade + get("b.example")).hosts, ElementsAre("a.example", "b.example"));
-  EXPECT_NE(inspect(upgrade + "PRI * HTTP/2.0\r\n\r\n").problem, "");
+  EXPECT_THAT(extract(upgrade + get("b.example")).hosts, ElementsAre("a.example", "b.example"));
+  EXPECT_NE(extract(upgrade + "PRI * HTTP/2.0\r\n\r\n").problem, "");
 }
 
-TEST(Inspector, AnAmbiguousRequestIsAProblemOnAnyPort) {
+TEST(HostExtractor, AnAmbiguousRequestIsAProblemOnAnyPort) {
   const std::string post = "POST / HTTP/1.1\r\nHost: a.example\r\n";
   for (const std::string& stream : std::vector<std::string>{
            post + "Host: b.example\r\n\r\n",
@@ -124,46 +127,46 @@ TEST(Inspector, AnAmbiguousRequestIsAProblemOnAnyPort) {
            std::string(2 * kMaxHeadBytes, '\n') + get("b.example"),
            "\x15\3\3" + client_hello("b.example"),
        }) {
-    EXPECT_NE(inspect(stream, Expect::kAnything, 4096).problem, "") << stream.substr(0, 80);
+    EXPECT_NE(extract(stream, Expect::kAnything, 4096).problem, "") << stream.substr(0, 80);
   }
 }
 
-TEST(Inspector, OtherProtocolsPassAtOnceButNotOnWebPorts) {
+TEST(HostExtractor, OtherProtocolsPassAtOnceButNotOnWebPorts) {
   for (const char* stream : {"PING", "EHLO a.example\r\n", "*1\r\n$4\r\nPING\r\n", "GET key\r\n",
                              "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", "\1\2\3"}) {
-    const Inspection result = inspect(stream, Expect::kAnything);
+    const Extraction result = extract(stream, Expect::kAnything);
     EXPECT_EQ(result.bytes, stream);
     EXPECT_EQ(result.problem, "");
-    EXPECT_NE(inspect(std::string(stream) + "\r\n").problem, "") << stream;
+    EXPECT_NE(extract(std::string(stream) + "\r\n").problem, "") << stream;
   }
-  EXPECT_EQ(inspect("SSH-2.0-OpenSSH_9.2p1 Debian\r\n").problem, "");
+  EXPECT_EQ(extract("SSH-2.0-OpenSSH_9.2p1 Debian\r\n").problem, "");
 }
 
-TEST(Inspector, AStrayLineEndAfterARequestIsNotWaitedOn) {
-  Inspector inspector(Expect::kWeb, true);
-  inspector.feed(get("a.example") + "\r\n");
-  EXPECT_TRUE(inspector.next());
-  EXPECT_FALSE(inspector.next());
-  EXPECT_FALSE(inspector.is_holding());
-  inspector.feed("GE");
-  EXPECT_TRUE(inspector.is_holding());
+TEST(HostExtractor, AStrayLineEndAfterARequestIsNotWaitedOn) {
+  HostExtractor extractor(Expect::kWeb, true);
+  extractor.feed(get("a.example") + "\r\n");
+  EXPECT_TRUE(extractor.next());
+  EXPECT_FALSE(extractor.next());
+  EXPECT_FALSE(extractor.is_holding());
+  extractor.feed("GE");
+  EXPECT_TRUE(extractor.is_holding());
 }
 
-TEST(Inspector, NeverChangesOrReordersWhatItIsFed) {
+TEST(HostExtractor, NeverChangesOrReordersWhatItIsFed) {
   const std::vector<std::string> streams{
       client_hello("example.org"), get("a.example") + get("b.example"),
       "PUT / HTTP/1.1\r\nHost: c\r\nTransfer-Encoding: chunked\r\n\r\n3\r\nabc\r\n0\r\n\r\n"};
   Dice dice;
   for (int round = 0; round < 3000; ++round) {
     const std::string stream = dice.damaged(dice.pick(streams));
-    ASSERT_TRUE(stream.starts_with(inspect(stream, Expect::kWeb, 40).bytes)) << round;
+    ASSERT_TRUE(stream.starts_with(extract(stream, Expect::kWeb, 40).bytes)) << round;
   }
 }
 
 TEST(KeyRequest, ReplacesTheHostAndThePlaceholder) {
   const GatewayKey key{1001, "https://api.example.org", "Authorization", "Bearer ", "secret"};
   const auto sent = [&](const std::string& head) {
-    const auto rewritten = with_key(RequestParser().read_head(head).value(), key);
+    const auto rewritten = gateway::keys::with_key(RequestParser().read_head(head).value(), key);
     return rewritten ? rewritten->str() : "";
   };
   EXPECT_EQ(sent("POST /v1 HTTP/1.1\r\nHost: b.example\r\nauthorization: placeholder\r\n"
