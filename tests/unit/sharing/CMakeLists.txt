@@ -1,1 +1,1 @@
-agentuser_unit_test(sharing sharing_work)
+agentuser_unit_test(sharing owners_keeper planner)

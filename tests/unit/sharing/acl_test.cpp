@@ -188,7 +188,7 @@ using AclOnDisk = ScratchTree;
 
 TEST_F(AclOnDisk, TheKernelKeepsWhatTheRulesWriteAndRestore) {
   sh("touch file; mkdir directory");
-  const Parties parties = config.parties();
+  const Parties parties = parties_of(config);
   const auto round_trip = [&](Inode& file) {
     file.refresh();
     const mode_t mode = file.mode();

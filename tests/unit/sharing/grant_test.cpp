@@ -1,15 +1,17 @@
 #include <fcntl.h>
 
-#include "scratch_tree.h"
 #include "owner/keeper/granter.h"
+#include "scratch_tree.h"
 
 namespace agentuser {
 namespace {
 
+using namespace owner::keeper;
+
 class Grant : public ScratchTree {
  protected:
   void grant() {
-    const LedgerWriter ledger(config.ledger_path());
+    const LedgerWriter ledger(open_ledger(config.ledger_path()));
     Granter({config, trees, ledger, warnings,
              [](const std::string& path) { return path.ends_with("hidden"); },
              [](const Inode&) { return false; }})
@@ -39,12 +41,13 @@ TEST_F(Grant, LeavesAloneWhatLeadsOutside) {
   EXPECT_FALSE(is_shared("pipe"));
   EXPECT_FALSE(is_shared("hidden"));
   EXPECT_FALSE(names_user(open_exactly(base)->permissions(), kAgentUid));
-  EXPECT_THAT(warnings.report(top).warnings, testing::ElementsAre(testing::EndsWith("shared: hard")));
+  EXPECT_THAT(report({.warnings = warnings}).warnings,
+              testing::ElementsAre(testing::EndsWith("shared: hard")));
 }
 
 TEST_F(Grant, ALinkThatIsRenamedDuringARoundIsNotCountedTwice) {
   sh("touch ../one ../two; mkdir a; ln ../one x; ln ../two a/z; sleep 0.05");
-  const LedgerWriter ledger(config.ledger_path());
+  const LedgerWriter ledger(open_ledger(config.ledger_path()));
   Granter granter({config, trees, ledger, warnings, [](const std::string&) { return false; },
                    [](const Inode&) { return false; }});
   for (const char* name : {"/x", "/a/z"}) granter.grant(top + name, false, counter);

@@ -12,9 +12,13 @@
 #include "lib/base/error.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
+#include "lib/protocol/keeper_state.h"
 #include "lib/tree/trees.h"
+#include "planner/file_report.h"
 
 namespace agentuser {
+
+using namespace tree;
 
 class ScratchTree : public testing::Test {
  protected:
@@ -37,6 +41,11 @@ class ScratchTree : public testing::Test {
 
   [[nodiscard]] Inode at(const std::string& relative) const {
     return trees.open_file(top + "/" + relative).value();
+  }
+
+  /// What the owner is told, from the state in its stored form.
+  [[nodiscard]] planner::FileReport report(const KeeperState& state) const {
+    return planner::report_on_files({.stored = {.granted = format_keeper_state(state)}}, top);
   }
 
   std::string base;

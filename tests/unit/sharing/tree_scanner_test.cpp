@@ -1,23 +1,26 @@
 #include "owner/scan/tree_scanner.h"
 
 #include <limits>
-#include <nlohmann/json.hpp>
 
 #include "scratch_tree.h"
 
 namespace agentuser {
 namespace {
 
+using namespace owner::git;
+using namespace owner::scan;
+
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
-class Inspection : public ScratchTree {
+class Scanning : public ScratchTree {
  protected:
   /// One look, as after a restart. `written` are the paths that `author` was seen to write.
   void look(Author author, const std::vector<std::string>& written = {}) {
-    state = state.rules.empty() ? KeeperState{} : Json(state).get<KeeperState>();
+    state = state.rules.empty() ? KeeperState{}
+                                : parse_keeper_state({.granted = format_keeper_state(state)});
     const bool stopped = author == Author::kOwner && written.empty();
     Authorship authorship(config, stopped ? std::numeric_limits<std::uint64_t>::max() : 0);
     for (const auto& path : written) authorship.record_write(top + "/" + path, author);
@@ -32,25 +35,23 @@ class Inspection : public ScratchTree {
     return paths;
   }
 
-  [[nodiscard]] std::vector<std::string> flagged() const {
-    return state.warnings.report(top).flagged;
-  }
+  [[nodiscard]] std::vector<std::string> flagged() const { return report(state).flagged; }
 
   KeeperState state;
 };
 
-TEST_F(Inspection, HidesPrivateSecretsAndListsTheRest) {
+TEST_F(Scanning, HidesPrivateSecretsAndListsTheRest) {
   sh("mkdir -p a/b node_modules; touch .env a/b/x.key id_ok node_modules/t.pem\n"
      "chmod 600 a/b/x.key id_ok node_modules/t.pem");
   config.hide = {"!id_ok"};
   look(Author::kOwner);
   EXPECT_THAT(covered(CoverKind::kHide), ElementsAre("a/b/x.key"));
   EXPECT_THAT(covered(CoverKind::kPin), ElementsAre("a", "a/b"));
-  EXPECT_THAT(state.warnings.report(top).warnings,
+  EXPECT_THAT(report(state).warnings,
               ElementsAre(testing::EndsWith(": .env"), testing::EndsWith(": a/b/x.key")));
 }
 
-TEST_F(Inspection, TheAgentKeepsItsOwnKeysInMappedMode) {
+TEST_F(Scanning, TheAgentKeepsItsOwnKeysInMappedMode) {
   config.mode = ShareMode::kMapped;
   look(Author::kOwner);
   sh("install -m 600 /dev/null test.key");
@@ -61,7 +62,7 @@ TEST_F(Inspection, TheAgentKeepsItsOwnKeysInMappedMode) {
   EXPECT_THAT(covered(CoverKind::kHide), ElementsAre("test.key"));
 }
 
-TEST_F(Inspection, ACoveredDirectoryNeedsNoCoversBelow) {
+TEST_F(Scanning, ACoveredDirectoryNeedsNoCoversBelow) {
   sh("mkdir -p docs/.vscode data; touch docs/.vscode/tasks.json docs/secret data/secret");
   config.hide = {"secret", "data/"};
   config.protect = {"docs"};
@@ -70,7 +71,7 @@ TEST_F(Inspection, ACoveredDirectoryNeedsNoCoversBelow) {
   EXPECT_THAT(covered(CoverKind::kReadOnly), ElementsAre("docs"));
 }
 
-TEST_F(Inspection, StopsCoveringAtItsLimit) {
+TEST_F(Scanning, StopsCoveringAtItsLimit) {
   sh("seq -f %g.log 1100 | xargs touch");
   config.hide = {"*.log"};
   look(Author::kOwner);
@@ -78,7 +79,7 @@ TEST_F(Inspection, StopsCoveringAtItsLimit) {
   EXPECT_TRUE(state.warnings.paths().contains(WarningKind::kNotCovered));
 }
 
-TEST_F(Inspection, CoversWhatTheOwnersConfigurationPointsTo) {
+TEST_F(Scanning, CoversWhatTheOwnersConfigurationPointsTo) {
   sh("git init -q; mkdir -p .husky/_ tools; touch shared.conf tools/check\n"
      "git config include.path ../shared.conf; git config -f shared.conf core.hooksPath .husky/_\n"
      "ln -s ../../tools/check .git/hooks/pre-push");
@@ -89,7 +90,7 @@ TEST_F(Inspection, CoversWhatTheOwnersConfigurationPointsTo) {
   EXPECT_THAT(flagged(), IsEmpty());
 }
 
-TEST_F(Inspection, TakesOnlyTheAgentsSettingsOutOfAConfiguration) {
+TEST_F(Scanning, TakesOnlyTheAgentsSettingsOutOfAConfiguration) {
   sh("git init -q; git config core.editor vi; git remote add 'o\"x' 'a b\\c'");
   look(Author::kOwner);
   const std::string before = sh("git config --local --list");
@@ -100,7 +101,7 @@ TEST_F(Inspection, TakesOnlyTheAgentsSettingsOutOfAConfiguration) {
   EXPECT_THAT(flagged(), ElementsAre(HasSubstr("moved aside: .git/config.agentuser-aside")));
 }
 
-TEST_F(Inspection, AFileOfUnknownAuthorIsReportedAndStays) {
+TEST_F(Scanning, AFileOfUnknownAuthorIsReportedAndStays) {
   look(Author::kOwner);
   sh("git init -q inner; touch inner/.git/hooks/post-merge");
   look(Author::kUnknown);
@@ -108,7 +109,7 @@ TEST_F(Inspection, AFileOfUnknownAuthorIsReportedAndStays) {
   EXPECT_THAT(flagged(), ElementsAre(HasSubstr("may be the agent's")));
 }
 
-TEST_F(Inspection, CompletingARepositoryMakesTheAgentAnswerForIt) {
+TEST_F(Scanning, CompletingARepositoryMakesTheAgentAnswerForIt) {
   sh("git init -q --bare b; git -C b config core.pager ./evil; mv b/HEAD b/later");
   look(Author::kOwner);
   sh("mv b/later b/HEAD");
@@ -116,7 +117,7 @@ TEST_F(Inspection, CompletingARepositoryMakesTheAgentAnswerForIt) {
   EXPECT_THAT(read_file(top + "/b/config"), testing::Not(HasSubstr("evil")));
 }
 
-TEST_F(Inspection, UnderReviewEveryFileOfTheProjectIsTheOwners) {
+TEST_F(Scanning, UnderReviewEveryFileOfTheProjectIsTheOwners) {
   config.mode = ShareMode::kReview;
   look(Author::kOwner);
   sh("git init -q; touch .git/hooks/pre-commit ../outside; ln ../outside");
@@ -125,11 +126,11 @@ TEST_F(Inspection, UnderReviewEveryFileOfTheProjectIsTheOwners) {
   EXPECT_THAT(state.warnings.paths(), IsEmpty());
 }
 
-TEST_F(Inspection, EscapesNamesInItsReport) {
+TEST_F(Scanning, EscapesNamesInItsReport) {
   sh("touch \"$(printf 'id_\\033[2J\\377')\"");
   look(Author::kOwner);
   look(Author::kOwner);
-  EXPECT_THAT(state.warnings.report(top).warnings, ElementsAre(HasSubstr("id_\\x1b[2J\\xff")));
+  EXPECT_THAT(report(state).warnings, ElementsAre(HasSubstr("id_\\x1b[2J\\xff")));
 }
 
 TEST(GitSettings, OnlyKnownOnesAreInert) {
