@@ -5,7 +5,7 @@
 namespace agentuser {
 namespace {
 
-class Discovery : public MadeUpHome {
+class FindTools : public MadeUpHome {
  protected:
   std::string install_node(const std::string& version) const {
     const std::string prefix = ".nvm/versions/node/" + version;
@@ -16,7 +16,7 @@ class Discovery : public MadeUpHome {
   }
 };
 
-TEST_F(Discovery, ShowsNodeUnderNvmWithoutItsToken) {
+TEST_F(FindTools, ShowsNodeUnderNvmWithoutItsToken) {
   const std::string node = install_node("v22.1.0");
   const std::string other = install_node("v20.0.0");
   write(node + "/etc/npmrc", "_authToken=1");
@@ -29,10 +29,10 @@ TEST_F(Discovery, ShowsNodeUnderNvmWithoutItsToken) {
   EXPECT_FALSE(sees(other + "/bin/node"));
   EXPECT_THAT(tools.presets, ElementsAre("claude"));
   EXPECT_THAT(tools.path, ElementsAre("/home/agent-site/.local/bin", at(node + "/bin"),
-                                       "/usr/local/bin", "/usr/bin", "/bin"));
+                                      "/usr/local/bin", "/usr/bin", "/bin"));
 }
 
-TEST_F(Discovery, MovesToTheNewestVersionWhenTheRecordedOneIsGone) {
+TEST_F(FindTools, MovesToTheNewestVersionWhenTheRecordedOneIsGone) {
   install_node("v9.0.0");
   const std::string newest = install_node("v24.10.0");
   install_node("v24.9.0");
@@ -44,7 +44,7 @@ TEST_F(Discovery, MovesToTheNewestVersionWhenTheRecordedOneIsGone) {
   EXPECT_THAT(take().expose, IsEmpty());
 }
 
-TEST_F(Discovery, ShowsEveryVersionOfANativeInstallerButNotItsNeighbours) {
+TEST_F(FindTools, ShowsEveryVersionOfANativeInstallerButNotItsNeighbours) {
   program(".local/share/claude/versions/2.1.0");
   write(".local/share/fish/fish_history");
   link(".local/bin/claude", at(".local/share/claude/versions/2.1.0"));
@@ -53,7 +53,7 @@ TEST_F(Discovery, ShowsEveryVersionOfANativeInstallerButNotItsNeighbours) {
   EXPECT_THAT(take().expose, ElementsAre(at(".local/bin"), at(".local/share/claude/versions")));
 }
 
-TEST_F(Discovery, FollowsAChainOfSymlinks) {
+TEST_F(FindTools, FollowsAChainOfSymlinks) {
   program("apps/tool-1.2/tool");
   write("apps/tool-1.2/data");
   write("apps/notes");
@@ -67,7 +67,7 @@ TEST_F(Discovery, FollowsAChainOfSymlinks) {
   EXPECT_FALSE(sees("apps/notes"));
 }
 
-TEST_F(Discovery, ShowsAToolsEnvironmentAndItsInterpreter) {
+TEST_F(FindTools, ShowsAToolsEnvironmentAndItsInterpreter) {
   const std::string python = ".pythons/cpython-3.12.1";
   program(python + "/bin/python3");
   write(python + "/lib/python3.12/os.py");
@@ -89,7 +89,7 @@ TEST_F(Discovery, ShowsAToolsEnvironmentAndItsInterpreter) {
   }
 }
 
-TEST_F(Discovery, FindsTheInterpreterInEachFormOfShebang) {
+TEST_F(FindTools, FindsTheInterpreterInEachFormOfShebang) {
   program("one/ruby");
   program("my two/python");
   program("three/perl");
@@ -103,7 +103,7 @@ TEST_F(Discovery, FindsTheInterpreterInEachFormOfShebang) {
               ElementsAre(at("bin"), at("my two/python"), at("one/ruby"), at("three/perl")));
 }
 
-TEST_F(Discovery, FollowsALauncherToProgramsAndPackagesButNotToData) {
+TEST_F(FindTools, FollowsALauncherToProgramsAndPackagesButNotToData) {
   program(".claude/local/node_modules/.bin/claude");
   write("tools/global/.pnpm/a/node_modules/a/cli.js");
   write("notes");
@@ -115,7 +115,7 @@ TEST_F(Discovery, FollowsALauncherToProgramsAndPackagesButNotToData) {
                                          at("tools/claude"), at("tools/global/.pnpm")));
 }
 
-TEST_F(Discovery, LetsProgramsFromPipFindTheOwnersPackages) {
+TEST_F(FindTools, LetsProgramsFromPipFindTheOwnersPackages) {
   program(".local/bin/aider");
   write(".local/lib/python3.11/site-packages/aider.py");
   set_path({".local/bin"});
@@ -125,7 +125,7 @@ TEST_F(Discovery, LetsProgramsFromPipFindTheOwnersPackages) {
             at(".local/lib/python3.11/site-packages\n"));
 }
 
-TEST_F(Discovery, WorksInASymlinkedHome) {
+TEST_F(FindTools, WorksInASymlinkedHome) {
   const std::string node = install_node("v22.1.0");
   fs::create_directory_symlink(top, top + "/homes");
   request.owner.home = top + "/homes/ada";
@@ -136,7 +136,7 @@ TEST_F(Discovery, WorksInASymlinkedHome) {
   EXPECT_TRUE(sees(bin + "/claude"));
 }
 
-TEST_F(Discovery, IgnoresWhatAnAgentCanWrite) {
+TEST_F(FindTools, IgnoresWhatAnAgentCanWrite) {
   const std::string node = install_node("v22.1.0");
   link("src/site/bin", at(node + "/bin"));
   link("src/other/claude", at(node + "/bin/claude"));
@@ -152,7 +152,7 @@ TEST_F(Discovery, IgnoresWhatAnAgentCanWrite) {
   EXPECT_THAT(take().presets, ElementsAre("claude"));
 }
 
-TEST_F(Discovery, ShowsOnlyTheProgramsOfAMixedDirectory) {
+TEST_F(FindTools, ShowsOnlyTheProgramsOfAMixedDirectory) {
   for (const std::string directory : {".", "Downloads", ".claude"}) {
     program(directory + "/tool");
     program(directory + "/taxes.pdf", "%PDF");
@@ -163,7 +163,7 @@ TEST_F(Discovery, ShowsOnlyTheProgramsOfAMixedDirectory) {
   }
 }
 
-TEST_F(Discovery, HidesCredentialsBesidePrograms) {
+TEST_F(FindTools, HidesCredentialsBesidePrograms) {
   program("bin/git-credentials-helper");
   write("bin/.env");
   write("bin/deploy.pem");
@@ -176,7 +176,7 @@ TEST_F(Discovery, HidesCredentialsBesidePrograms) {
   EXPECT_THAT(tools.notes, ElementsAre(HasSubstr("may hold credentials or history: ~/.ssh/bin.")));
 }
 
-TEST_F(Discovery, NeverShowsTheHomeWhateverAVariableSays) {
+TEST_F(FindTools, NeverShowsTheHomeWhateverAVariableSays) {
   program("bin/uv");
   write(".config/gh/hosts.yml");
   set_path({"bin"});
@@ -186,7 +186,7 @@ TEST_F(Discovery, NeverShowsTheHomeWhateverAVariableSays) {
   }
 }
 
-TEST_F(Discovery, LeavesOutAnotherProjectUnlessItIsExposed) {
+TEST_F(FindTools, LeavesOutAnotherProjectUnlessItIsExposed) {
   write("src/other/.git/HEAD");
   program("src/other/bin/tool");
   set_path({"src/other/bin"});
@@ -194,12 +194,12 @@ TEST_F(Discovery, LeavesOutAnotherProjectUnlessItIsExposed) {
   EXPECT_THAT(tools.notes,
               ElementsAre(HasSubstr("another project (--expose shares it): ~/src/other.")));
 
-  request.settings.files.expose = {at("src/other")};
+  request.settings.expose = {at("src/other")};
   EXPECT_THAT(take().path, Contains(at("src/other/bin")));
   EXPECT_THAT(tools.notes, IsEmpty());
 }
 
-TEST_F(Discovery, GoesOutsideTheHomeOnlyWhereThePolicyAllows) {
+TEST_F(FindTools, GoesOutsideTheHomeOnlyWhereThePolicyAllows) {
   program(top + "/shared/bin/tool");
   set_path({top + "/shared/bin"});
   request.owner.uid += 1;
@@ -208,7 +208,7 @@ TEST_F(Discovery, GoesOutsideTheHomeOnlyWhereThePolicyAllows) {
   EXPECT_THAT(take().expose, ElementsAre(top + "/shared/bin"));
 }
 
-TEST_F(Discovery, ShowsRustupsToolchainsWhicheverPresetsAreNamed) {
+TEST_F(FindTools, ShowsRustupsToolchainsWhicheverPresetsAreNamed) {
   program(".cargo/bin/rustup");
   link(".cargo/bin/cargo", "rustup");
   write(".cargo/credentials.toml");
@@ -221,7 +221,7 @@ TEST_F(Discovery, ShowsRustupsToolchainsWhicheverPresetsAreNamed) {
   EXPECT_THAT(tools.hosts, AllOf(Contains("github.com"), Not(Contains("crates.io"))));
 }
 
-TEST_F(Discovery, LeavesOutCondasConfigurationAndCache) {
+TEST_F(FindTools, LeavesOutCondasConfigurationAndCache) {
   program("miniforge/condabin/conda");
   for (const char* file : {"bin/python", "conda-meta/history", "conda-meta/state", ".condarc",
                            "pkgs/urls.txt", "envs/ml/bin/python", "envs/ml/conda-meta/state"}) {
@@ -237,7 +237,7 @@ TEST_F(Discovery, LeavesOutCondasConfigurationAndCache) {
   }
 }
 
-TEST_F(Discovery, SetsNoVariableThatPointsAtNothing) {
+TEST_F(FindTools, SetsNoVariableThatPointsAtNothing) {
   program("bin/uv");
   set_path({"bin"});
   EXPECT_FALSE(take().environment.contains("UV_PYTHON_INSTALL_DIR"));
@@ -245,7 +245,7 @@ TEST_F(Discovery, SetsNoVariableThatPointsAtNothing) {
   EXPECT_TRUE(take().environment.contains("UV_PYTHON_INSTALL_DIR"));
 }
 
-TEST_F(Discovery, AnyTangleOfSymlinksShowsTheProgramAndNoSecret) {
+TEST_F(FindTools, AnyTangleOfSymlinksShowsTheProgramAndNoSecret) {
   std::mt19937 random(7);
   const std::vector<std::string> places = {".", ".local/share", ".config", "apps", "a b/\xff"};
   for (const std::string& place : places) write(place + "/private");

@@ -1,7 +1,7 @@
 #include <random>
 
-#include "made_up_home.h"
 #include "lib/settings/toml_file.h"
+#include "made_up_home.h"
 #include "owner/toolchains/package_indexes.h"
 
 namespace agentuser {
@@ -9,43 +9,43 @@ namespace {
 
 using testing::IsSupersetOf;
 
-class Registry : public MadeUpHome {
+class PackageIndex : public MadeUpHome {
  protected:
   void take_with(const std::string& preset) {
     request.settings.presets = {preset};
-    request.settings.network.mode = NetworkMode::kAllowlist;
+    request.settings.allowlist = true;
     take();
     EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
   }
 };
 
-TEST_F(Registry, UrlsLoseEveryFormOfCredential) {
+TEST_F(PackageIndex, UrlsLoseEveryFormOfCredential) {
   for (const char* url :
        {"https://ada:hunter2@Mirror.example/a", "https://hunter2@mirror.example/a",
         "https://a@b:hun/ter#2@mirror.example/a", " HTTPS://mirror.example/a?k=1",
         "https://mirror.example/t/hunter2/a"}) {
-    EXPECT_EQ(parse_registry_url(url).value().url, "https://mirror.example/a") << url;
+    EXPECT_EQ(parse_index_url(url).value().url, "https://mirror.example/a") << url;
   }
-  EXPECT_EQ(parse_registry_url("https://m.example/@team/").value().url, "https://m.example/@team/");
-  EXPECT_TRUE(parse_registry_url("https://m.example/x7Gk29dLq0PzA81b/npm").value().is_secret);
-  EXPECT_FALSE(parse_registry_url("https://m.example/python-packages-2024/").value().is_secret);
+  EXPECT_EQ(parse_index_url("https://m.example/@team/").value().url, "https://m.example/@team/");
+  EXPECT_TRUE(parse_index_url("https://m.example/x7Gk29dLq0PzA81b/npm").value().is_secret);
+  EXPECT_FALSE(parse_index_url("https://m.example/python-packages-2024/").value().is_secret);
   for (const char* text : {"", "file:///srv", "https://", "https://${HOST}/", "https://a/\nb=c"}) {
-    EXPECT_FALSE(parse_registry_url(text)) << text;
+    EXPECT_FALSE(parse_index_url(text)) << text;
   }
 }
 
-TEST_F(Registry, NoPasswordSurvivesWhateverItHolds) {
+TEST_F(PackageIndex, NoPasswordSurvivesWhateverItHolds) {
   std::mt19937 random(3);
   const std::string letters = "/@:#?%&= .Q";
   for (int round = 0; round < 2000; ++round) {
     std::string password = "Q";
     while (random() % 6 != 0) password += letters[random() % letters.size()];
-    const auto url = parse_registry_url("https://ada:" + password + "@m.example:8443/simple");
+    const auto url = parse_index_url("https://ada:" + password + "@m.example:8443/simple");
     ASSERT_EQ(url.value().url, "https://m.example:8443/simple") << password;
   }
 }
 
-TEST_F(Registry, OfNpmIsItsOwnDefaultUnlessTheOwnerChoseOne) {
+TEST_F(PackageIndex, OfNpmIsItsOwnDefaultUnlessTheOwnerChoseOne) {
   take_with("npm");
   EXPECT_THAT(tools.notes, ElementsAre(HasSubstr("agentuser allow site HOST")));
 
@@ -68,7 +68,7 @@ TEST_F(Registry, OfNpmIsItsOwnDefaultUnlessTheOwnerChoseOne) {
             "@my_team:registry=https://team.example:8443\nregistry=https://mirror.example/npm/\n");
 }
 
-TEST_F(Registry, IsNotChosenByAFileThatAnAgentCanWrite) {
+TEST_F(PackageIndex, IsNotChosenByAFileThatAnAgentCanWrite) {
   write("src/site/.npmrc", "registry=https://chosen.example");
   link(".npmrc", "src/site/.npmrc");
   take_with("npm");
@@ -78,7 +78,7 @@ TEST_F(Registry, IsNotChosenByAFileThatAnAgentCanWrite) {
   EXPECT_THAT(tools.hosts, ElementsAre("chosen.example"));
 }
 
-TEST_F(Registry, AtAnAddressIsLeftForTheOwnerToAllow) {
+TEST_F(PackageIndex, AtAnAddressIsLeftForTheOwnerToAllow) {
   for (const std::string host : {"10.1.2.3:4873", "localhost:4873"}) {
     request.environment["npm_config_registry"] = "http://" + host;
     take_with("npm");
@@ -87,7 +87,7 @@ TEST_F(Registry, AtAnAddressIsLeftForTheOwnerToAllow) {
   }
 }
 
-TEST_F(Registry, OfPipIncludesExtraIndexes) {
+TEST_F(PackageIndex, OfPipIncludesExtraIndexes) {
   write(".config/pip/pip.conf",
         "[global]\nindex_url = https://ada:hunter2@mirror.example/simple\nextra-index-url =\n"
         "    https://one.example/simple?key=hunter2\n    https://two.example/simple\n");
@@ -101,7 +101,7 @@ TEST_F(Registry, OfPipIncludesExtraIndexes) {
   EXPECT_THAT(tools.notes, Contains(HasSubstr("has credentials for mirror.example")));
 }
 
-TEST_F(Registry, OfCargoFollowsSourceReplacement) {
+TEST_F(PackageIndex, OfCargoFollowsSourceReplacement) {
   take_with("cargo");
   EXPECT_THAT(tools.hosts, Contains("index.crates.io"));
   write(".cargo/config.toml", R"(
@@ -110,12 +110,12 @@ TEST_F(Registry, OfCargoFollowsSourceReplacement) {
     registries.team = { index = "https://team.example/git", token = "hunter2" })");
   take_with("cargo");
   EXPECT_THAT(tools.hosts, ElementsAre("mirror.example", "team.example"));
-  const Json passed = parse_toml(home_file(".cargo/config.toml"), "").root;
+  const Json passed = settings::parse_toml(home_file(".cargo/config.toml"), "").root;
   EXPECT_EQ(passed["source"]["crates-io"]["replace-with"], "campus");
   EXPECT_EQ(passed["source"]["campus"]["registry"], "sparse+https://mirror.example/index/");
 }
 
-TEST_F(Registry, OfGoKeepsTheOrderOfProxies) {
+TEST_F(PackageIndex, OfGoKeepsTheOrderOfProxies) {
   write(".config/go/env", "GOPROXY=https://ada:hunter2@one.example|two.example,direct\n");
   take_with("go");
   EXPECT_THAT(tools.environment,
@@ -123,7 +123,7 @@ TEST_F(Registry, OfGoKeepsTheOrderOfProxies) {
   EXPECT_THAT(tools.hosts, IsSupersetOf({"one.example", "two.example"}));
 }
 
-TEST_F(Registry, OfCondaComesFromItsFilesAndRecords) {
+TEST_F(PackageIndex, OfCondaComesFromItsFilesAndRecords) {
   program("forge/bin/conda");
   set_path({"forge/bin"});
   write("forge/conda-meta/conda-25.1-0.json", R"({"url": "https://record.example/a/b/c.conda"})");
@@ -141,7 +141,7 @@ TEST_F(Registry, OfCondaComesFromItsFilesAndRecords) {
             Json::array({"https://team.example/ml", "main"}));
 }
 
-TEST_F(Registry, OfMavenIsItsMirror) {
+TEST_F(PackageIndex, OfMavenIsItsMirror) {
   write(".m2/settings.xml", R"(<settings><servers><server><password>hunter2</password></server>
     </servers><mirrors><!-- <mirror><url>https://old.example</url></mirror> --><mirror><id>m</id>
     <mirrorOf>*</mirrorOf><url> https://mirror.example/maven </url></mirror></mirrors></settings>)");
@@ -150,7 +150,7 @@ TEST_F(Registry, OfMavenIsItsMirror) {
   EXPECT_THAT(home_file(".m2/settings.xml"), HasSubstr("<url>https://mirror.example/maven</url>"));
 }
 
-TEST_F(Registry, FilesOfAnyShapeNeverStopTheSurvey) {
+TEST_F(PackageIndex, FilesOfAnyShapeNeverStopTheSearch) {
   request.settings.presets = {"npm", "pip", "cargo", "go", "conda", "maven", "codex", "gemini"};
   for (const std::string& text :
        {std::string("source = 1\nregistries = [1]\nindex = 'x'\ntui = 2\n"),

@@ -1,5 +1,5 @@
-#include "made_up_home.h"
 #include "lib/settings/toml_file.h"
+#include "made_up_home.h"
 #include "owner/toolchains/copies.h"
 
 namespace agentuser {
@@ -44,8 +44,8 @@ TEST_F(Presets, SuggestTheNearestName) {
 TEST_F(Presets, OfTheAdministratorMustBeRootsAlone) {
   write("presets/claude.toml", "programs = []");
   fs::permissions(at("presets/claude.toml"), fs::perms(0666));
-  EXPECT_EQ(load_presets(at("presets"), "/nonexistent").size(), 1U);
-  EXPECT_THAT(refusal_of([&] { load_presets("/nonexistent", at("presets")); }),
+  EXPECT_EQ(load_presets({}, at("presets")).size(), 1U);
+  EXPECT_THAT(refusal_of([&] { read_local_presets(at("presets")); }),
               AllOf(HasSubstr("the preset"), HasSubstr("try: sudo ch")));
 }
 
@@ -81,7 +81,7 @@ TEST_F(Presets, KeepAProjectsNameAsTextInASeed) {
   request.trees = {at("a\"]\nb = '${project}' \\ \xF0\x9F\x99\x82.c")};
   write(".codex/config.toml", "model = 'small'\n[mcp_servers.x]\ntoken = 'hunter2'\n");
   take();
-  const Json seed = parse_toml(home_file(".codex/config.toml"), "seed").root;
+  const Json seed = settings::parse_toml(home_file(".codex/config.toml"), "seed").root;
   EXPECT_EQ(seed["projects"], Json({{request.trees[0], {{"trust_level", "trusted"}}}}));
   EXPECT_EQ(seed["model"], "small");
   EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
@@ -94,7 +94,7 @@ TEST_F(Copies, KeepTheirPlaceBytesAndMode) {
   program(".vim/tools/run", "#!");
   write(".vim/.git/config");
   write(top + "/outside", "x");
-  request.settings.files.copy = {at(".vimrc"), at(".vim"), top + "/outside"};
+  request.settings.copy = {at(".vimrc"), at(".vim"), top + "/outside"};
   EXPECT_THAT(take().home_files,
               ElementsAre(HomeFile{".vimrc", bytes}, HomeFile{".vim/tools/run", "#!", true},
                           HomeFile{"outside", "x"}, kIsGitsOwn));
@@ -108,7 +108,7 @@ TEST_F(Copies, AreWholeOrExplained) {
   link("src/site/vimrc", at(".ssh/key"));
   link(".vimrc", "src/site/vimrc");
   ASSERT_EQ(::mkfifo(at("pipe").c_str(), 0600), 0);
-  request.settings.files.copy = {at("big"), at("loop"), at("gone"), at(".vimrc"), at("pipe"), home};
+  request.settings.copy = {at("big"), at("loop"), at("gone"), at(".vimrc"), at("pipe"), home};
   EXPECT_THAT(take().home_files, ElementsAre(kIsGitsOwn));
   EXPECT_THAT(tools.notes,
               ElementsAre(HasSubstr("~/big was not copied: copies are limited to 8"),

@@ -1,4 +1,4 @@
-// A home directory in a temporary place, and the survey of it with the presets that we ship.
+// A home directory in a temporary place, and the tools that the shipped presets find in it.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -13,8 +13,12 @@
 #include "lib/base/text.h"
 #include "lib/protocol/toolchains.h"
 #include "owner/toolchains/find_tools.h"
+#include "planner/owner_view.h"
 
 namespace agentuser {
+
+using namespace owner::toolchains;
+using namespace presets;
 
 namespace fs = std::filesystem;
 using testing::AllOf;
@@ -26,8 +30,7 @@ using testing::Not;
 using testing::Pair;
 
 inline const std::vector<Preset>& shipped_presets() {
-  static const auto kPresets =
-      load_presets(AGENTUSER_SOURCE_DIR "/packaging/presets", "/nonexistent");
+  static const auto kPresets = load_presets({}, AGENTUSER_SOURCE_DIR "/packaging/presets");
   return kPresets;
 }
 
@@ -45,7 +48,7 @@ class MadeUpHome : public testing::Test {
  protected:
   MadeUpHome() {
     ::umask(022);
-    std::string pattern = fs::canonical(fs::temp_directory_path()) / "surveyXXXXXX";
+    std::string pattern = fs::canonical(fs::temp_directory_path()) / "toolchainsXXXXXX";
     top = ::mkdtemp(pattern.data());
     home = top + "/ada";
     fs::create_directories(at("src/site"));
@@ -76,19 +79,16 @@ class MadeUpHome : public testing::Test {
     request.environment["PATH"] = join(absolute, ":");
   }
 
-  /// Through JSON both ways, as the daemon has it.
+  /// The request and the result pass through their codec, and the planner checks the result's
+  /// paths.
   const OwnerTools& take() {
-    const auto carried = [](const Json& json) {
-      return parse_json(dump_json(json), "", 1U << 26U);
-    };
-    const ToolsRequest received =
-        survey_request_from_json(carried(survey_request_to_json(request)));
-    tools = survey_from_json(carried(survey_to_json(find_tools(received, shipped_presets()))));
+    const auto received = unpack<ToolsRequest>(pack(request).bytes);
+    tools = planner::read_owner_tools(pack(find_tools(received, shipped_presets())));
     return tools;
   }
 
   /// Whether the path leads, inside, to the file that it leads to outside. This follows it through
-  /// the survey's mounts and links alone, and shares no code with the survey.
+  /// the mounts and links in `tools` alone, and shares no code with find_tools().
   [[nodiscard]] bool sees(const std::string& path) const {
     EXPECT_TRUE(fs::exists(at(path))) << path;
     const auto in_any = [](const std::string& place, const std::vector<std::string>& trees) {
@@ -124,12 +124,12 @@ class MadeUpHome : public testing::Test {
     }
     return "no such file";
   }
-  /// All that the survey says.
-  [[nodiscard]] std::string everything() const { return dump_json(survey_to_json(tools)); }
+  /// All of the result, as text to search.
+  [[nodiscard]] std::string everything() const { return pack(tools).bytes; }
 
   std::string top;
   std::string home;
-  ToolsRequest request{.name = AgentName("site")};
+  ToolsRequest request{.name = "site"};
   OwnerTools tools;
 };
 

@@ -1,1 +1,0 @@
-agentuser_unit_test(discovery surveyor)
