@@ -1,6 +1,7 @@
 #include "lib/tree/ledger_writer.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "lib/base/error.h"
 #include "lib/tree/ledger.h"

@@ -6,8 +6,6 @@
 #include <functional>
 #include <string_view>
 
-#include "owner/git/git_files.h"
-
 namespace agentuser::owner::git {
 
 inline constexpr char kHeadFile[] = "HEAD";

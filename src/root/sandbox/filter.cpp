@@ -21,33 +21,18 @@ namespace agentuser::root::sandbox {
 namespace {
 
 /// Kernel interfaces that development does not need, and that have been ways into the kernel.
-constexpr std::array kRefusedCalls{"acct",
-                                   "add_key",
-                                   "bpf",
-                                   "delete_module",
-                                   "fanotify_init",
-                                   "finit_module",
-                                   "init_module",
-                                   "ioperm",
-                                   "iopl",
-                                   "kexec_file_load",
-                                   "kexec_load",
-                                   "keyctl",
-                                   "lookup_dcookie",
-                                   "modify_ldt",
-                                   "open_by_handle_at",
-                                   "perf_event_open",
-                                   "quotactl",
-                                   "quotactl_fd",
-                                   "reboot",
-                                   "request_key",
-                                   "swapoff",
-                                   "swapon",
-                                   "syslog",
-                                   "uselib",
-                                   "userfaultfd",
-                                   "vm86",
-                                   "vm86old"};
+// clang-format off
+constexpr std::array kRefusedCalls{
+    // Modules, other kernels, and the machine as a whole.
+    "init_module", "finit_module", "delete_module", "kexec_load", "kexec_file_load", "reboot",
+    "acct", "quotactl", "quotactl_fd", "swapon", "swapoff", "syslog",
+    // Keyrings, which namespaces do not separate.
+    "add_key", "keyctl", "request_key",
+    // Watching, tracing, and opening files by other means than a path.
+    "bpf", "fanotify_init", "lookup_dcookie", "open_by_handle_at", "perf_event_open", "userfaultfd",
+    // Hardware ports and old execution modes.
+    "ioperm", "iopl", "modify_ldt", "uselib", "vm86", "vm86old"};
+// clang-format on
 
 /// A filter cannot see what these are asked to do. ENOSYS makes callers use the older call.
 constexpr std::array kOpaqueCalls{"io_uring_enter", "io_uring_register", "io_uring_setup"};
