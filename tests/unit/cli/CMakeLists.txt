@@ -1,1 +1,1 @@
-agentuser_unit_test(cli cli session_supervisor)
+agentuser_unit_test(cli cli supervisor)

@@ -2,12 +2,18 @@
 
 #include <gmock/gmock.h>
 
+#include "cli/review_commands.h"
 #include "lib/base/error.h"
 #include "lib/base/text.h"
-#include "cli/review_commands.h"
 
-namespace agentuser {
+namespace agentuser::cli::views {
 namespace {
+
+using owner::review::Change;
+using owner::review::EntryState;
+using owner::review::EntryType;
+using owner::review::Hold;
+using owner::review::Patch;
 
 constexpr EntryState kPlainFile{.type = EntryType::kFile, .mode = 0644};
 constexpr EntryState kDirectory{.type = EntryType::kDirectory, .mode = 0755};
@@ -61,4 +67,4 @@ TEST(ReviewPaths, AreRelativeToWhereTheCallerIs) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::cli::views

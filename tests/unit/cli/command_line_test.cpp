@@ -4,12 +4,12 @@
 #include <random>
 #include <set>
 
-#include "lib/base/files.h"
-#include "lib/base/text.h"
 #include "cli/caller.h"
 #include "cli/invocation.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
 
-namespace agentuser {
+namespace agentuser::cli {
 namespace {
 
 using testing::AllOf;
@@ -126,7 +126,7 @@ TEST(SettingsFlags, TheLastValueWins) {
 }
 
 TEST(ChooseProject, FollowsTheWorkingDirectory) {
-  const PathContext paths{"/nonexistent/ada", "/nonexistent/ada/src"};
+  const settings::PathContext paths{"/nonexistent/ada", "/nonexistent/ada/src"};
   EXPECT_EQ(choose_project("x", std::nullopt, paths), "/nonexistent/ada/src");
   EXPECT_EQ(choose_project("x", "../web/", paths), "/nonexistent/ada/web");
   EXPECT_EQ(choose_project("x", "~/web", paths), "/nonexistent/ada/web");
@@ -168,9 +168,10 @@ TEST(Manual, AndTheCompletionsKnowEveryCommandFlagAndKey) {
           << flag << " in " << file;
     }
     if (file.starts_with("man/")) continue;
-    for (const auto& key : setting_keys()) EXPECT_TRUE(mentions(key)) << key << " in " << file;
+    for (const auto& key : settings::setting_keys())
+      EXPECT_TRUE(mentions(key)) << key << " in " << file;
   }
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::cli

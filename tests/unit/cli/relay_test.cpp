@@ -9,13 +9,14 @@
 #include <random>
 #include <thread>
 
+#include "inside/supervisor/supervisor.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
 #include "lib/base/unix_socket.h"
+#include "lib/protocol/error_reply.h"
 #include "lib/protocol/login_request.h"
-#include "inside/supervisor/supervisor.h"
 
-namespace agentuser {
+namespace agentuser::cli::terminal {
 namespace {
 
 /// Runs `body` in a child, whose exit status is its result, or 125 if it throws.
@@ -51,7 +52,7 @@ class RelayTest : public testing::Test {
       return 3;
     };
     session_ = fork_to([&] {
-      serve_login(keep_only(sockets.first.get()), shell_);
+      inside::supervisor::serve_login(keep_only(sockets.first.get()), shell_);
       return 0;
     });
     caller_ = fork_to([&] {
@@ -178,10 +179,11 @@ TEST(SessionProtocol, DeliversTheLastWordsOfASessionThatReadNothing) {
   send_login_request(sockets.first.get(), {});
   send_message(sockets.second.get(), MessageKind::kFailure, describe(Error("frozen", "thaw it")));
   sockets.second.reset();
-  const Error error = read_described_error(receive_message(sockets.first.get()).value().text);
+  const Error error =
+      from_error_reply({.message = receive_message(sockets.first.get()).value().text});
   EXPECT_STREQ(error.what(), "frozen");
   EXPECT_EQ(error.next_step(), "thaw it");
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::cli::terminal

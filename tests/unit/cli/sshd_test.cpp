@@ -6,7 +6,7 @@
 
 #include "lib/base/files.h"
 
-namespace agentuser {
+namespace agentuser::cli::doctor {
 namespace {
 
 using testing::HasSubstr;
@@ -81,4 +81,4 @@ TEST_F(SshdCheck, EndsWhenFilesIncludeEachOther) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::cli::doctor

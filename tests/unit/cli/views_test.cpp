@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lib/base/text.h"
 #include "cli/views/format.h"
+#include "lib/base/text.h"
 #include "lib/settings/document.h"
 
-namespace agentuser {
+namespace agentuser::cli::views {
 namespace {
 
 using testing::HasSubstr;
@@ -61,7 +61,7 @@ TEST(Views, NamesEachDeniedHostOnceWithItsRemedy) {
 }
 
 TEST(Views, SaysWhatIsNotEnforced) {
-  const Json summary{{"settings", settings_to_json({})},
+  const Json summary{{"settings", settings::settings_to_json({})},
                      {"enforced", {{"memory", false}, {"network", true}}}};
   EXPECT_THAT(format_access(summary, {}), HasSubstr("not enforced  memory\n"));
 }
@@ -69,7 +69,7 @@ TEST(Views, SaysWhatIsNotEnforced) {
 TEST(Views, EscapeEveryTextFromASandbox) {
   const std::string hostile = "x\033]0;title\a\r\xff\nforged";
   const Json list = Json::array({hostile});
-  Json answer{{"settings", settings_to_json({})}, {"verdict", "denied"}};
+  Json answer{{"settings", settings::settings_to_json({})}, {"verdict", "denied"}};
   for (const char* key : {"name", "user", "owner", "project", "state", "last_used", "expires_at",
                           "time", "event", "message", "host", "rule", "variable", "service",
                           "since", "command", "kind", "target", "source"}) {
@@ -99,4 +99,4 @@ TEST(Views, EscapeEveryTextFromASandbox) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::cli::views

@@ -4,7 +4,7 @@
 
 #include "lib/base/text.h"
 
-namespace agentuser {
+namespace agentuser::cli::views {
 namespace {
 
 WatchState crowded_state(const std::string& text) {
@@ -43,4 +43,4 @@ TEST(WatchView, OffersKeysOnlyWhenTheyWork) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::cli::views

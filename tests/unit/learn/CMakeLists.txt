@@ -1,1 +1,1 @@
-agentuser_unit_test(learn learn surveyor)
+agentuser_unit_test(learn learn settings toolchains)

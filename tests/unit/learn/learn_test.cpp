@@ -1,31 +1,85 @@
 #include "cli/learn/learn.h"
 
-#include "../discovery/made_up_home.h"
-#include "lib/settings/toml_file.h"
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-namespace agentuser {
+#include <filesystem>
+#include <fstream>
+
+#include "lib/base/files.h"
+#include "lib/base/text.h"
+#include "lib/settings/toml_file.h"
+#include "owner/toolchains/find_tools.h"
+
+namespace agentuser::cli::learn {
 namespace {
 
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::Pair;
 using Texts = std::vector<std::string>;
 
-class Learn : public MadeUpHome {
+/// The owner's home is a temporary directory, with the project in src/site.
+class Learn : public testing::Test {
  protected:
+  Learn() {
+    ::umask(022);
+    std::string pattern = fs::canonical(fs::temp_directory_path()) / "learnXXXXXX";
+    top = ::mkdtemp(pattern.data());
+    ada = {.name = "ada", .uid = ::getuid(), .gid = ::getgid(), .home = top + "/ada"};
+    fs::create_directories(at("src/site"));
+  }
+  ~Learn() override { fs::remove_all(top); }
+
+  /// A relative path starts at the home.
+  [[nodiscard]] std::string at(const std::string& path) const { return fs::path(ada.home) / path; }
+
+  void write(const std::string& path, const std::string& contents = "") const {
+    fs::create_directories(parent_path(at(path)));
+    std::ofstream(at(path)) << contents;
+  }
+  void link(const std::string& path, const std::string& target) const {
+    fs::create_directories(parent_path(at(path)));
+    fs::create_symlink(target, at(path));
+  }
+
+  /// Returns what a sandbox gets from the owner's home when `files.expose` holds `path`.
+  [[nodiscard]] OwnerTools after_exposing(const std::string& path) const {
+    ToolsRequest request{.name = "site",
+                         .owner = ada,
+                         .environment = {{"PATH", at("nothing")}},
+                         .trees = {at("src/site")}};
+    request.settings.expose = {at(path)};
+    return owner::toolchains::find_tools(
+        request, presets::load_presets({}, AGENTUSER_SOURCE_DIR "/packaging/presets"));
+  }
+
   /// Returns the list for `expose`.
   Texts after_missing(const Texts& paths, const Texts& denied = {}) {
     Trace trace;
     for (const std::string& path : paths) trace.missed.insert(at(path));
-    lesson = learn({.name = request.name,
-                    .owner = request.owner,
+    lesson = learn({.name = AgentName("site"),
+                    .owner = ada,
                     .project = at("src/site"),
-                    .settings = request.settings,
+                    .settings = current_settings,
                     .trace = trace,
                     .denied = denied});
     return list("/files/expose");
   }
   [[nodiscard]] Texts list(const char* pointer) const {
-    return parse_toml(lesson.toml, "lesson").root.value(Json::json_pointer(pointer), Texts{});
+    return settings::parse_toml(lesson.toml, "lesson")
+        .root.value(Json::json_pointer(pointer), Texts{});
   }
 
+  std::string top;
+  Identity ada;
+  settings::Settings current_settings;
   Lesson lesson;
 };
 
@@ -86,8 +140,7 @@ TEST_F(Learn, FollowsSymlinksAndKeepsTheOwnersSpelling) {
   link("src/site/input", at("linked"));
   EXPECT_THAT(after_missing({"datasets/set/x", "src/site/input/y"}),
               ElementsAre("~/datasets/set", "~/linked"));
-  request.settings.files.expose = {at("datasets/set")};
-  EXPECT_THAT(take().links, ElementsAre(Pair(at("datasets"), "big/disk")));
+  EXPECT_THAT(after_exposing("datasets/set").links, ElementsAre(Pair(at("datasets"), "big/disk")));
 }
 
 TEST_F(Learn, ProposesACopyOfWhatWasSoughtUnderTheAgentsHome) {
@@ -103,8 +156,8 @@ TEST_F(Learn, ProposesACopyOfWhatWasSoughtUnderTheAgentsHome) {
 TEST_F(Learn, KeepsWhatTheAgentHasAndTakesOnlyPlainHosts) {
   write("old/x");
   write("new/x");
-  request.settings.files.expose = {at("old")};
-  request.settings.network.allow = {"old.example"};
+  current_settings.files.expose = {at("old")};
+  current_settings.network.allow = {"old.example"};
   EXPECT_THAT(after_missing({"old/x", "new/x"}, {"b.example:22", "a.example", "a.example",
                                                  "*.example", "0.0.0.0/0", "\"]\n[env]"}),
               ElementsAre(at("old"), "~/new"));
@@ -118,4 +171,4 @@ TEST_F(Learn, KeepsNamesAsText) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::cli::learn

@@ -5,7 +5,7 @@
 
 #include <random>
 
-namespace agentuser {
+namespace agentuser::cli::learn {
 namespace {
 
 constexpr std::string_view kSample =
@@ -52,4 +52,4 @@ TEST(Trace, GivesOnlyAbsolutePathsHoweverItIsDamaged) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::cli::learn
