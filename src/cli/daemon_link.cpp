@@ -105,13 +105,14 @@ void require_utf8(const Json& options) {
 
 }  // namespace
 
-Json DaemonLink::call(const std::string& method, const std::string& name, const Json& options) {
-  return with_password_if_needed([&] { return call_quietly(method, name, options); });
+Json DaemonLink::send_with_prompt(const std::string& method, const std::string& name,
+                                  const Json& options) {
+  return with_password_if_needed([&] { return send(method, name, options); });
 }
 
-Json DaemonLink::call_with_progress(const std::string& method, const std::string& name,
+Json DaemonLink::send_with_progress(const std::string& method, const std::string& name,
                                     const Json& options) {
-  if (!views::understands_escapes(STDERR_FILENO)) return call(method, name, options);
+  if (!views::understands_escapes(STDERR_FILENO)) return send_with_prompt(method, name, options);
   require_utf8(options);
   ProgressLine line;
   return with_password_if_needed([&] {
@@ -119,8 +120,7 @@ Json DaemonLink::call_with_progress(const std::string& method, const std::string
   });
 }
 
-Json DaemonLink::call_quietly(const std::string& method, const std::string& name,
-                              const Json& options) {
+Json DaemonLink::send(const std::string& method, const std::string& name, const Json& options) {
   require_utf8(options);
   return client_.call(method, name, options);
 }

@@ -37,7 +37,8 @@ int list_command(const Invocation& invocation) {
   if (invocation.json) {
     views::print_result(dump_json(agents, 2) + "\n");
   } else if (!agents.empty()) {
-    views::print_result(views::format_agent_list(agents, invocation.all, caller_view()));
+    views::print_result(views::format_agent_list(decode_reply<std::vector<AgentRow>>(agents),
+                                                 invocation.all, caller_view()));
   } else if (::isatty(STDOUT_FILENO) != 0) {
     views::print_result("No agents. In a project's directory, run: agentuser create NAME\n");
   }
@@ -46,8 +47,9 @@ int list_command(const Invocation& invocation) {
 
 int status_command(const Invocation& invocation) {
   const Json status = DaemonLink().call("Status", invocation.name.value(), {});
-  views::print_result(invocation.json ? dump_json(status, 2) + "\n"
-                                      : views::format_status(status, caller_view()));
+  views::print_result(invocation.json
+                          ? dump_json(status, 2) + "\n"
+                          : views::format_status(decode_reply<StatusReply>(status), caller_view()));
   return 0;
 }
 
@@ -56,25 +58,25 @@ int log_command(const Invocation& invocation) {
   DaemonLink daemon;
   Json options{{"limit", invocation.lines}};
   for (;;) {
-    const Json answer = daemon.call("Log", invocation.name.value(), options);
+    const auto log = daemon.call<LogReply>("Log", invocation.name.value(), options);
     std::string text;
-    for (const Json& event : answer.at("events")) {
-      text += invocation.json ? dump_json(event) + "\n" : views::format_event(event);
+    for (const Json& event : log.events) {
+      text += invocation.json ? dump_json(event) + "\n"
+                              : views::format_event(decode_reply<LogEvent>(event));
     }
     views::print_result(text);
     if (!invocation.follow) return 0;
     options.erase("limit");
     options["wait"] = kLongestWaitSeconds;
-    const Json cursor = answer.value("cursor", Json());
-    if (cursor.is_string() && cursor != "") options["after"] = cursor;
+    if (!log.cursor.empty()) options["after"] = log.cursor;
   }
 }
 
 int doctor_command(const Invocation& invocation) {
   const auto ask_daemon = [&invocation] {
     DaemonLink daemon;
-    return invocation.fix ? daemon.call_with_progress("Check", "", {{"fix", true}})
-                          : daemon.call_quietly("Check", "", {});
+    return invocation.fix ? daemon.call_with_progress<CheckReply>("Check", "", {{"fix", true}})
+                          : daemon.call_without_prompt<CheckReply>("Check", "", {});
   };
   const auto findings = invocation.operand
                             ? doctor::examine_policy_file(*invocation.operand)

@@ -4,7 +4,6 @@
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
 #include "cli/doctor/sshd.h"
-#include "cli/views/answers.h"
 #include "cli/views/format.h"
 
 namespace agentuser::cli {
@@ -25,36 +24,34 @@ void describe_caller(Json& options, bool dry_run) {
   }
 }
 
-std::string next_steps(const Json& summary, bool has_key) {
-  const auto presets = views::strings_at(summary, "presets");
-  const auto* program = std::ranges::find_first_of(kAgentPrograms, presets);
+std::string next_steps(const SummaryReply& summary, bool has_key) {
+  const auto* program = std::ranges::find_first_of(kAgentPrograms, summary.presets);
   const std::string command = program == kAgentPrograms.end() ? "" : std::string(" ") + *program;
-  const auto name = summary.at("name").get<std::string>();
+  const std::string& name = summary.name;
   std::string text = "\nNext:\n";
   if (const auto port = has_key ? doctor::agents_ssh_port() : std::nullopt) {
     text += "  ssh " + (*port == 22 ? "" : "-p " + std::to_string(*port) + " ") + "agent-" + name +
             "@localhost" + command + "\n";
   }
   text += "  agentuser run " + name + (command.empty() ? "" : " --" + command) + "\n";
-  const settings::Settings settings = settings::settings_from_json(summary.at("settings"));
+  const settings::Settings settings = settings::settings_from_json(summary.settings);
   if (settings.network.mode == NetworkMode::kAsk) text += "  agentuser watch " + name + "\n";
   if (settings.share == ShareMode::kReview) text += "  agentuser diff " + name + "\n";
   return text;
 }
 
-void print_summary(const std::string& headline, const Json& summary) {
-  const std::string notes = views::format_remarks("note", views::strings_at(summary, "notes"));
-  const std::string warnings = views::format_warnings(summary);
+void print_summary(const std::string& headline, const SummaryReply& summary) {
+  const std::string notes = views::format_remarks("note", summary.notes);
+  const std::string warnings = views::format_warnings(summary.warnings);
   views::print_result(headline + "\n" + views::format_access(summary, caller_view()) +
                       (notes.empty() ? "" : "\n" + notes));
   if (!warnings.empty()) views::print_remark((notes.empty() ? "\n" : "") + warnings);
-  if (summary.contains("plan")) views::print_result(views::format_plan(summary));
+  if (summary.plan) views::print_result(views::format_plan(summary));
 }
 
 bool is_callers_agent(DaemonLink& daemon, const std::string& name) {
-  const Json agents = daemon.call("List", "", {});
-  return std::any_of(agents.begin(), agents.end(),
-                     [&name](const Json& agent) { return agent.at("name") == name; });
+  const auto agents = daemon.call<std::vector<AgentRow>>("List", "", {});
+  return std::ranges::count(agents, name, &AgentRow::name) != 0;
 }
 
 }  // namespace
@@ -67,14 +64,17 @@ int create_command(const Invocation& invocation) {
   options["edit"] = edit_from_flags(invocation.settings, paths);
   DaemonLink daemon;
   describe_caller(options, invocation.dry_run);
-  const Json summary = daemon.call_with_progress("Create", name, options);
+  const Json reply = daemon.call_with_progress("Create", name, options);
   if (invocation.json) {
-    views::print_result(dump_json(summary, 2) + "\n");
-  } else if (invocation.dry_run) {
+    views::print_result(dump_json(reply, 2) + "\n");
+    return 0;
+  }
+  const auto summary = decode_reply<SummaryReply>(reply);
+  if (invocation.dry_run) {
     print_summary("Would create agent-" + name + ". Nothing was changed.", summary);
   } else {
-    print_summary(summary.value("created", true) ? "Created agent-" + name + "."
-                                                 : "agent-" + name + " exists already, as asked.",
+    print_summary(summary.created ? "Created agent-" + name + "."
+                                  : "agent-" + name + " exists already, as asked.",
                   summary);
     views::print_result(next_steps(summary, options.contains("ssh_key")));
   }
@@ -88,19 +88,20 @@ int modify_command(const Invocation& invocation) {
   DaemonLink daemon;
   // An administrator's PATH and key are not the owner's.
   if (is_callers_agent(daemon, name)) describe_caller(options, invocation.dry_run);
-  const Json summary = daemon.call_with_progress("Modify", name, options);
+  const Json reply = daemon.call_with_progress("Modify", name, options);
   if (invocation.json) {
-    views::print_result(dump_json(summary, 2) + "\n");
+    views::print_result(dump_json(reply, 2) + "\n");
     return 0;
   }
+  const auto summary = decode_reply<SummaryReply>(reply);
   print_summary(invocation.dry_run ? "Would modify agent-" + name + ". Nothing was changed."
                                    : "Modified agent-" + name + ".",
                 summary);
   if (invocation.dry_run) return 0;
-  if (summary.value("stopped", false)) {
+  if (summary.stopped.value_or(false)) {
     views::print_result(
         "\nIt was stopped to make the change, and starts again at the next login.\n");
-  } else if (summary.value("restart_needed", false)) {
+  } else if (summary.restart_needed.value_or(false)) {
     views::print_result("\nSome of this applies at the next start. To end its processes now:\n" +
                         ("  agentuser stop " + name + "\n"));
   }
@@ -109,15 +110,17 @@ int modify_command(const Invocation& invocation) {
 
 int destroy_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
-  views::print_remark(views::format_warnings(
-      DaemonLink().call_with_progress("Destroy", name, {{"force", invocation.force}})));
+  const auto files =
+      DaemonLink().call_with_progress<FilesReply>("Destroy", name, {{"force", invocation.force}});
+  views::print_remark(views::format_warnings(files.warnings, files.flagged));
   views::print_result("Destroyed agent-" + name + ".\n");
   return 0;
 }
 
 int sync_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
-  views::print_remark(views::format_warnings(DaemonLink().call_with_progress("Sync", name, {})));
+  const auto files = DaemonLink().call_with_progress<FilesReply>("Sync", name, {});
+  views::print_remark(views::format_warnings(files.warnings, files.flagged));
   views::print_result("Synced the files of agent-" + name + ".\n");
   return 0;
 }
@@ -147,12 +150,12 @@ int state_command(const Invocation& invocation) {
   }
   int status = 0;
   bool found = false;
-  for (const Json& agent : daemon.call("List", "", {{"all", ::geteuid() == 0}})) {
-    const Json& state = agent.at("state");
-    if (change.from == nullptr ? state == "stopped" : state != change.from) continue;
+  for (const AgentRow& agent :
+       daemon.call<std::vector<AgentRow>>("List", "", {{"all", ::geteuid() == 0}})) {
+    if (change.from == nullptr ? agent.state == "stopped" : agent.state != change.from) continue;
     found = true;
     try {
-      apply(agent.at("name").get<std::string>());
+      apply(agent.name);
     } catch (const Error& error) {
       // One that was destroyed meanwhile needs nothing, and one that fails must not spare the rest.
       if (error.kind() == ErrorKind::kNotFound) continue;
@@ -171,12 +174,11 @@ int state_command(const Invocation& invocation) {
 int host_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
   const bool allow = invocation.verb == Verb::kAllow;
-  const Json answer =
-      DaemonLink().call(allow ? "Allow" : "Deny", name, {{"host", invocation.operand.value()}});
-  views::print_result((allow ? "Allowed " : "Denied ") +
-                      printable(answer.at("rule").get<std::string>()) + " for agent-" + name +
-                      ".\n");
-  views::print_remark(views::format_warnings(answer));
+  const auto reply = DaemonLink().call<RuleReply>(allow ? "Allow" : "Deny", name,
+                                                  {{"host", invocation.operand.value()}});
+  views::print_result((allow ? "Allowed " : "Denied ") + printable(reply.rule) + " for agent-" +
+                      name + ".\n");
+  views::print_remark(views::format_warnings(reply.warnings));
   return 0;
 }
 

@@ -8,7 +8,6 @@
 #include "cli/learn/learn.h"
 #include "cli/review_commands.h"
 #include "cli/terminal/login_relay.h"
-#include "cli/views/answers.h"
 #include "cli/views/format.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
@@ -18,8 +17,8 @@ namespace {
 
 std::string agent_working_in(DaemonLink& daemon, const std::string& directory) {
   // No two agents' projects overlap, so there is at most one.
-  for (const Json& agent : daemon.call("List", "", {})) {
-    if (is_within(directory, agent.at("project").get<std::string>())) return agent.at("name");
+  for (const AgentRow& agent : daemon.call<std::vector<AgentRow>>("List", "", {})) {
+    if (is_within(directory, agent.project)) return agent.name;
   }
   throw Error("none of your agents has this directory in its project",
               "agentuser create " + AgentName::derived_from(base_name(directory)).str() +
@@ -27,24 +26,30 @@ std::string agent_working_in(DaemonLink& daemon, const std::string& directory) {
               ErrorKind::kNotFound);
 }
 
-/// The caller's directory if the agent shares it. Some others exist inside too, but are empty.
-std::string starting_directory(const Json& agent, const std::string& current) {
-  auto trees =
-      views::strings_at(views::member_of(views::member_of(agent, "settings"), "files"), "writable");
-  trees.push_back(views::text_at(agent, "project"));
+/// Returns `current` if the agent shares it, and otherwise the project. Some directories that are
+/// not shared exist in the sandbox too, but they are empty there.
+std::string starting_directory(const std::string& project, std::vector<std::string> writable,
+                               const std::string& current) {
+  writable.push_back(project);
   const bool shared = std::ranges::any_of(
-      trees, [&current](const auto& tree) { return !tree.empty() && is_within(current, tree); });
-  return shared ? current : trees.back();
+      writable, [&current](const auto& tree) { return !tree.empty() && is_within(current, tree); });
+  return shared ? current : project;
 }
 
-/// For what is only said in passing: a failure must not replace the command's own status.
-Json ask_in_passing(DaemonLink& daemon, const std::string& method, const std::string& name,
-                    const Json& options = {}) {
-  try {
-    return daemon.call_quietly(method, name, options);
-  } catch (const Error&) {
-    return Json::object();
-  }
+struct AgentFiles {
+  std::string project;
+  std::vector<std::string> writable;
+  std::vector<std::string> flagged;
+};
+
+/// Returns empty members on failure, since an error here must not replace the command's status.
+AgentFiles try_read_agent_files(DaemonLink& daemon, const std::string& name) try {
+  const auto status =
+      daemon.call_without_prompt<BriefStatusReply>("Status", name, {{"brief", true}});
+  return {status.project, settings::settings_from_json(status.settings).files.writable,
+          status.flagged};
+} catch (const Error&) {
+  return {};
 }
 
 std::int64_t microseconds_now() {
@@ -52,8 +57,17 @@ std::int64_t microseconds_now() {
   return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
 }
 
-Json events_since(DaemonLink& daemon, const std::string& name, std::int64_t since) {
-  return ask_in_passing(daemon, "Log", name, {{"since", since}}).value("events", Json::array());
+/// Returns the events from `since` on, or none if the call fails: an error here must not replace
+/// the command's status.
+std::vector<LogEvent> try_read_events(DaemonLink& daemon, const std::string& name,
+                                      std::int64_t since) try {
+  const auto log = daemon.call_without_prompt<LogReply>("Log", name, {{"since", since}});
+  std::vector<LogEvent> events;
+  events.reserve(log.events.size());
+  for (const Json& event : log.events) events.push_back(decode_reply<LogEvent>(event));
+  return events;
+} catch (const Error&) {
+  return {};
 }
 
 /// While it lives, what is written to stdout goes to stderr, unless stdout is a terminal.
@@ -81,10 +95,9 @@ Fd open_login(DaemonLink& daemon, const std::string& name, const Invocation& inv
 }
 
 /// git refuses a repository that another user made, and advises trusting it, which is unsafe here.
-void advise_on_new_repository(const std::string& name, const Json& agent) {
+void advise_on_new_repository(const std::string& name, const std::string& top) {
   struct stat project {};
   struct stat repository {};
-  const std::string top = views::text_at(agent, "project");
   if (::stat(top.c_str(), &project) == 0 && ::lstat((top + "/.git").c_str(), &repository) == 0 &&
       project.st_uid == ::getuid() && repository.st_uid != project.st_uid) {
     views::print_remark(
@@ -100,18 +113,18 @@ int run_existing(const Invocation& invocation, const settings::PathContext& path
   const auto started = microseconds_now();
   const Fd session = open_login(daemon, name, invocation);
   // This costs no time: the session is busy opening its login.
-  const Json brief{{"brief", true}};
-  const Json before = ask_in_passing(daemon, "Status", name, brief);
-  const int status = terminal::relay_login(session.get(), starting_directory(before, paths.cwd),
-                                           invocation.command);
+  const AgentFiles before = try_read_agent_files(daemon, name);
+  const int status = terminal::relay_login(
+      session.get(), starting_directory(before.project, before.writable, paths.cwd),
+      invocation.command);
 
   views::print_remark(
-      views::format_denials(events_since(daemon, name, started), "agentuser allow " + name));
-  auto flagged = views::strings_at(ask_in_passing(daemon, "Status", name, brief), "flagged");
-  const auto known = views::strings_at(before, "flagged");
-  std::erase_if(flagged, [&known](const auto& one) { return std::ranges::count(known, one) != 0; });
+      views::format_denials(try_read_events(daemon, name, started), "agentuser allow " + name));
+  auto flagged = try_read_agent_files(daemon, name).flagged;
+  std::erase_if(
+      flagged, [&before](const auto& one) { return std::ranges::count(before.flagged, one) != 0; });
   views::print_remark(views::format_remarks("check", flagged));
-  advise_on_new_repository(name, before);
+  advise_on_new_repository(name, before.project);
   return status;
 }
 
@@ -123,25 +136,24 @@ int run_ephemeral(const Invocation& invocation, const settings::PathContext& pat
   options["edit"] = edit_from_flags(invocation.settings, paths);
   options["environment"] = recorded_environment();
   DaemonLink daemon;
-  const Json summary = daemon.call_with_progress(
+  const auto summary = daemon.call_with_progress<SummaryReply>(
       "Create", AgentName::derived_from(base_name(paths.cwd)).str(), options);
-  views::print_remark(views::format_warnings(summary));
+  views::print_remark(views::format_warnings(summary.warnings));
   if (invocation.dry_run) {
     views::print_result("Would run in a new agent. Nothing was changed.\n" +
                         views::format_access(summary, caller_view()) + views::format_plan(summary));
     return 0;
   }
 
-  const auto name = summary.at("name").get<std::string>();
+  const std::string& name = summary.name;
   const auto started = microseconds_now();
   const int status = terminal::relay_login(daemon.run(name).get(), paths.cwd, invocation.command);
   views::print_remark(
-      views::format_denials(events_since(daemon, name, started), "agentuser run --rm --allow"));
-  const bool in_review =
-      settings::settings_from_json(summary.at("settings")).share == ShareMode::kReview;
+      views::format_denials(try_read_events(daemon, name, started), "agentuser run --rm --allow"));
+  const bool in_review = settings::settings_from_json(summary.settings).share == ShareMode::kReview;
   if (in_review && !settle_changes(daemon, name)) return status;
-  views::print_remark(
-      views::format_warnings(daemon.call_with_progress("Destroy", name, {{"force", in_review}})));
+  const auto files = daemon.call_with_progress<FilesReply>("Destroy", name, {{"force", in_review}});
+  views::print_remark(views::format_warnings(files.warnings, files.flagged));
   return status;
 }
 
@@ -160,13 +172,15 @@ int learn_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
   const learn::Tracing tracing = learn::plan_tracing(invocation.command);
   DaemonLink daemon;
-  const Json agent = daemon.call("Status", name, {});
+  const auto agent = daemon.call<StatusReply>("Status", name, {});
   const auto owner = find_user(::getuid());
-  if (!owner || owner->name != views::text_at(agent, "owner")) {
+  if (!owner || owner->name != agent.owner) {
     throw Error("learn looks for what is lacking among your own files, so it is for the owner",
-                "the same command as " + views::text_at(agent, "owner"), ErrorKind::kDenied);
+                "the same command as " + agent.owner, ErrorKind::kDenied);
   }
-  const std::string directory = starting_directory(agent, caller_paths().cwd);
+  const settings::Settings settings = settings::settings_from_json(agent.settings);
+  const std::string directory =
+      starting_directory(agent.project, settings.files.writable, caller_paths().cwd);
   const auto started = microseconds_now();
   const int status = [&] {
     const StdoutKeptClear for_the_settings;
@@ -178,10 +192,10 @@ int learn_command(const Invocation& invocation) {
   const learn::Lesson lesson =
       learn::learn({.name = AgentName(name),
                     .owner = *owner,
-                    .project = views::text_at(agent, "project"),
-                    .settings = settings::settings_from_json(agent.at("settings")),
+                    .project = agent.project,
+                    .settings = settings,
                     .trace = learn::parse_trace(trace, directory),
-                    .denied = views::denied_rules(events_since(daemon, name, started))});
+                    .denied = views::denied_rules(try_read_events(daemon, name, started))});
   views::print_remark("agentuser: the command exited with status " + std::to_string(status) + "\n" +
                       views::format_remarks("note", lesson.notes));
   views::print_result(lesson.toml);

@@ -92,20 +92,21 @@ int secret_set_command(const Invocation& invocation) {
     throw Error("the secret is empty, so nothing was stored",
                 "to forget one: agentuser secret remove " + name + " " + variable);
   }
-  const Json secret = daemon.call("SetSecret", name, {{"variable", variable}, {"value", value}});
+  const auto secret =
+      daemon.call<SecretRow>("SetSecret", name, {{"variable", variable}, {"value", value}});
   views::print_result("Stored " + variable + ". " +
-                      (secret.at("kind") == "gateway"
+                      (secret.kind == "gateway"
                            ? "It stays outside the sandbox, and is sent only to " +
-                                 printable(secret.at("host").get<std::string>()) + ".\n"
+                                 printable(secret.host.value_or("")) + ".\n"
                            : "The agent can read it, in the environment of each new login.\n"));
-  views::print_remark(views::format_warnings(secret));
   return 0;
 }
 
 int secret_list_command(const Invocation& invocation) {
   const Json secrets = DaemonLink().call("ListSecrets", invocation.name.value(), {});
-  views::print_result(invocation.json ? dump_json(secrets, 2) + "\n"
-                                      : views::format_secrets(secrets));
+  views::print_result(invocation.json
+                          ? dump_json(secrets, 2) + "\n"
+                          : views::format_secrets(decode_reply<std::vector<SecretRow>>(secrets)));
   return 0;
 }
 

@@ -8,7 +8,6 @@
 #include "cli/daemon_link.h"
 #include "cli/terminal/signals.h"
 #include "cli/terminal/terminal.h"
-#include "cli/views/answers.h"
 #include "cli/views/format.h"
 #include "cli/views/watch_view.h"
 
@@ -49,8 +48,8 @@ class Watcher {
     const views::WaitingHost waiting = state_.waiting.front();
     state_.waiting.clear();
     try {
-      daemon_.call_quietly("Answer", waiting.agent,
-                           {{"id", waiting.question.at("id")}, {"answer", reply}});
+      daemon_.call_without_prompt("Answer", waiting.agent,
+                                  {{"id", waiting.question.id}, {"answer", reply}});
       state_.remark = done + " " + views::destination_of(waiting) + " for " + waiting.agent + ".";
     } catch (const Error& error) {
       state_.remark = error.what();
@@ -58,66 +57,67 @@ class Watcher {
   }
 
  private:
-  struct Known {
-    Json status;
+  /// What earlier rounds have read about one agent.
+  struct AgentHistory {
+    std::optional<views::WatchedAgent> last;
     WatchClock::time_point read_at;
-    std::string cursor;
+    std::string log_cursor;
   };
 
   void refresh_agents() {
-    const Json rows =
-        name_ ? Json::array({{{"name", *name_}}}) : daemon_.call_quietly("List", "", {});
+    const auto rows = name_ ? std::vector{AgentRow{.name = *name_}}
+                            : daemon_.call_without_prompt<std::vector<AgentRow>>("List", "", {});
     state_.agents.clear();
-    for (const Json& row : rows) {
-      const std::string name = views::text_at(row, "name");
-      Known& known = known_[views::text_at(row, "uid")];
+    for (const AgentRow& row : rows) {
+      AgentHistory& history = histories_[row.uid];
       // Many agents may be stopped, and there is nothing new to learn about those.
-      const bool idle = views::text_at(row, "state") == "stopped" &&
-                        views::text_at(known.status, "state") == "stopped" && rounds_ % 20 != 1;
-      state_.agents.push_back(idle ? views::WatchedAgent{known.status} : read_status(name, known));
-      if (!idle) read_events(name, known);
+      if (row.state == "stopped" && history.last && history.last->status.state == "stopped" &&
+          rounds_ % 20 != 1) {
+        state_.agents.push_back(*history.last);
+        continue;
+      }
+      state_.agents.push_back(read_status(row.name, history));
+      read_events(row.name, history);
     }
     std::ranges::stable_sort(state_.events, {}, [](const views::WatchedEvent& one) {
-      return views::parse_rfc3339(views::text_at(one.event, "time"));
+      return views::parse_rfc3339(one.event.time);
     });
     const auto excess = state_.events.size() - std::min(state_.events.size(), kEventsKept);
     state_.events.erase(state_.events.begin(),
                         state_.events.begin() + static_cast<std::ptrdiff_t>(excess));
   }
 
-  views::WatchedAgent read_status(const std::string& name, Known& known) {
-    const auto cpu_seconds = [](const Json& status) -> const Json& {
-      return views::member_of(views::member_of(status, "usage"), "cpu_seconds");
-    };
-    views::WatchedAgent agent{daemon_.call_quietly("Status", name, {})};
+  views::WatchedAgent read_status(const std::string& name, AgentHistory& history) {
+    views::WatchedAgent agent{daemon_.call_without_prompt<StatusReply>("Status", name, {})};
+    agent.network = settings::settings_from_json(agent.status.settings).network.mode;
     const auto now = WatchClock::now();
-    if (cpu_seconds(known.status).is_number() &&
-        views::text_at(agent.status, "state") != "stopped") {
-      const double used =
-          cpu_seconds(agent.status).get<double>() - cpu_seconds(known.status).get<double>();
-      const std::chrono::duration<double> passed = now - known.read_at;
+    if (history.last && agent.status.state != "stopped") {
+      const double used = agent.status.usage.cpu_seconds - history.last->status.usage.cpu_seconds;
+      const std::chrono::duration<double> passed = now - history.read_at;
       agent.cpu_percent = 100 * std::max(used, 0.0) / passed.count();
     }
-    known.status = agent.status;
-    known.read_at = now;
+    history.last = agent;
+    history.read_at = now;
     return agent;
   }
 
-  void read_events(const std::string& name, Known& known) {
+  void read_events(const std::string& name, AgentHistory& history) {
     Json options{{"limit", kEventsKept}};
-    if (!known.cursor.empty()) options["after"] = known.cursor;
-    const Json log = daemon_.call_quietly("Log", name, options);
-    known.cursor = views::text_at(log, "cursor");
-    for (const Json& event : log.at("events")) state_.events.push_back({name, event});
+    if (!history.log_cursor.empty()) options["after"] = history.log_cursor;
+    const auto log = daemon_.call_without_prompt<LogReply>("Log", name, options);
+    history.log_cursor = log.cursor;
+    for (const Json& event : log.events) {
+      state_.events.push_back({name, decode_reply<LogEvent>(event)});
+    }
   }
 
   void refresh_questions() {
     std::vector<views::WaitingHost> waiting;
     for (const views::WatchedAgent& agent : state_.agents) {
-      const Json& network = views::member_of(views::member_of(agent.status, "settings"), "network");
-      if (views::text_at(network, "mode") != "ask") continue;
-      const std::string name = views::text_at(agent.status, "name");
-      for (const Json& question : daemon_.call_quietly("Questions", name, {})) {
+      if (agent.network != NetworkMode::kAsk) continue;
+      const std::string& name = agent.status.name;
+      for (const Question& question :
+           daemon_.call_without_prompt<std::vector<Question>>("Questions", name, {})) {
         waiting.push_back({name, question});
       }
     }
@@ -133,7 +133,7 @@ class Watcher {
   DaemonLink daemon_;
   std::optional<std::string> name_;
   /// By uid, since a name can pass to a new agent.
-  std::map<std::string, Known> known_;
+  std::map<uid_t, AgentHistory> histories_;
   views::WatchState state_;
   unsigned rounds_ = 0;
   bool failing_ = false;

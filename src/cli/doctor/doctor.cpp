@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "cli/doctor/policy.h"
 #include "cli/doctor/sshd.h"
@@ -145,31 +144,30 @@ Finding refused_permission(const Error& error, const std::optional<Identity>& us
           mends ? error.next_step() : join_group};
 }
 
-void add_daemon_answer(std::vector<Finding>& findings, const Json& answer) {
+void add_daemon_findings(std::vector<Finding>& findings, const CheckReply& reply) {
   findings.push_back({"daemon", Health::kOk, "agentuserd answers"});
   findings.push_back({"permission", Health::kOk, "you may use agentuser"});
-  if (answer.at("enforceable").value("ip_filter", false)) {
+  if (reply.enforceable.ip_filter) {
     findings.push_back({"ip-filter", Health::kOk, "IPAddressDeny= is enforced"});
   } else {
     findings.push_back({"ip-filter", Health::kFailed, "systemd cannot enforce IPAddressDeny= here",
                         "use a kernel with CONFIG_CGROUP_BPF; in a container, allow bpf()"});
   }
-  const Json& problems = answer.at("problems");
-  if (problems.empty()) findings.push_back({"leftovers", Health::kOk, "nothing is left over"});
-  for (const Json& problem : problems) {
-    const auto text = problem.at("problem").get<std::string>();
-    if (problem.value("fixed", false)) {
-      findings.push_back({"leftovers", Health::kOk, "fixed: " + text});
+  if (reply.problems.empty())
+    findings.push_back({"leftovers", Health::kOk, "nothing is left over"});
+  for (const auto& [problem, remedy, fixed] : reply.problems) {
+    if (fixed) {
+      findings.push_back({"leftovers", Health::kOk, "fixed: " + problem});
     } else {
-      findings.push_back({"leftovers", Health::kFailed, text, problem.value("remedy", "")});
+      findings.push_back({"leftovers", Health::kFailed, problem, remedy});
     }
   }
 }
 
-void examine_daemon(std::vector<Finding>& findings, const std::function<Json()>& ask_daemon,
+void examine_daemon(std::vector<Finding>& findings, const std::function<CheckReply()>& ask_daemon,
                     const std::optional<Identity>& user, bool mends) {
   try {
-    add_daemon_answer(findings, ask_daemon());
+    add_daemon_findings(findings, ask_daemon());
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kDenied || error.kind() == ErrorKind::kNeedsPassword) {
       findings.push_back({"daemon", Health::kOk, "agentuserd answers"});
@@ -198,7 +196,8 @@ Finding examine_systemd() {
           "use a workstation or virtual machine that boots with systemd"};
 }
 
-std::vector<Finding> examine_workstation(const std::function<Json()>& ask_daemon, bool mends) {
+std::vector<Finding> examine_workstation(const std::function<CheckReply()>& ask_daemon,
+                                         bool mends) {
   std::vector<Finding> findings{examine_systemd()};
   if (findings[0].health == Health::kFailed) return findings;
   const auto user = find_user(::getuid());

@@ -1,10 +1,11 @@
 // Whether this workstation can run agents, and what to do if not. Nothing here needs root.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "cli/doctor/finding.h"
-#include "lib/protocol/json.h"
+#include "lib/protocol/replies.h"
 
 namespace agentuser::cli::doctor {
 
@@ -12,6 +13,6 @@ namespace agentuser::cli::doctor {
 Finding examine_systemd();
 /// `ask_daemon` returns the answer of the daemon's Check method, or throws. `mends` says that it
 /// asks with the option "fix".
-std::vector<Finding> examine_workstation(const std::function<Json()>& ask_daemon, bool mends);
+std::vector<Finding> examine_workstation(const std::function<CheckReply()>& ask_daemon, bool mends);
 
 }  // namespace agentuser::cli::doctor

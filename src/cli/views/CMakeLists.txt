@@ -1,2 +1,2 @@
-agentuser_library(views SOURCES agent_views.cpp answers.cpp change_views.cpp format.cpp watch_view.cpp
+agentuser_library(views SOURCES agent_views.cpp change_views.cpp format.cpp watch_view.cpp
                   LINK review settings)

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <iterator>
-#include <nlohmann/json.hpp>
 #include <set>
 
-#include "cli/views/answers.h"
 #include "cli/views/format.h"
 #include "lib/base/files.h"
 #include "lib/base/formatting.h"
@@ -25,9 +23,8 @@ std::string short_path(const std::string& path, const Viewer& viewer) {
   return at_home ? "~" + path.substr(viewer.home.size()) : path;
 }
 
-std::string when(const Json& object, const std::string& key, const Viewer& viewer) {
-  const std::string time = text_at(object, key);
-  return time.empty() ? "never" : format_relative_time(time, viewer.now);
+std::string relative_time(const std::optional<std::string>& time, const Viewer& viewer) {
+  return time && !time->empty() ? format_relative_time(*time, viewer.now) : "never";
 }
 
 /// The label stands beside the first value only.
@@ -54,8 +51,9 @@ void add_items(std::vector<TableRow>& rows, const std::string& label,
   if (!items.empty()) rows.push_back({label, format_some(items, kMostItemsShown)});
 }
 
-std::vector<std::string> within_project(std::vector<std::string> paths, const Json& agent) {
-  const std::string prefix = text_at(agent, "project") + "/";
+std::vector<std::string> within_project(std::vector<std::string> paths,
+                                        const std::string& project) {
+  const std::string prefix = project + "/";
   for (auto& path : paths) {
     if (path.starts_with(prefix)) path.erase(0, prefix.size());
   }
@@ -92,7 +90,8 @@ std::string describe_limits(const Limits& limits) {
 }
 
 /// The rows that `create` and `status` end with.
-void add_restrictions(std::vector<TableRow>& rows, const Json& agent,
+void add_restrictions(std::vector<TableRow>& rows, const AgentRow& agent,
+                      const std::map<std::string, bool>& enforced,
                       const settings::Settings& settings, const std::vector<std::string>& hosts,
                       const Viewer& viewer) {
   rows.push_back({"network", describe_network(settings.network.mode)});
@@ -103,123 +102,113 @@ void add_restrictions(std::vector<TableRow>& rows, const Json& agent,
   rows.push_back({"limits", describe_limits(settings.limits)});
   if (settings.gpu) rows.push_back({"devices", "the GPUs"});
   std::vector<std::string> unenforced;
-  for (const auto& item : member_of(agent, "enforced").items()) {
-    if (item.value() == false) unenforced.push_back(item.key());
+  for (const auto& [restriction, is_enforced] : enforced) {
+    if (!is_enforced) unenforced.push_back(restriction);
   }
   if (!unenforced.empty()) rows.push_back({"not enforced", join(unenforced, ", ")});
-  if (!text_at(agent, "expires_at").empty()) {
-    rows.push_back({"expires", when(agent, "expires_at", viewer)});
-  }
+  if (agent.expires_at) rows.push_back({"expires", relative_time(agent.expires_at, viewer)});
 }
 
-std::string cpu_used(const Json& agent) {
-  const Json& seconds = member_of(member_of(agent, "usage"), "cpu_seconds");
-  return seconds.is_number() ? format_duration(seconds.get<std::int64_t>()) : "-";
+std::string cpu_used(const Usage& usage) {
+  return format_duration(static_cast<std::int64_t>(usage.cpu_seconds));
 }
 
-std::string describe_usage(const Json& agent) {
+std::string describe_usage(const Usage& usage) {
   std::vector<std::string> parts;
-  const std::string tasks = text_at(member_of(agent, "usage"), "tasks");
-  if (memory_in_use(agent) != "-") parts.push_back(memory_in_use(agent) + " memory");
-  if (cpu_used(agent) != "-") parts.push_back(cpu_used(agent) + " of CPU");
-  if (!tasks.empty()) parts.push_back(tasks + " tasks");
+  if (usage.memory_bytes) parts.push_back(memory_in_use(usage) + " memory");
+  parts.push_back(cpu_used(usage) + " of CPU");
+  if (usage.tasks) parts.push_back(fmt::format("{} tasks", *usage.tasks));
   return join(parts, ", ");
 }
 
-/// The values that denied connections have at `key`, each once.
-std::vector<std::string> of_denials(const Json& events, const std::string& key) {
+/// Returns each value that `member` has in the events of denied connections, without repeats.
+std::vector<std::string> denied_values(const std::vector<LogEvent>& events,
+                                       std::optional<std::string> LogEvent::*member) {
   std::vector<std::string> values;
   std::set<std::string> seen{""};
-  for (const Json& event : events) {
-    const std::string value = text_at(event, key);
-    if (text_at(event, "verdict") == "denied" && seen.insert(value).second) values.push_back(value);
+  for (const LogEvent& event : events) {
+    const std::string value = (event.*member).value_or("");
+    if (event.verdict == "denied" && seen.insert(value).second) values.push_back(value);
   }
   return values;
 }
 
 }  // namespace
 
-std::string memory_in_use(const Json& agent) {
-  const Json& bytes = member_of(member_of(agent, "usage"), "memory_bytes");
-  return bytes.is_number() ? format_bytes(bytes.get<std::uint64_t>()) : "-";
+std::string memory_in_use(const Usage& usage) {
+  return usage.memory_bytes ? format_bytes(*usage.memory_bytes) : "-";
 }
 
-std::string format_login(const Json& login, const Viewer& viewer) {
+std::string format_login(const Login& login, const Viewer& viewer) {
   constexpr std::size_t kLongestCommand = 100;
-  const bool ended = member_of(login, "active") == false;
-  const Json& processes = member_of(login, "processes");
   std::vector<TableRow> rows;
-  for (const Json& process : processes) {
+  for (const LoginProcess& process : login.processes) {
     if (rows.size() == kMostProcessesShown) {
-      rows.push_back({fmt::format("and {} more", processes.size() - kMostProcessesShown)});
+      rows.push_back({fmt::format("and {} more", login.processes.size() - kMostProcessesShown)});
       break;
     }
-    rows.push_back(
-        {text_at(process, "pid"), text_at(process, "command").substr(0, kLongestCommand)});
+    rows.push_back({std::to_string(process.pid), process.command.substr(0, kLongestCommand)});
   }
-  const std::string service = text_at(login, "service");
-  return fmt::format("\n  {} by {}, {}\n", ended ? "Left running from a login" : "Login",
-                     service == "agentuser" ? "run" : printable(service),
-                     when(login, "since", viewer)) +
+  return fmt::format("\n  {} by {}, {}\n", login.active ? "Login" : "Left running from a login",
+                     login.service == "agentuser" ? "run" : printable(login.service),
+                     relative_time(login.since, viewer)) +
          format_table(rows, "    ");
 }
 
-std::string format_access(const Json& summary, const Viewer& viewer) {
-  const settings::Settings settings = settings::settings_from_json(summary.at("settings"));
+std::string format_access(const SummaryReply& summary, const Viewer& viewer) {
+  const settings::Settings settings = settings::settings_from_json(summary.settings);
   std::vector<TableRow> rows;
-  std::vector<std::string> writable = strings_at(summary, "writable");
+  std::vector<std::string> writable = summary.writable;
   if (settings.share == ShareMode::kReview && !writable.empty()) {
     writable.front() += " (a copy, until you apply its changes)";
   }
   add_paths(rows, "writes", writable, viewer);
-  std::vector<std::string> readable = strings_at(summary, "read_only");
+  std::vector<std::string> readable = summary.read_only;
   readable.insert(readable.begin(), "the system's programs and libraries");
   add_paths(rows, "reads", readable, viewer);
-  add_items(rows, "hidden", within_project(strings_at(summary, "hidden"), summary));
-  add_items(rows, "protected", within_project(strings_at(summary, "protected"), summary));
-  add_items(rows, "presets", strings_at(summary, "presets"));
+  add_items(rows, "hidden", within_project(summary.hidden, summary.project));
+  add_items(rows, "protected", within_project(summary.protected_, summary.project));
+  add_items(rows, "presets", summary.presets);
   std::vector<std::string> hosts = settings.network.allow;
   // A preset's hosts add nothing where the whole internet is in reach.
   if (settings.network.mode == NetworkMode::kAllowlist ||
       settings.network.mode == NetworkMode::kAsk) {
-    std::ranges::copy(strings_at(summary, "hosts"), std::back_inserter(hosts));
+    std::ranges::copy(summary.hosts, std::back_inserter(hosts));
   }
-  add_restrictions(rows, summary, settings, hosts, viewer);
+  add_restrictions(rows, summary, summary.enforced, settings, hosts, viewer);
   return format_table(rows, "  ");
 }
 
-std::string format_plan(const Json& summary) {
+std::string format_plan(const SummaryReply& summary) {
   std::string text = "\nSettings:\n";
-  for (const auto& line : split(trim(settings::settings_to_toml(summary.at("settings"))), '\n')) {
+  for (const auto& line : split(trim(settings::settings_to_toml(summary.settings)), '\n')) {
     text += line.empty() ? "\n" : "  " + printable(line) + "\n";
   }
-  const Json& plan = member_of(summary, "plan");
+  const DryRunPlan plan = summary.plan.value_or(DryRunPlan{});
   std::vector<TableRow> mounts;
-  for (const Json& mount : member_of(plan, "mounts")) {
-    const std::string target = text_at(mount, "target");
-    const std::string source = text_at(mount, "source");
+  for (const auto& [kind, target, source] : plan.mounts) {
     const bool same = source.empty() || source == target;
-    mounts.push_back({text_at(mount, "kind"), same ? target : target + " <- " + source});
+    mounts.push_back({kind, same ? target : target + " <- " + source});
   }
   text += "\nMounts:\n" + format_table(mounts, "  ");
-  for (const auto& unit : member_of(plan, "units").items()) {
-    text += "\n" + printable(unit.key()) + ":\n";
-    for (const auto& property : unit.value().items()) {
-      text += "  " + printable(property.key() + "=" + text_at(unit.value(), property.key())) + "\n";
+  for (const auto& [unit, properties] : plan.units) {
+    text += "\n" + printable(unit) + ":\n";
+    for (const auto& [property, value] : properties) {
+      text += "  " + printable(property + "=" + value) + "\n";
     }
   }
   return text;
 }
 
-std::string format_agent_list(const Json& agents, bool with_owners, const Viewer& viewer) {
+std::string format_agent_list(const std::vector<AgentRow>& agents, bool with_owners,
+                              const Viewer& viewer) {
   std::vector<TableRow> rows{
       {"NAME", "OWNER", "STATE", "CPU", "MEMORY", "LAST USED", "EXPIRES", "PROJECT"}};
-  for (const Json& agent : agents) {
-    const std::string project = text_at(agent, "project");
-    rows.push_back({text_at(agent, "name"), text_at(agent, "owner"), text_at(agent, "state"),
-                    cpu_used(agent), memory_in_use(agent), when(agent, "last_used", viewer),
-                    when(agent, "expires_at", viewer),
-                    with_owners ? project : short_path(project, viewer)});
+  for (const AgentRow& agent : agents) {
+    rows.push_back({agent.name, agent.owner, agent.state, cpu_used(agent.usage),
+                    memory_in_use(agent.usage), relative_time(agent.last_used, viewer),
+                    relative_time(agent.expires_at, viewer),
+                    with_owners ? agent.project : short_path(agent.project, viewer)});
   }
   if (!with_owners) {
     for (TableRow& row : rows) row = {row[0], row[2], row[5], row[6], row[7]};
@@ -227,63 +216,60 @@ std::string format_agent_list(const Json& agents, bool with_owners, const Viewer
   return format_table(rows);
 }
 
-std::string format_status(const Json& status, const Viewer& viewer) {
-  const settings::Settings settings = settings::settings_from_json(status.at("settings"));
+std::string format_status(const StatusReply& status, const Viewer& viewer) {
+  const settings::Settings settings = settings::settings_from_json(status.settings);
   std::vector<TableRow> rows{
-      {"account", fmt::format("{} (uid {}), owned by {}", text_at(status, "user"),
-                              text_at(status, "uid"), text_at(status, "owner"))},
-      {"project", short_path(text_at(status, "project"), viewer)},
+      {"account", fmt::format("{} (uid {}), owned by {}", status.user, status.uid, status.owner)},
+      {"project", short_path(status.project, viewer)},
       {"sharing", fmt::format("{}, git {}", settings::name_of(settings.share),
                               settings::name_of(settings.files.git))}};
   add_paths(rows, "writable", settings.files.writable, viewer);
   add_paths(rows, "exposed", settings.files.expose, viewer);
   add_items(rows, "hidden", settings.files.hide);
   add_items(rows, "protected", settings.files.protect);
-  add_restrictions(rows, status, settings, settings.network.allow, viewer);
-  rows.push_back({"last used", when(status, "last_used", viewer)});
-  if (const std::string usage = describe_usage(status);
-      !usage.empty() && text_at(status, "state") != "stopped") {
-    rows.push_back({"using", usage});
-  }
+  add_restrictions(rows, status, status.enforced, settings, settings.network.allow, viewer);
+  rows.push_back({"last used", relative_time(status.last_used, viewer)});
+  if (status.state != "stopped") rows.push_back({"using", describe_usage(status.usage)});
   std::vector<std::string> ports;
-  for (const Json& port : member_of(status, "ports")) {
-    ports.push_back(text_at(port, "inside") + " is at localhost:" + text_at(port, "outside"));
+  for (const PublishedPort& port : status.ports) {
+    ports.push_back(fmt::format("{} is at localhost:{}", port.inside, port.outside));
   }
   add_rows(rows, "ports", ports);
 
-  std::string text = printable(text_at(status, "name") + ": " + text_at(status, "state")) + "\n" +
-                     format_table(rows, "  ");
-  for (const Json& login : member_of(status, "logins")) text += format_login(login, viewer);
-  const std::string warnings = format_warnings(status);
+  std::string text = printable(status.name + ": " + status.state) + "\n" + format_table(rows, "  ");
+  for (const Login& login : status.logins) text += format_login(login, viewer);
+  const std::string warnings = format_warnings(status.warnings, status.flagged);
   return warnings.empty() ? text : text + "\n" + warnings;
 }
 
-std::string format_event(const Json& event) {
-  return fmt::format("{}  {:<10}  {}\n", format_local_time(text_at(event, "time")),
-                     printable(text_at(event, "event")), printable(text_at(event, "message")));
+std::string format_event(const LogEvent& event) {
+  return fmt::format("{}  {:<10}  {}\n", format_local_time(event.time), printable(event.event),
+                     printable(event.message));
 }
 
-std::string format_secrets(const Json& secrets) {
+std::string format_secrets(const std::vector<SecretRow>& secrets) {
   std::vector<TableRow> rows;
-  for (const Json& secret : secrets) {
-    const std::string kind = text_at(secret, "kind");
-    rows.push_back({text_at(secret, "variable"), kind,
-                    kind == "gateway" ? "stays outside; sent only to " + text_at(secret, "host")
-                                      : "the agent can read it"});
+  for (const SecretRow& secret : secrets) {
+    rows.push_back({secret.variable, secret.kind,
+                    secret.kind == "gateway"
+                        ? "stays outside; sent only to " + secret.host.value_or("")
+                        : "the agent can read it"});
   }
   return format_table(rows);
 }
 
-std::string format_warnings(const Json& answer) {
-  return format_remarks("warning", strings_at(answer, "warnings")) +
-         format_remarks("check", strings_at(answer, "flagged"));
+std::string format_warnings(const std::vector<std::string>& warnings,
+                            const std::vector<std::string>& flagged) {
+  return format_remarks("warning", warnings) + format_remarks("check", flagged);
 }
 
-std::vector<std::string> denied_rules(const Json& events) { return of_denials(events, "rule"); }
+std::vector<std::string> denied_rules(const std::vector<LogEvent>& events) {
+  return denied_values(events, &LogEvent::rule);
+}
 
-std::string format_denials(const Json& events, const std::string& allow_command) {
+std::string format_denials(const std::vector<LogEvent>& events, const std::string& allow_command) {
   constexpr std::size_t kMostRulesShown = 10;
-  const auto hosts = of_denials(events, "host");
+  const auto hosts = denied_values(events, &LogEvent::host);
   if (hosts.empty()) return {};
   std::string text =
       "agentuser: the agent was denied " + format_some(hosts, kMostRulesShown) + "\n";

@@ -6,9 +6,9 @@
 #include <span>
 #include <utility>
 
-#include "cli/views/answers.h"
 #include "cli/views/format.h"
 #include "lib/base/text.h"
+#include "lib/settings/document.h"
 
 namespace agentuser::cli::views {
 namespace {
@@ -36,14 +36,13 @@ std::string take_characters(std::string& utf8, std::size_t columns) {
 ScreenLines agent_lines(const WatchState& state) {
   if (state.agents.empty()) return {"No agents."};
   std::vector<TableRow> rows{{"AGENT", "STATE", "NETWORK", "CPU", "MEMORY", "TASKS", "PORTS"}};
-  for (const auto& [status, cpu_percent] : state.agents) {
-    const std::string tasks = text_at(member_of(status, "usage"), "tasks");
+  for (const auto& [status, network, cpu_percent] : state.agents) {
+    const Usage& usage = status.usage;
     std::vector<std::string> ports;
-    for (const Json& port : member_of(status, "ports")) ports.push_back(text_at(port, "outside"));
-    rows.push_back({text_at(status, "name"), text_at(status, "state"),
-                    text_at(member_of(member_of(status, "settings"), "network"), "mode"),
-                    cpu_percent ? fmt::format("{:.0f}%", *cpu_percent) : "-", memory_in_use(status),
-                    tasks.empty() ? "-" : tasks, join(ports, " ")});
+    for (const PublishedPort& port : status.ports) ports.push_back(std::to_string(port.outside));
+    rows.push_back({status.name, status.state, std::string(settings::name_of(network)),
+                    cpu_percent ? fmt::format("{:.0f}%", *cpu_percent) : "-", memory_in_use(usage),
+                    usage.tasks ? std::to_string(*usage.tasks) : "-", join(ports, " ")});
   }
   ScreenLines lines;
   add_lines(lines, format_table(rows));
@@ -53,10 +52,10 @@ ScreenLines agent_lines(const WatchState& state) {
 ScreenLines login_lines(const WatchState& state, const Viewer& viewer) {
   ScreenLines lines{"", "LOGINS"};
   for (const WatchedAgent& agent : state.agents) {
-    for (const Json& login : member_of(agent.status, "logins")) {
+    for (const Login& login : agent.status.logins) {
       const std::size_t headline = lines.size();
       add_lines(lines, format_login(login, viewer));
-      lines[headline].insert(2, printable(text_at(agent.status, "name")) + ": ");
+      lines[headline].insert(2, printable(agent.status.name) + ": ");
     }
   }
   if (lines.size() == 2) lines.emplace_back("  none");
@@ -68,8 +67,8 @@ ScreenLines event_lines(const WatchState& state, std::size_t room) {
   std::vector<TableRow> rows;
   const std::size_t count = std::min(state.events.size(), room - 2);
   for (const auto& [agent, event] : std::span(state.events).last(count)) {
-    const std::string time = format_local_time(text_at(event, "time"));
-    rows.push_back({time.substr(time.find(' ') + 1), agent, text_at(event, "message")});
+    const std::string time = format_local_time(event.time);
+    rows.push_back({time.substr(time.find(' ') + 1), agent, event.message});
   }
   ScreenLines lines{"", "EVENTS"};
   add_lines(lines, format_table(rows, "  "));
@@ -100,9 +99,9 @@ void add_at_most(ScreenLines& screen, ScreenLines lines, std::size_t room) {
 }  // namespace
 
 std::string destination_of(const WaitingHost& waiting) {
-  const std::string host = text_at(waiting.question, "host");
+  const std::string& host = waiting.question.host;
   return (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" +
-         text_at(waiting.question, "port");
+         std::to_string(waiting.question.port);
 }
 
 std::vector<std::string> draw_watch(const WatchState& state, std::size_t rows, std::size_t columns,

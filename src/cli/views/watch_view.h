@@ -1,30 +1,31 @@
 // The screen of `watch`. Pure: everything on it is escaped.
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "cli/views/agent_views.h"
+#include "lib/protocol/modes.h"
 
 namespace agentuser::cli::views {
 
 struct WatchedAgent {
   /// The daemon's last answer to Status.
-  Json status = Json::object();
+  StatusReply status;
+  /// The mode in `status.settings`.
+  NetworkMode network = NetworkMode::kNone;
   /// Over the last interval; 100 is one core.
   std::optional<double> cpu_percent;
 };
 
 struct WatchedEvent {
   std::string agent;
-  Json event;
+  LogEvent event;
 };
 
 /// A connection that waits for the owner's answer.
 struct WaitingHost {
   std::string agent;
-  /// {id, host, port, rule}.
-  Json question;
+  Question question;
 
   bool operator==(const WaitingHost&) const = default;
 };

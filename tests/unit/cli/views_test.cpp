@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
 #include "cli/views/format.h"
 #include "lib/base/text.h"
 #include "lib/settings/document.h"
@@ -36,9 +34,12 @@ TEST(Format, ReadsTimesInAnyZone) {
 }
 
 TEST(Views, ListsAgents) {
-  const Json agents = R"([{"name": "web", "owner": "ada", "state": "running",
-    "project": "/home/ada/web", "last_used": "2026-03-01T11:55:00Z", "expires_at": null,
-    "usage": {"memory_bytes": 2097152, "cpu_seconds": 61.5}}])"_json;
+  const std::vector<AgentRow> agents{{.name = "web",
+                                      .owner = "ada",
+                                      .project = "/home/ada/web",
+                                      .state = "running",
+                                      .last_used = "2026-03-01T11:55:00Z",
+                                      .usage = {.memory_bytes = 2097152U, .cpu_seconds = 61.5}}};
   EXPECT_EQ(format_agent_list(agents, false, {"/home/ada", kNoon}),
             "NAME  STATE    LAST USED  EXPIRES  PROJECT\n"
             "web   running  5m ago     never    ~/web\n");
@@ -47,50 +48,60 @@ TEST(Views, ListsAgents) {
 }
 
 TEST(Views, NamesEachDeniedHostOnceWithItsRemedy) {
-  const Json events = R"([
-    {"verdict": "denied", "host": "a.example", "rule": "a.example"},
-    {"verdict": "denied", "host": "a.example", "rule": "a.example"},
-    {"verdict": "allowed", "host": "b.example"},
-    {"verdict": "denied", "host": "fd00::1", "rule": "[fd00::1]:22"},
-    {"verdict": "denied", "host": "banned.example"}])"_json;
+  const std::vector<LogEvent> events{
+      {.verdict = "denied", .host = "a.example", .rule = "a.example"},
+      {.verdict = "denied", .host = "a.example", .rule = "a.example"},
+      {.verdict = "allowed", .host = "b.example"},
+      {.verdict = "denied", .host = "fd00::1", .rule = "[fd00::1]:22"},
+      {.verdict = "denied", .host = "banned.example"}};
   EXPECT_EQ(format_denials(events, "agentuser allow web"),
             "agentuser: the agent was denied a.example, fd00::1, banned.example\n"
             "  try: agentuser allow web a.example\n"
             "  try: agentuser allow web '[fd00::1]:22'\n");
-  EXPECT_EQ(format_denials(Json::array({events[2]}), "agentuser allow web"), "");
+  EXPECT_EQ(format_denials({events[2]}, "agentuser allow web"), "");
+}
+
+TEST(Views, ReadEventsOfAnyKind) {
+  const auto event = decode_json<LogEvent>(
+      R"({"time": "noon", "event": "login", "message": "100%25", "pid": 7})"_json, Strings::kPlain);
+  EXPECT_EQ(format_event(event), "noon  login       100%25\n");
+  EXPECT_EQ(format_denials({event}, "allow"), "");
 }
 
 TEST(Views, SaysWhatIsNotEnforced) {
-  const Json summary{{"settings", settings::settings_to_json({})},
-                     {"enforced", {{"memory", false}, {"network", true}}}};
+  SummaryReply summary;
+  summary.settings = settings::settings_to_json({});
+  summary.enforced = {{"memory", false}, {"network", true}};
   EXPECT_THAT(format_access(summary, {}), HasSubstr("not enforced  memory\n"));
 }
 
 TEST(Views, EscapeEveryTextFromASandbox) {
   const std::string hostile = "x\033]0;title\a\r\xff\nforged";
-  const Json list = Json::array({hostile});
-  Json answer{{"settings", settings::settings_to_json({})}, {"verdict", "denied"}};
-  for (const char* key : {"name", "user", "owner", "project", "state", "last_used", "expires_at",
-                          "time", "event", "message", "host", "rule", "variable", "service",
-                          "since", "command", "kind", "target", "source"}) {
-    answer[key] = hostile;
-  }
-  const Json item = answer;
-  for (const char* key :
-       {"writable", "read_only", "hidden", "protected", "presets", "warnings", "flagged"}) {
-    answer[key] = list;
-  }
-  Json login = item;
-  login["processes"] = Json::array({item});
-  answer["logins"] = Json::array({login});
-  answer["plan"]["mounts"] = Json::array({item});
-  answer["plan"]["units"][hostile][hostile] = hostile;
-  const Json answers = Json::array({answer});
+  const std::vector list{hostile};
+  const AgentRow row{.name = hostile,
+                     .user = hostile,
+                     .owner = hostile,
+                     .project = hostile,
+                     .state = hostile,
+                     .last_used = hostile,
+                     .expires_at = hostile};
+  SummaryReply summary{row};
+  summary.settings = settings::settings_to_json({});
+  summary.writable = summary.read_only = summary.hidden = summary.protected_ = list;
+  summary.presets = summary.warnings = list;
+  summary.plan = DryRunPlan{.mounts = {{hostile, hostile, hostile}}};
+  summary.plan->units[hostile][hostile] = hostile;
+  StatusReply status{row};
+  status.settings = summary.settings;
+  status.warnings = status.flagged = list;
+  status.logins = {{.service = hostile, .since = hostile, .processes = {{7, hostile}}}};
+  const LogEvent event{hostile, hostile, hostile, "denied", hostile, hostile};
+  const std::vector<SecretRow> secrets{{hostile, hostile, hostile}, {hostile, "gateway", hostile}};
 
   for (const std::string& text :
-       {format_access(answer, {}), format_plan(answer), format_status(answer, {}),
-        format_event(answer), format_agent_list(answers, true, {}), format_secrets(answers),
-        format_warnings(answer), format_denials(answers, "allow")}) {
+       {format_access(summary, {}), format_plan(summary), format_status(status, {}),
+        format_event(event), format_agent_list({row}, true, {}), format_secrets(secrets),
+        format_warnings(list, list), format_denials({event}, "allow")}) {
     EXPECT_THAT(text, HasSubstr("x\\x1b]0;title"));
     for (const auto& line : split(text, '\n')) {
       EXPECT_TRUE(is_printable(line) && !line.starts_with("forged")) << printable(line);

@@ -8,12 +8,13 @@ namespace agentuser::cli::views {
 namespace {
 
 WatchState crowded_state(const std::string& text) {
-  const Json process{{"pid", 7}, {"command", text}};
-  const Json login{{"service", text}, {"processes", Json(30, process)}};
-  const Json status{{"name", text}, {"state", "running"}, {"logins", Json(3, login)}};
-  return {.agents = std::vector(20, WatchedAgent{status, 12.0}),
-          .events = std::vector(200, WatchedEvent{text, {{"message", text}}}),
-          .waiting = {{"web", {{"host", text}, {"port", 443}}}},
+  const Login login{
+      .service = text, .active = true, .processes = std::vector(30, LoginProcess{7, text})};
+  StatusReply status{{.name = text, .state = "running"}};
+  status.logins.assign(3, login);
+  return {.agents = std::vector(20, WatchedAgent{.status = status, .cpu_percent = 12.0}),
+          .events = std::vector(200, WatchedEvent{text, {.message = text}}),
+          .waiting = {{"web", {.host = text, .port = 443}}},
           .answerable = true,
           .remark = text};
 }
