@@ -9,6 +9,8 @@ namespace agentuser::cli {
 int create_command(const Invocation& invocation);
 int modify_command(const Invocation& invocation);
 int destroy_command(const Invocation& invocation);
+
+// control_commands.cpp
 int sync_command(const Invocation& invocation);
 /// stop, freeze and thaw.
 int state_command(const Invocation& invocation);
@@ -19,6 +21,8 @@ int host_command(const Invocation& invocation);
 int list_command(const Invocation& invocation);
 int status_command(const Invocation& invocation);
 int log_command(const Invocation& invocation);
+
+// doctor_command.cpp
 int doctor_command(const Invocation& invocation);
 
 // secret_commands.cpp
@@ -36,6 +40,8 @@ int watch_command(const Invocation& invocation);
 
 // run_command.cpp
 int run_command(const Invocation& invocation);
+
+// learn_command.cpp
 int learn_command(const Invocation& invocation);
 
 }  // namespace agentuser::cli

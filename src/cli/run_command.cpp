@@ -5,8 +5,8 @@
 
 #include "cli/caller.h"
 #include "cli/commands.h"
-#include "cli/learn/learn.h"
 #include "cli/review_commands.h"
+#include "cli/run_support.h"
 #include "cli/terminal/login_relay.h"
 #include "cli/views/format.h"
 #include "lib/base/files.h"
@@ -26,16 +26,6 @@ std::string agent_working_in(DaemonLink& daemon, const std::string& directory) {
               ErrorKind::kNotFound);
 }
 
-/// Returns `current` if the agent shares it, and otherwise the project. Some directories that are
-/// not shared exist in the sandbox too, but they are empty there.
-std::string starting_directory(const std::string& project, std::vector<std::string> writable,
-                               const std::string& current) {
-  writable.push_back(project);
-  const bool shared = std::ranges::any_of(
-      writable, [&current](const auto& tree) { return !tree.empty() && is_within(current, tree); });
-  return shared ? current : project;
-}
-
 struct AgentFiles {
   std::string project;
   std::vector<std::string> writable;
@@ -51,38 +41,6 @@ AgentFiles try_read_agent_files(DaemonLink& daemon, const std::string& name) try
 } catch (const Error&) {
   return {};
 }
-
-std::int64_t microseconds_now() {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
-}
-
-/// Returns the events from `since` on, or none if the call fails: an error here must not replace
-/// the command's status.
-std::vector<LogEvent> try_read_events(DaemonLink& daemon, const std::string& name,
-                                      std::int64_t since) try {
-  const auto log = daemon.call_without_prompt<LogReply>("Log", name, {{"since", since}});
-  std::vector<LogEvent> events;
-  events.reserve(log.events.size());
-  for (const Json& event : log.events) events.push_back(decode_reply<LogEvent>(event));
-  return events;
-} catch (const Error&) {
-  return {};
-}
-
-/// While it lives, what is written to stdout goes to stderr, unless stdout is a terminal.
-class StdoutKeptClear {
- public:
-  StdoutKeptClear() : saved_(duplicate(STDOUT_FILENO)) {
-    if (::isatty(STDOUT_FILENO) == 0) ::dup2(STDERR_FILENO, STDOUT_FILENO);
-  }
-  StdoutKeptClear(const StdoutKeptClear&) = delete;
-  StdoutKeptClear& operator=(const StdoutKeptClear&) = delete;
-  ~StdoutKeptClear() { ::dup2(saved_.get(), STDOUT_FILENO); }
-
- private:
-  Fd saved_;
-};
 
 Fd open_login(DaemonLink& daemon, const std::string& name, const Invocation& invocation) try {
   return daemon.run(name);
@@ -166,40 +124,6 @@ int run_command(const Invocation& invocation) {
   // A shell leaves a loop on Ctrl-C only if its child died of the signal.
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) (void)std::raise(SIGINT);
   return shell_status(status);
-}
-
-int learn_command(const Invocation& invocation) {
-  const std::string& name = invocation.name.value();
-  const learn::Tracing tracing = learn::plan_tracing(invocation.command);
-  DaemonLink daemon;
-  const auto agent = daemon.call<StatusReply>("Status", name, {});
-  const auto owner = find_user(::getuid());
-  if (!owner || owner->name != agent.owner) {
-    throw Error("learn looks for what is lacking among your own files, so it is for the owner",
-                "the same command as " + agent.owner, ErrorKind::kDenied);
-  }
-  const settings::Settings settings = settings::settings_from_json(agent.settings);
-  const std::string directory =
-      starting_directory(agent.project, settings.files.writable, caller_paths().cwd);
-  const auto started = microseconds_now();
-  const int status = [&] {
-    const StdoutKeptClear for_the_settings;
-    return shell_status(terminal::relay_login(daemon.run(name).get(), directory, tracing.run));
-  }();
-
-  const std::string trace =
-      terminal::capture_login(daemon.run(name).get(), tracing.fetch, learn::kMaxTraceBytes);
-  const learn::Lesson lesson =
-      learn::learn({.name = AgentName(name),
-                    .owner = *owner,
-                    .project = agent.project,
-                    .settings = settings,
-                    .trace = learn::parse_trace(trace, directory),
-                    .denied = views::denied_rules(try_read_events(daemon, name, started))});
-  views::print_remark("agentuser: the command exited with status " + std::to_string(status) + "\n" +
-                      views::format_remarks("note", lesson.notes));
-  views::print_result(lesson.toml);
-  return 0;
 }
 
 }  // namespace agentuser::cli

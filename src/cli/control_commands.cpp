@@ -1,0 +1,75 @@
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/daemon_link.h"
+#include "cli/views/agent_views.h"
+#include "cli/views/format.h"
+
+namespace agentuser::cli {
+
+int sync_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  const auto files = DaemonLink().call_with_progress<FilesReply>("Sync", name, {});
+  views::print_remark(views::format_warnings(files.warnings, files.flagged));
+  views::print_result("Synced the files of agent-" + name + ".\n");
+  return 0;
+}
+
+int state_command(const Invocation& invocation) {
+  struct Transition {
+    Verb verb;
+    const char* method;
+    const char* done;
+    /// With --all, the one state that the command applies to; null for any but "stopped".
+    const char* from;
+  };
+  static constexpr std::array<Transition, 3> kTransitions{{
+      {Verb::kStop, "Stop", "Stopped", nullptr},
+      {Verb::kFreeze, "Freeze", "Froze", "running"},
+      {Verb::kThaw, "Thaw", "Thawed", "frozen"},
+  }};
+  const Transition& change = *std::ranges::find(kTransitions, invocation.verb, &Transition::verb);
+  DaemonLink daemon;
+  const auto apply = [&](const std::string& name) {
+    daemon.call(change.method, name, {});
+    views::print_result(std::string(change.done) + " agent-" + printable(name) + ".\n");
+  };
+  if (invocation.name) {
+    apply(*invocation.name);
+    return 0;
+  }
+  int status = 0;
+  bool found = false;
+  for (const AgentRow& agent :
+       daemon.call<std::vector<AgentRow>>("List", "", {{"all", ::geteuid() == 0}})) {
+    if (change.from == nullptr ? agent.state == "stopped" : agent.state != change.from) continue;
+    found = true;
+    try {
+      apply(agent.name);
+    } catch (const Error& error) {
+      // One that was destroyed meanwhile needs nothing, and one that fails must not spare the rest.
+      if (error.kind() == ErrorKind::kNotFound) continue;
+      views::print_remark("agentuser: " + describe(error) + "\n");
+      status = 1;
+    }
+  }
+  if (!found) {
+    views::print_remark(std::string("agentuser: ") +
+                        (::geteuid() == 0 ? "no agent" : "no agent of yours") + " is " +
+                        (change.from == nullptr ? "running" : change.from) + "\n");
+  }
+  return status;
+}
+
+int host_command(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  const bool allow = invocation.verb == Verb::kAllow;
+  const auto reply = DaemonLink().call<RuleReply>(allow ? "Allow" : "Deny", name,
+                                                  {{"host", invocation.operand.value()}});
+  views::print_result((allow ? "Allowed " : "Denied ") + printable(reply.rule) + " for agent-" +
+                      name + ".\n");
+  views::print_remark(views::format_warnings(reply.warnings));
+  return 0;
+}
+
+}  // namespace agentuser::cli
