@@ -12,14 +12,14 @@ namespace agentuser::cli {
 namespace {
 
 /// While it lives, what is written to stdout goes to stderr, unless stdout is a terminal.
-class StdoutKeptClear {
+class StdoutToStderr {
  public:
-  StdoutKeptClear() : saved_(duplicate(STDOUT_FILENO)) {
+  StdoutToStderr() : saved_(duplicate(STDOUT_FILENO)) {
     if (::isatty(STDOUT_FILENO) == 0) ::dup2(STDERR_FILENO, STDOUT_FILENO);
   }
-  StdoutKeptClear(const StdoutKeptClear&) = delete;
-  StdoutKeptClear& operator=(const StdoutKeptClear&) = delete;
-  ~StdoutKeptClear() { ::dup2(saved_.get(), STDOUT_FILENO); }
+  StdoutToStderr(const StdoutToStderr&) = delete;
+  StdoutToStderr& operator=(const StdoutToStderr&) = delete;
+  ~StdoutToStderr() { ::dup2(saved_.get(), STDOUT_FILENO); }
 
  private:
   Fd saved_;
@@ -29,7 +29,7 @@ class StdoutKeptClear {
 
 int learn_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
-  const learn::Tracing tracing = learn::plan_tracing(invocation.command);
+  const learn::TraceCommands commands = learn::trace_commands(invocation.command);
   DaemonLink daemon;
   const auto agent = daemon.call<StatusReply>("Status", name, {});
   const auto owner = find_user(::getuid());
@@ -42,22 +42,22 @@ int learn_command(const Invocation& invocation) {
       starting_directory(agent.project, settings.files.writable, caller_paths().cwd);
   const auto started = microseconds_now();
   const int status = [&] {
-    const StdoutKeptClear for_the_settings;
-    return shell_status(terminal::relay_login(daemon.run(name).get(), directory, tracing.run));
+    const StdoutToStderr redirect;
+    return shell_status(terminal::relay_login(daemon.run(name).get(), directory, commands.run));
   }();
 
   const std::string trace =
-      terminal::capture_login(daemon.run(name).get(), tracing.fetch, learn::kMaxTraceBytes);
-  const learn::Lesson lesson =
-      learn::learn({.name = AgentName(name),
-                    .owner = *owner,
-                    .project = agent.project,
-                    .settings = settings,
-                    .trace = learn::parse_trace(trace, directory),
-                    .denied = views::denied_rules(try_read_events(daemon, name, started))});
+      terminal::capture_login(daemon.run(name).get(), commands.fetch, learn::kMaxTraceBytes);
+  const learn::SettingsProposal proposal = learn::propose_settings(
+      {.name = AgentName(name),
+       .owner = *owner,
+       .project = agent.project,
+       .settings = settings,
+       .trace = learn::parse_trace(trace, directory),
+       .denied = views::denied_rules(try_read_events(daemon, name, started))});
   views::print_remark("agentuser: the command exited with status " + std::to_string(status) + "\n" +
-                      views::format_remarks("note", lesson.notes));
-  views::print_result(lesson.toml);
+                      views::format_remarks("note", proposal.notes));
+  views::print_result(proposal.toml);
   return 0;
 }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr std::array kAgentPrograms{"claude", "codex", "gemini", "aider", "opencode", "copilot"};
 
 /// Adds the caller's tools and ssh key. An agent is usable without a key, through `run`.
-void describe_caller(Json& options, bool dry_run) {
+void add_caller_options(Json& options, bool dry_run) {
   options["environment"] = recorded_environment();
   if (dry_run) return;
   try {
@@ -63,7 +63,7 @@ int create_command(const Invocation& invocation) {
   options["project"] = choose_project(name, invocation.operand, paths);
   options["edit"] = edit_from_flags(invocation.settings, paths);
   DaemonLink daemon;
-  describe_caller(options, invocation.dry_run);
+  add_caller_options(options, invocation.dry_run);
   const Json reply = daemon.call_with_progress("Create", name, options);
   if (invocation.json) {
     views::print_result(dump_json(reply, 2) + "\n");
@@ -87,7 +87,7 @@ int modify_command(const Invocation& invocation) {
   options["edit"] = edit_from_flags(invocation.settings, caller_paths());
   DaemonLink daemon;
   // An administrator's PATH and key are not the owner's.
-  if (is_callers_agent(daemon, name)) describe_caller(options, invocation.dry_run);
+  if (is_callers_agent(daemon, name)) add_caller_options(options, invocation.dry_run);
   const Json reply = daemon.call_with_progress("Modify", name, options);
   if (invocation.json) {
     views::print_result(dump_json(reply, 2) + "\n");

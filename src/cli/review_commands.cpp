@@ -163,7 +163,7 @@ std::vector<std::string> paths_in_project(const std::vector<std::string>& typed,
   return everything ? std::vector<std::string>{} : paths;
 }
 
-bool settle_changes(DaemonLink& daemon, const std::string& name) {
+bool review_before_destroy(DaemonLink& daemon, const std::string& name) {
   // What the command left in the background must not change files after they have been shown.
   daemon.call("Stop", name, {});
   const char choice = decide_about_changes(daemon, name);

@@ -11,6 +11,6 @@ std::vector<std::string> paths_in_project(const std::vector<std::string>& typed,
 
 /// The end of `run --rm` in `review`: shows the changes and, on a terminal, asks what to do with
 /// them. False if some are left, so that the agent has to stay.
-bool settle_changes(DaemonLink& daemon, const std::string& name);
+bool review_before_destroy(DaemonLink& daemon, const std::string& name);
 
 }  // namespace agentuser::cli

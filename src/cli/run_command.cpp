@@ -109,7 +109,7 @@ int run_ephemeral(const Invocation& invocation, const settings::PathContext& pat
   views::print_remark(
       views::format_denials(try_read_events(daemon, name, started), "agentuser run --rm --allow"));
   const bool in_review = settings::settings_from_json(summary.settings).share == ShareMode::kReview;
-  if (in_review && !settle_changes(daemon, name)) return status;
+  if (in_review && !review_before_destroy(daemon, name)) return status;
   const auto files = daemon.call_with_progress<FilesReply>("Destroy", name, {{"force", in_review}});
   views::print_remark(views::format_warnings(files.warnings, files.flagged));
   return status;

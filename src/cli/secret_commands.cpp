@@ -15,9 +15,9 @@ namespace {
 constexpr std::size_t kSecretInputLimit = 64U << 10U;
 
 /// While it lives, the terminal does not echo. A signal that ends the process ends that too.
-class HiddenTyping {
+class EchoOff {
  public:
-  HiddenTyping() {
+  EchoOff() {
     check(::tcgetattr(STDIN_FILENO, &saved_modes_), "read the terminal's modes");
     for (const int signal : kEndingSignals) (void)std::signal(signal, restore_and_end);
     termios quiet = saved_modes_;
@@ -26,9 +26,9 @@ class HiddenTyping {
     quiet.c_cc[VSUSP] = _POSIX_VDISABLE;
     check(::tcsetattr(STDIN_FILENO, TCSANOW, &quiet), "turn off the terminal's echo");
   }
-  HiddenTyping(const HiddenTyping&) = delete;
-  HiddenTyping& operator=(const HiddenTyping&) = delete;
-  ~HiddenTyping() {
+  EchoOff(const EchoOff&) = delete;
+  EchoOff& operator=(const EchoOff&) = delete;
+  ~EchoOff() {
     restore();
     for (const int signal : kEndingSignals) (void)std::signal(signal, SIG_DFL);
   }
@@ -51,7 +51,7 @@ class HiddenTyping {
 std::string prompt_for_secret(const std::string& variable) {
   // A terminal cuts a longer line short without saying so.
   constexpr std::size_t kTerminalLineLimit = 4096;
-  const HiddenTyping hidden;
+  const EchoOff hidden;
   views::print_remark(variable + " (not shown): ");
   std::string line(kTerminalLineLimit, '\0');
   const ssize_t size = TEMP_FAILURE_RETRY(::read(STDIN_FILENO, line.data(), line.size()));
@@ -63,7 +63,7 @@ std::string prompt_for_secret(const std::string& variable) {
 }
 
 /// Without what `echo` or an editor puts around it.
-std::string bare_secret(std::string text) {
+std::string trim_secret(std::string text) {
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   if (text.ends_with('\n')) text.pop_back();
   if (text.ends_with('\r')) text.pop_back();
@@ -86,7 +86,7 @@ int secret_set_command(const Invocation& invocation) {
   // A mistyped name is reported before the secret is asked for.
   if (typed) daemon.call("ListSecrets", name, {});
   const std::string value =
-      bare_secret(typed ? prompt_for_secret(variable)
+      trim_secret(typed ? prompt_for_secret(variable)
                         : read_all(STDIN_FILENO, kSecretInputLimit, "the secret"));
   if (value.empty()) {
     throw Error("the secret is empty, so nothing was stored",

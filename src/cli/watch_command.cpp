@@ -143,7 +143,7 @@ class Watcher {
 class FullScreen {
  public:
   explicit FullScreen(terminal::Terminal& terminal) : terminal_(terminal) {
-    terminal_.take();
+    terminal_.make_raw();
     views::print_result("\033[?1049h\033[?25l\033[?7l");
   }
   FullScreen(const FullScreen&) = delete;
@@ -151,7 +151,7 @@ class FullScreen {
   ~FullScreen() {
     (void)std::fputs("\033[?7h\033[?25h\033[?1049l", stdout);
     (void)std::fflush(stdout);
-    terminal_.release();
+    terminal_.restore_modes();
   }
 
   void draw(const views::WatchState& state) {
@@ -174,7 +174,7 @@ class FullScreen {
 };
 
 /// Returns the signal that the key stands for, or 0.
-int obey_key(Watcher& watcher) {
+int handle_key(Watcher& watcher) {
   std::array<char, 256> keys{};
   const ssize_t size = ::read(STDIN_FILENO, keys.data(), keys.size());
   if (size <= 0) return SIGHUP;
@@ -201,7 +201,7 @@ int watch_until_signal(Watcher& watcher, terminal::Terminal& terminal,
     std::array<pollfd, 2> events{{{STDIN_FILENO, POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
     ::poll(events.data(), events.size(), std::max(static_cast<int>(left.count()), 0));
     const int signal = events[1].revents != 0   ? signals.next()
-                       : events[0].revents != 0 ? obey_key(watcher)
+                       : events[0].revents != 0 ? handle_key(watcher)
                                                 : 0;
     if (signal != 0 && signal != SIGWINCH && signal != SIGCONT) return signal;
   }

@@ -22,11 +22,12 @@
 namespace agentuser::cli::doctor {
 namespace {
 
-constexpr std::chrono::seconds kProbePatience{30};
+constexpr std::chrono::seconds kProbeTimeout{30};
 
 /// So that one check that cannot be made does not hide the others.
 template <typename Examine>
-Finding guarded(const std::string& check, const std::string& remedy, const Examine& examine) {
+Finding examine_or_report(const std::string& check, const std::string& remedy,
+                          const Examine& examine) {
   try {
     return examine();
   } catch (const Error& error) {
@@ -37,7 +38,7 @@ Finding guarded(const std::string& check, const std::string& remedy, const Exami
 std::string unit_property(const std::string& unit, const std::string& property) {
   const Output output =
       run({.arguments = {"/bin/systemctl", "show", "--value", "--property=" + property, unit}}, {},
-          kProbePatience);
+          kProbeTimeout);
   if (output.status != 0) throw Error("cannot ask systemd: " + std::string(trim(output.err)));
   return std::string(trim(output.out));
 }
@@ -82,9 +83,9 @@ Finding examine_sockets() {
   struct Socket {
     std::string service;
     const char* path;
-    const char* loss;
+    const char* consequence;
   };
-  for (const auto& [service, path, loss] :
+  for (const auto& [service, path, consequence] :
        {Socket{"agentuserd", kLoginSocket, "no agent can log in"},
         {"agentuser-planner", kPlannerSocket, "no agent can be made or started"},
         {"agentuser-session", kSessionSocket, "`agentuser run` does not work"}}) {
@@ -95,7 +96,7 @@ Finding examine_sockets() {
       if (unit_property(masked, "LoadState") == "masked")
         unmask += "sudo systemctl unmask " + masked + " && ";
     }
-    return {"socket", Health::kFailed, fmt::format("{} is not listening, so {}", unit, loss),
+    return {"socket", Health::kFailed, fmt::format("{} is not listening, so {}", unit, consequence),
             fmt::format("{}sudo systemctl stop {} && sudo systemctl restart {}", unmask, service,
                         unit)};
   }
@@ -103,7 +104,7 @@ Finding examine_sockets() {
 }
 
 Finding examine_pam() {
-  const Output output = run({.arguments = {kKeysProgram, "--check"}}, {}, kProbePatience);
+  const Output output = run({.arguments = {kKeysProgram, "--check"}}, {}, kProbeTimeout);
   if (output.status != 0) throw from_error_reply({.message = output.err});
   if (!path_exists("/usr/lib/pam.d/agentuser") && !path_exists("/etc/pam.d/agentuser")) {
     return {"pam", Health::kFailed, "the PAM service of `agentuser run` is missing",
@@ -135,13 +136,13 @@ Finding examine_timer() {
           "sudo systemctl enable --now agentuserd.timer"};
 }
 
-Finding refused_permission(const Error& error, const std::optional<Identity>& user, bool mends) {
+Finding permission_finding(const Error& error, const std::optional<Identity>& user, bool with_fix) {
   const std::string join_group = "sudo usermod -aG " + std::string(kOwnerGroup) + " " +
                                  shell_quote(user ? user->name : "USER") + ", then log in again";
   if (error.kind() == ErrorKind::kDenied) return failure_from("permission", error, join_group);
   // Only mending needs an administrator; anything else is open to the group.
   return {"permission", Health::kFailed, "you need an administrator's password for this",
-          mends ? error.next_step() : join_group};
+          with_fix ? error.next_step() : join_group};
 }
 
 void add_daemon_findings(std::vector<Finding>& findings, const CheckReply& reply) {
@@ -165,16 +166,16 @@ void add_daemon_findings(std::vector<Finding>& findings, const CheckReply& reply
 }
 
 void examine_daemon(std::vector<Finding>& findings, const std::function<CheckReply()>& ask_daemon,
-                    const std::optional<Identity>& user, bool mends) {
+                    const std::optional<Identity>& user, bool with_fix) {
   try {
     add_daemon_findings(findings, ask_daemon());
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kDenied || error.kind() == ErrorKind::kNeedsPassword) {
       findings.push_back({"daemon", Health::kOk, "agentuserd answers"});
-      findings.push_back(refused_permission(error, user, mends));
+      findings.push_back(permission_finding(error, user, with_fix));
       return;
     }
-    findings.push_back(guarded("daemon", "sudo systemctl start dbus", [&error] {
+    findings.push_back(examine_or_report("daemon", "sudo systemctl start dbus", [&error] {
       const bool masked = unit_property("agentuserd.service", "LoadState") == "masked";
       return Finding{"daemon", Health::kFailed, error.what(),
                      masked ? "sudo systemctl unmask agentuserd.service"
@@ -197,20 +198,20 @@ Finding examine_systemd() {
 }
 
 std::vector<Finding> examine_workstation(const std::function<CheckReply()>& ask_daemon,
-                                         bool mends) {
+                                         bool with_fix) {
   std::vector<Finding> findings{examine_systemd()};
   if (findings[0].health == Health::kFailed) return findings;
   const auto user = find_user(::getuid());
   findings.push_back(examine_cgroups());
   findings.push_back(examine_controllers());
-  findings.push_back(guarded("polkit", "sudo systemctl start dbus", examine_polkit));
-  examine_daemon(findings, ask_daemon, user, mends);
-  findings.push_back(guarded("socket", "sudo systemctl start dbus", examine_sockets));
-  findings.push_back(guarded("timer", "sudo systemctl start dbus", examine_timer));
-  findings.push_back(guarded("pam", "reinstall agentuser", examine_pam));
+  findings.push_back(examine_or_report("polkit", "sudo systemctl start dbus", examine_polkit));
+  examine_daemon(findings, ask_daemon, user, with_fix);
+  findings.push_back(examine_or_report("socket", "sudo systemctl start dbus", examine_sockets));
+  findings.push_back(examine_or_report("timer", "sudo systemctl start dbus", examine_timer));
+  findings.push_back(examine_or_report("pam", "reinstall agentuser", examine_pam));
   const auto sshd = examine_sshd();
   findings.insert(findings.end(), sshd.begin(), sshd.end());
-  findings.push_back(guarded("ssh", "correct ssh's configuration", examine_ssh_client));
+  findings.push_back(examine_or_report("ssh", "correct ssh's configuration", examine_ssh_client));
   findings.push_back(examine_acls(user));
   const auto policy = examine_installed_policy();
   findings.insert(findings.end(), policy.begin(), policy.end());

@@ -11,8 +11,9 @@ namespace agentuser::cli::doctor {
 
 /// Quick enough to precede every command.
 Finding examine_systemd();
-/// `ask_daemon` returns the answer of the daemon's Check method, or throws. `mends` says that it
+/// `ask_daemon` returns the answer of the daemon's Check method, or throws. `with_fix` says that it
 /// asks with the option "fix".
-std::vector<Finding> examine_workstation(const std::function<CheckReply()>& ask_daemon, bool mends);
+std::vector<Finding> examine_workstation(const std::function<CheckReply()>& ask_daemon,
+                                         bool with_fix);
 
 }  // namespace agentuser::cli::doctor

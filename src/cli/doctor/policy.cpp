@@ -12,23 +12,23 @@ namespace {
 
 using Findings = std::vector<Finding>;
 
-std::vector<std::string> texts_at(const Json& document, const char* pointer) {
+std::vector<std::string> strings_at_pointer(const Json& document, const char* pointer) {
   const Json value = document.value(Json::json_pointer(pointer), Json());
   return value.is_array() ? value.get<std::vector<std::string>>() : std::vector<std::string>{};
 }
 
-void doubt_defaults(const settings::Policy& policy, Findings& findings) {
+void check_defaults(const settings::Policy& policy, Findings& findings) {
   try {
     const auto presets = presets::load_presets(read_local_presets());
     presets::key_routes_of(presets);
-    for (const auto& name : texts_at(policy.defaults, "/presets"))
+    for (const auto& name : strings_at_pointer(policy.defaults, "/presets"))
       presets::find_preset(presets, name);
   } catch (const Error& error) {
     findings.push_back({"presets", Health::kFailed, error.what(),
                         "correct that preset, or defaults.presets in the policy"});
   }
   for (const char* list : {"/files/expose", "/files/writable"}) {
-    for (const auto& path : texts_at(policy.defaults, list)) {
+    for (const auto& path : strings_at_pointer(policy.defaults, list)) {
       if (path.starts_with('~') || path_exists(path)) continue;
       findings.push_back({"defaults", Health::kWarning,
                           path + " is shared by default but is missing here, so create would fail",
@@ -38,7 +38,7 @@ void doubt_defaults(const settings::Policy& policy, Findings& findings) {
 }
 
 /// `is_installed` makes a failure of what may be otherwise on the machine that the file is for.
-void doubt_ceiling(const Json& ceiling, bool is_installed, Findings& findings) {
+void check_ceiling(const Json& ceiling, bool is_installed, Findings& findings) {
   const auto lifetime = settings::duration_of(ceiling.value("lifetime", Json("never")));
   if (lifetime && *lifetime < std::chrono::days(1)) {
     findings.push_back({"ceiling", Health::kWarning,
@@ -47,7 +47,7 @@ void doubt_ceiling(const Json& ceiling, bool is_installed, Findings& findings) {
                         "check the unit of lifetime"});
   }
   for (const char* list : {"/project_roots", "/expose_roots"}) {
-    for (const auto& root : texts_at(ceiling, list)) {
+    for (const auto& root : strings_at_pointer(ceiling, list)) {
       if (root.find('*') == std::string::npos) continue;
       findings.push_back({"ceiling", Health::kWarning, "the * in " + root + " is no wildcard",
                           "name a directory that holds them all"});
@@ -72,10 +72,10 @@ Findings examine_policy(const std::function<settings::Policy()>& read, bool is_i
   Findings findings{{"policy", Health::kOk,
                      policy.files.empty() ? "there is no policy, so the defaults apply"
                                           : "valid: " + join(policy.files, ", ")}};
-  doubt_defaults(policy, findings);
-  doubt_ceiling(policy.ceiling, is_installed, findings);
+  check_defaults(policy, findings);
+  check_ceiling(policy.ceiling, is_installed, findings);
   for (const auto& [group, ceiling] : policy.group_ceilings) {
-    doubt_ceiling(ceiling, is_installed, findings);
+    check_ceiling(ceiling, is_installed, findings);
     if (find_group(group)) continue;
     findings.push_back({"groups", Health::kWarning,
                         "there is no group " + group + " here, so its ceiling binds nobody",

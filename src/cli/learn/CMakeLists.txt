@@ -1,1 +1,2 @@
-agentuser_library(learn SOURCES learn.cpp paths.cpp trace.cpp vetting.cpp LINK net owner_files protocol)
+agentuser_library(learn SOURCES credential_search.cpp learn.cpp paths.cpp trace.cpp
+                  LINK net owner_files protocol)

@@ -63,26 +63,27 @@ std::string toml_list(const std::string& key, const std::vector<std::string>& pr
 
 }  // namespace
 
-Lesson learn(const LearnRequest& request) {
+SettingsProposal propose_settings(const LearnRequest& request) {
   const ProposedPaths paths = propose_paths(request);
-  Lesson lesson{.notes = paths.notes};
-  std::vector<std::string>& notes = lesson.notes;
+  SettingsProposal proposal{.notes = paths.notes};
+  std::vector<std::string>& notes = proposal.notes;
   const settings::Settings& settings = request.settings;
   std::string files = toml_list("expose", settings.files.expose, paths.expose, notes);
   files += toml_list("copy", settings.files.copy, paths.copy, notes);
   const std::string network =
       toml_list("allow", settings.network.allow, propose_hosts(request, notes), notes);
 
-  lesson.toml = files.empty() && network.empty()
-                    ? "# There is nothing to propose.\n"
-                    : "# The command chose these by asking for them. Keep only what you expect.\n";
-  if (!files.empty()) lesson.toml += "\n[files]\n" + files;
-  if (!network.empty()) lesson.toml += "\n[network]\n" + network;
+  proposal.toml =
+      files.empty() && network.empty()
+          ? "# There is nothing to propose.\n"
+          : "# The command chose these by asking for them. Keep only what you expect.\n";
+  if (!files.empty()) proposal.toml += "\n[files]\n" + files;
+  if (!network.empty()) proposal.toml += "\n[network]\n" + network;
   if (request.trace.is_cut_short) {
     notes.emplace_back("The trace was too long, and only its start was read.");
   }
   for (std::string& note : notes) note = printable(note);
-  return lesson;
+  return proposal;
 }
 
 }  // namespace agentuser::cli::learn

@@ -23,7 +23,7 @@ struct LearnRequest {
   std::vector<std::string> denied;
 };
 
-struct Lesson {
+struct SettingsProposal {
   /// For --config, which replaces lists, so each list also holds what the agent has already. Only
   /// a comment if nothing was lacking.
   std::string toml;
@@ -32,6 +32,6 @@ struct Lesson {
 };
 
 /// Looks at the owner's files, with the caller's rights, and changes nothing.
-Lesson learn(const LearnRequest& request);
+SettingsProposal propose_settings(const LearnRequest& request);
 
 }  // namespace agentuser::cli::learn

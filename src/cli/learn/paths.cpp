@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "cli/learn/vetting.h"
+#include "cli/learn/credential_search.h"
 #include "lib/base/system_paths.h"
 #include "lib/base/text.h"
 #include "owner/toolchains/copies.h"
@@ -24,7 +24,7 @@ std::vector<std::string> automounts_besides(const std::string& home) {
   return roots;
 }
 
-bool is_out_of_bounds(const std::string& path, const std::string& home) {
+bool is_never_shared(const std::string& path, const std::string& home) {
   return !is_within(path, home) &&
          (owner::toolchains::is_system_path(path) || owner::toolchains::is_sandbox_own(path) ||
           is_in_system_tree(path, kAutomounted));
@@ -44,30 +44,31 @@ class PathChooser {
       : request_(request),
         files_(request.owner.home, automounts_besides(request.owner.home)),
         places_(files_, {}),
-        vetter_(files_, places_),
+        searcher_(files_, places_),
         trees_({request.project}) {
-    for (const std::string& path : request.settings.files.writable) add_real(trees_, path);
+    for (const std::string& path : request.settings.files.writable) add_resolved(trees_, path);
     visible_ = trees_;
-    for (const std::string& path : request.settings.files.expose) add_real(visible_, path);
+    for (const std::string& path : request.settings.files.expose) add_resolved(visible_, path);
   }
 
   ProposedPaths choose() && {
     for (const std::string& path : request_.trace.missed) consider(path);
-    for (const std::string& path : merged(for_home_)) {
+    for (const std::string& path : merged(wanted_in_agents_home_)) {
       if (fits_in_a_copy(path)) {
-        result_.copy.insert(spelled(path));
+        result_.copy.insert(as_owner_writes(path));
         continue;
       }
-      by_full_path_.insert(path);
+      wanted_by_full_path_.insert(path);
       note(
           fmt::format("The command looks for {0} in the agent's own home, and it cannot be "
                       "copied. Once it is exposed, link it there or use {1}.",
-                      spelled(path), path));
+                      as_owner_writes(path), path));
     }
-    for (const std::string& path : merged(by_full_path_)) {
-      result_.expose.insert(spelled(path));
-      if (vetter_.vet(path).is_complete) continue;
-      note(spelled(path) + " is too large to search for credentials in full: check it yourself.");
+    for (const std::string& path : merged(wanted_by_full_path_)) {
+      result_.expose.insert(as_owner_writes(path));
+      if (searcher_.search(path).is_complete) continue;
+      note(as_owner_writes(path) +
+           " is too large to search for credentials in full: check it yourself.");
     }
     if (!withheld_.empty()) {
       result_.notes.push_back(fmt::format(
@@ -79,7 +80,7 @@ class PathChooser {
   }
 
  private:
-  void add_real(std::vector<std::string>& paths, const std::string& path) const {
+  void add_resolved(std::vector<std::string>& paths, const std::string& path) const {
     if (const auto resolved = files_.resolve(path)) paths.push_back(resolved->path);
   }
 
@@ -93,8 +94,7 @@ class PathChooser {
     const bool is_in_agents_home = is_within(normal, request_.name.home());
     if (is_in_agents_home) path = files_.home() + normal.substr(request_.name.home().size());
     // Every tool looks for its dotfiles there, and does without.
-    if (is_in_agents_home ? files_.is_hidden(path)
-                          : is_out_of_bounds(normal, request_.owner.home)) {
+    if (is_in_agents_home ? files_.is_hidden(path) : is_never_shared(normal, request_.owner.home)) {
       return;
     }
     const auto resolved = files_.resolve(path);
@@ -102,23 +102,24 @@ class PathChooser {
     const std::string& real = resolved->path;
     const bool is_shown = is_within_any(real, visible_);
     if ((is_shown && !is_in_agents_home) || !is_shareable(real)) return;
-    if (vetter_.is_private(real)) {
+    if (searcher_.is_private(real)) {
       withheld_.insert(real);
       return;
     }
     for (const auto& link : resolved->links) {
       if (is_within_any(link.first, trees_) || !is_within(link.first, files_.home())) continue;
-      if (const auto target = files_.resolve(link.first)) spellings_[target->path] = link.first;
+      if (const auto target = files_.resolve(link.first))
+        links_by_target_[target->path] = link.first;
     }
-    if (const auto place = place_for(real)) {
-      (is_in_agents_home ? for_home_ : by_full_path_).insert(*place);
+    if (const auto place = path_to_propose(real)) {
+      (is_in_agents_home ? wanted_in_agents_home_ : wanted_by_full_path_).insert(*place);
     }
   }
 
   /// Whether `files.expose` would take this real path.
   [[nodiscard]] bool is_shareable(const std::string& path) const {
     struct stat status {};
-    if (!is_printable(path) || is_out_of_bounds(path, files_.home()) ||
+    if (!is_printable(path) || is_never_shared(path, files_.home()) ||
         ::stat(path.c_str(), &status) != 0) {
       return false;
     }
@@ -132,23 +133,22 @@ class PathChooser {
   bool may_widen_to(const std::string& directory) {
     const std::string name = files_.abbreviated(directory);
     if (name == "~/Desktop" || name == "~/Documents" || name == "~/Downloads" ||
-        !is_shareable(directory) || vetter_.is_private(directory)) {
+        !is_shareable(directory) || searcher_.is_private(directory)) {
       return false;
     }
-    const Vetting& vetting = vetter_.vet(directory);
-    return vetting.credential.empty() && vetting.is_complete && !vetting.holds_projects;
+    const SearchResult& found = searcher_.search(directory);
+    return found.credential.empty() && found.is_complete && !found.holds_projects;
   }
 
   // A command stops at the first file that it lacks, and would have gone on to its neighbours.
-  std::optional<std::string> place_for(const std::string& path) {
+  std::optional<std::string> path_to_propose(const std::string& path) {
     if (!owner::toolchains::is_directory(path) && may_widen_to(parent_path(path)))
       return parent_path(path);
-    const Vetting& vetting = vetter_.vet(path);
-    if (vetting.credential.empty() && (vetting.is_complete || !files_.is_hidden(path))) return path;
-    if (withheld_.insert(path).second && !vetting.credential.empty() &&
-        vetting.credential != path) {
-      note(fmt::format("{} is left out, because {} may hold credentials.", spelled(path),
-                       spelled(vetting.credential)));
+    const SearchResult& found = searcher_.search(path);
+    if (found.credential.empty() && (found.is_complete || !files_.is_hidden(path))) return path;
+    if (withheld_.insert(path).second && !found.credential.empty() && found.credential != path) {
+      note(fmt::format("{} is left out, because {} may hold credentials.", as_owner_writes(path),
+                       as_owner_writes(found.credential)));
     }
     return std::nullopt;
   }
@@ -188,8 +188,8 @@ class PathChooser {
   }
 
   /// Through the symlink by which the command came, so that the sandbox gets that link too.
-  [[nodiscard]] std::string spelled(const std::string& path) const {
-    for (const auto& [target, link] : spellings_) {
+  [[nodiscard]] std::string as_owner_writes(const std::string& path) const {
+    for (const auto& [target, link] : links_by_target_) {
       if (is_within(path, target)) return files_.abbreviated(link + path.substr(target.size()));
     }
     return files_.abbreviated(path);
@@ -198,14 +198,14 @@ class PathChooser {
   const LearnRequest& request_;
   const owner::toolchains::OwnerFiles files_;
   const owner::toolchains::PrivatePlaces places_;
-  Vetter vetter_;
+  CredentialSearcher searcher_;
   std::vector<std::string> trees_;
   std::vector<std::string> visible_;
-  Paths by_full_path_;
+  Paths wanted_by_full_path_;
   /// What the command looked for under its own "~", and the owner has under theirs.
-  Paths for_home_;
+  Paths wanted_in_agents_home_;
   Paths withheld_;
-  std::map<std::string, std::string> spellings_;
+  std::map<std::string, std::string> links_by_target_;
   ProposedPaths result_;
 };
 

@@ -95,7 +95,7 @@ std::optional<FailedCall> parse_failed_call(std::string_view line) {
 
 }  // namespace
 
-Tracing plan_tracing(const std::vector<std::string>& command) {
+TraceCommands trace_commands(const std::vector<std::string>& command) {
   if (::access(kStrace, X_OK) != 0) {
     throw Error("learn needs strace, which is not installed", "sudo apt install strace");
   }
@@ -103,13 +103,13 @@ Tracing plan_tracing(const std::vector<std::string>& command) {
   const std::string file = fmt::format("/tmp/agentuser-learn-{:08x}{:08x}", random(), random());
   // As a daemon, strace does not wait for what the command leaves running. The shell makes a
   // missing command part of the trace.
-  Tracing tracing{
+  TraceCommands commands{
       .run = {kStrace, "--daemonize", "--follow-forks", "--seccomp-bpf", "--quiet=all",
               "--failed-only", "--trace=%file", "--signal=none", "--decode-fds=path",
               "--string-limit=0", "--output=" + file, "/bin/sh", "-c", "exec \"$@\"", "sh"},
       .fetch = {"/bin/sh", "-c", kFetchScript, "sh", file, std::to_string(kMaxTraceBytes)}};
-  tracing.run.insert(tracing.run.end(), command.begin(), command.end());
-  return tracing;
+  commands.run.insert(commands.run.end(), command.begin(), command.end());
+  return commands;
 }
 
 Trace parse_trace(std::string_view text, const std::string& directory) {

@@ -14,7 +14,7 @@ inline constexpr std::size_t kMaxTraceBytes = 32U << 20U;
 inline constexpr std::size_t kMaxMissedPaths = 50000;
 
 /// Two commands for the sandbox.
-struct Tracing {
+struct TraceCommands {
   /// Behaves as the given command does, exit status included.
   std::vector<std::string> run;
   /// Afterwards, prints at most kMaxTraceBytes of the trace and removes it.
@@ -22,7 +22,7 @@ struct Tracing {
 };
 
 /// Throws if strace is not installed.
-Tracing plan_tracing(const std::vector<std::string>& command);
+TraceCommands trace_commands(const std::vector<std::string>& command);
 
 struct Trace {
   /// What was to be read or run, and did not exist. Absolute, but not normal.

@@ -1,1 +1,2 @@
-agentuser_library(terminal SOURCES login_relay.cpp pump.cpp signals.cpp terminal.cpp LINK login_request)
+agentuser_library(terminal SOURCES login_relay.cpp signals.cpp stream_copier.cpp terminal.cpp
+                  LINK login_request)

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "cli/terminal/pump.h"
 #include "cli/terminal/signals.h"
+#include "cli/terminal/stream_copier.h"
 #include "cli/terminal/terminal.h"
 #include "lib/base/text.h"
 #include "lib/protocol/error_reply.h"
@@ -30,9 +30,9 @@ void drop_carriage_returns(std::string& text) {
 /// In a pipeline, or in the background, the command starts in the background of its own terminal
 /// and the caller's is left alone. If it then reads keys or sets modes, the kernel stops it, and
 /// the relay takes the caller's terminal for it. So `agentuser run -- git log | less` works.
-class Relay {
+class LoginRelay {
  public:
-  Relay(int socket, Terminal& terminal, const LoginStreams& streams, std::vector<Fd> ends)
+  LoginRelay(int socket, Terminal& terminal, const LoginStreams& streams, std::vector<Fd> ends)
       : socket_(socket), terminal_(terminal), wants_terminal_(terminal.is_interactive()) {
     auto end = ends.begin();
     const auto next_end = [&] {
@@ -40,16 +40,16 @@ class Relay {
       check(::fcntl(end->get(), F_SETFL, O_NONBLOCK), "set up a stream");
       return std::move(*end++);
     };
-    if (streams.kinds[0] == StreamKind::kPipe) pumps_[kInput] = {duplicate(0), next_end()};
-    if (streams.kinds[1] == StreamKind::kPipe) pumps_[kOutput] = {next_end(), duplicate(1)};
-    if (streams.kinds[2] == StreamKind::kPipe) pumps_[kErrors] = {next_end(), duplicate(2)};
+    if (streams.kinds[0] == StreamKind::kPipe) copiers_[kInput] = {duplicate(0), next_end()};
+    if (streams.kinds[1] == StreamKind::kPipe) copiers_[kOutput] = {next_end(), duplicate(1)};
+    if (streams.kinds[2] == StreamKind::kPipe) copiers_[kErrors] = {next_end(), duplicate(2)};
     if (streams.has_terminal()) connect_terminal(next_end(), streams.foreground);
   }
 
   int run() {
-    while (!status_ || std::ranges::any_of(pumps_, &Pump::is_open)) step();
+    while (!status_ || std::ranges::any_of(copiers_, &StreamCopier::is_open)) step();
     for (const Direction direction : {kOutput, kErrors}) {
-      if (const int error = pumps_.at(direction).write_error(); error != 0) {
+      if (const int error = copiers_.at(direction).write_error(); error != 0) {
         throw SystemError("cannot write the command's output", error);
       }
     }
@@ -61,22 +61,22 @@ class Relay {
 
   void connect_terminal(Fd master, bool foreground) {
     master_ = std::move(master);
-    pumps_[kScreen] = {duplicate(master_.get()), duplicate(terminal_.screen())};
-    pumps_[kScreen].set_filter([this](std::string& text) {
+    copiers_[kScreen] = {duplicate(master_.get()), duplicate(terminal_.screen())};
+    copiers_[kScreen].set_filter([this](std::string& text) {
       if (terminal_.adds_carriage_returns()) drop_carriage_returns(text);
     });
     if (terminal_.keyboard() >= 0) {
-      pumps_[kKeys] = {duplicate(terminal_.keyboard()), duplicate(master_.get())};
+      copiers_[kKeys] = {duplicate(terminal_.keyboard()), duplicate(master_.get())};
     }
-    if (foreground) terminal_.take();
+    if (foreground) terminal_.make_raw();
     copy_size();
   }
 
   void step() {
     std::array<pollfd, 2 * kDirections + 2> events{};
     for (std::size_t i = 0; i < kDirections; ++i) {
-      events.at(2 * i) = pumps_.at(i).source_events(i != kKeys || terminal_.is_taken());
-      events.at(2 * i + 1) = pumps_.at(i).sink_events();
+      events.at(2 * i) = copiers_.at(i).source_events(i != kKeys || terminal_.is_raw());
+      events.at(2 * i + 1) = copiers_.at(i).sink_events();
     }
     const pollfd& signals = events[2 * kDirections] = {signals_.fd(), POLLIN, 0};
     const pollfd& session = events.back() = {status_ ? -1 : socket_, POLLIN, 0};
@@ -85,24 +85,24 @@ class Relay {
     // A signal may mean that this process was stopped, after which the other events are stale.
     if (signals.revents != 0) return pass_signal(signals_.next());
     for (std::size_t i = 0; i < kDirections; ++i) {
-      pumps_.at(i).advance(events.at(2 * i), events.at(2 * i + 1));
+      copiers_.at(i).advance(events.at(2 * i), events.at(2 * i + 1));
     }
-    if (master_ && !pumps_[kScreen].is_open()) {
+    if (master_ && !copiers_[kScreen].is_open()) {
       // The caller's terminal has gone. Closing the master hangs up the command's.
-      pumps_[kKeys].close();
+      copiers_[kKeys].close();
       master_.reset();
     }
-    if (session.revents != 0) hear_session();
+    if (session.revents != 0) handle_session_message();
   }
 
-  void hear_session() {
+  void handle_session_message() {
     const auto message = receive_message(socket_);
     if (message && message->kind == MessageKind::kStopped) return follow_stop(message->number());
     if (!message || message->kind != MessageKind::kExited) throw_session_failure(message);
     status_ = message->number();
-    pumps_[kInput].close();
-    pumps_[kKeys].close();
-    for (Pump& pump : pumps_) pump.finish();
+    copiers_[kInput].close();
+    copiers_[kKeys].close();
+    for (StreamCopier& copier : copiers_) copier.finish();
   }
 
   void pass_signal(int signal) {
@@ -118,7 +118,7 @@ class Relay {
     } else {
       // Only a slow reader is keeping this process, and the signal is meant for it.
       status_ = W_EXITCODE(0, signal);
-      for (Pump& pump : pumps_) pump.close();
+      for (StreamCopier& copier : copiers_) copier.close();
     }
   }
 
@@ -131,33 +131,33 @@ class Relay {
     if (!master_ && !requested) return;
     flush_screen();
     // Ctrl-Z went to the command alone, so the rest of the caller's job has yet to hear of it.
-    suspend(needs_terminal ? signal : SIGTSTP, terminal_.is_taken() && !requested);
+    suspend(needs_terminal ? signal : SIGTSTP, terminal_.is_raw() && !requested);
     sigset_t pending{};
     ::sigpending(&pending);
     if (::sigismember(&pending, SIGCONT) == 1) return;
     // The kernel discarded the stop, since no shell is left to continue this process.
-    if (needs_terminal) return pumps_[kScreen].close();
+    if (needs_terminal) return copiers_[kScreen].close();
     resume();
   }
 
   void suspend(int signal, bool whole_job) {
-    terminal_.release();
+    terminal_.restore_modes();
     stop_until_continued(signal, whole_job);
   }
 
   void resume() {
     if (status_) return;
-    terminal_.release();
-    if (master_ && wants_terminal_ && terminal_.in_foreground()) terminal_.take();
+    terminal_.restore_modes();
+    if (master_ && wants_terminal_ && terminal_.in_foreground()) terminal_.make_raw();
     copy_size();
-    const bool foreground = terminal_.is_taken() || terminal_.keyboard() < 0;
+    const bool foreground = terminal_.is_raw() || terminal_.keyboard() < 0;
     send_message(socket_, MessageKind::kResume, foreground ? "1" : "0");
   }
 
   /// A program restores the screen before it stops, and that must show before the shell's prompt.
   void flush_screen() {
     constexpr int kMostRounds = 256;
-    Pump& screen = pumps_[kScreen];
+    StreamCopier& screen = copiers_[kScreen];
     for (int round = 0; round < kMostRounds && screen.is_open(); ++round) {
       std::array<pollfd, 2> events{screen.source_events(), screen.sink_events()};
       if (::poll(events.data(), events.size(), events[1].events == 0 ? 0 : 1000) <= 0) return;
@@ -174,7 +174,7 @@ class Relay {
   int socket_;
   Terminal& terminal_;
   CaughtSignals signals_;
-  std::array<Pump, kDirections> pumps_;
+  std::array<StreamCopier, kDirections> copiers_;
   Fd master_;
   bool wants_terminal_;
   bool stop_requested_ = false;
@@ -201,7 +201,7 @@ int relay_login(int socket, const std::string& directory, const std::vector<std:
     if (is_passed_variable(*variable)) request.environment.emplace_back(*variable);
   }
   send_login_request(socket, request);
-  Relay relay(socket, terminal, request.streams, wait_for_start(socket));
+  LoginRelay relay(socket, terminal, request.streams, wait_for_start(socket));
   return relay.run();
 }
 

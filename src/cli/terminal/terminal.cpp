@@ -70,7 +70,7 @@ bool Terminal::adds_carriage_returns() const {
          (modes.c_oflag & ONLCR) != 0;
 }
 
-void Terminal::take() {
+void Terminal::make_raw() {
   termios modes{};
   if (saved_modes_ || ::tcgetattr(keyboard_, &modes) < 0) return;
   termios raw = modes;
@@ -81,7 +81,7 @@ void Terminal::take() {
   if (TEMP_FAILURE_RETRY(::tcsetattr(keyboard_, TCSANOW, &raw)) == 0) saved_modes_ = modes;
 }
 
-void Terminal::release() {
+void Terminal::restore_modes() {
   if (!saved_modes_) return;
   // After a SIGSTOP and `bg`, the shell has the terminal and has set its own modes.
   if (in_foreground()) TEMP_FAILURE_RETRY(::tcsetattr(keyboard_, TCSANOW, &*saved_modes_));

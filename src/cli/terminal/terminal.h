@@ -11,7 +11,7 @@ class Terminal {
   Terminal();
   Terminal(const Terminal&) = delete;
   Terminal& operator=(const Terminal&) = delete;
-  ~Terminal() { release(); }
+  ~Terminal() { restore_modes(); }
 
   /// The streams that give a command the same view.
   [[nodiscard]] LoginStreams streams() const;
@@ -26,10 +26,10 @@ class Terminal {
   /// Whether the terminal is turning "\n" into "\r\n".
   [[nodiscard]] bool adds_carriage_returns() const;
 
-  /// Has every key delivered at once and unchanged, until `release`.
-  void take();
-  void release();
-  [[nodiscard]] bool is_taken() const { return saved_modes_.has_value(); }
+  /// Has every key delivered at once and unchanged, until `restore_modes`.
+  void make_raw();
+  void restore_modes();
+  [[nodiscard]] bool is_raw() const { return saved_modes_.has_value(); }
 
  private:
   std::array<StreamKind, 3> kinds_{};

@@ -110,7 +110,7 @@ std::vector<std::string> diff_header(const owner::review::Change& change,
 }
 
 /// What the hunks and their header do not show.
-std::string describe_shape(const owner::review::Change& change) {
+std::string describe_metadata_change(const owner::review::Change& change) {
   if (change.before.exists() && change.after.exists() && change.before.type != change.after.type) {
     return fmt::format("{} replaced by a {}", type_name(change.before), type_name(change.after));
   }
@@ -131,7 +131,7 @@ std::string format_change(const owner::review::Change& change, const PatchSource
                         medium);
   }
   if (change.hold == owner::review::Hold::kUnreadable) return text;
-  if (const std::string shape = describe_shape(change); !shape.empty()) {
+  if (const std::string shape = describe_metadata_change(change); !shape.empty()) {
     text += diff_remark(change.path, shape, medium);
   }
   if (git_mode(change.before) == 0 && git_mode(change.after) == 0) return text;

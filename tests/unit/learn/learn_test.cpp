@@ -64,23 +64,23 @@ class Learn : public testing::Test {
   Texts after_missing(const Texts& paths, const Texts& denied = {}) {
     Trace trace;
     for (const std::string& path : paths) trace.missed.insert(at(path));
-    lesson = learn({.name = AgentName("site"),
-                    .owner = ada,
-                    .project = at("src/site"),
-                    .settings = current_settings,
-                    .trace = trace,
-                    .denied = denied});
+    proposal = propose_settings({.name = AgentName("site"),
+                                 .owner = ada,
+                                 .project = at("src/site"),
+                                 .settings = current_settings,
+                                 .trace = trace,
+                                 .denied = denied});
     return list("/files/expose");
   }
   [[nodiscard]] Texts list(const char* pointer) const {
-    return settings::parse_toml(lesson.toml, "lesson")
+    return settings::parse_toml(proposal.toml, "proposal")
         .root.value(Json::json_pointer(pointer), Texts{});
   }
 
   std::string top;
   Identity ada;
   settings::Settings current_settings;
-  Lesson lesson;
+  SettingsProposal proposal;
 };
 
 TEST_F(Learn, ProposesTheFewestDirectoriesThatTheOwnerHas) {
@@ -101,7 +101,7 @@ TEST_F(Learn, DoesNotWidenOverOtherProjectsOrCredentials) {
   EXPECT_THAT(after_missing({"work/a/a.h", "work/b/b.h"}), ElementsAre("~/work/a", "~/work/b/b.h"));
   write("work/a/.git/config", "url = https://ada:hunter2@example.org/a");
   EXPECT_THAT(after_missing({"work/a"}), IsEmpty());
-  EXPECT_THAT(lesson.notes, Contains(HasSubstr("~/work/a is left out")));
+  EXPECT_THAT(proposal.notes, Contains(HasSubstr("~/work/a is left out")));
 }
 
 TEST_F(Learn, NeverProposesCredentials) {
@@ -127,7 +127,7 @@ TEST_F(Learn, NeverProposesCredentials) {
                {"keys/deploy", ".gradle/gradle.properties", "src/site/data/known_hosts"});
   for (const std::string& path : Texts(paths)) paths.push_back(parent_path(at(path)));
   EXPECT_THAT(after_missing(paths), IsEmpty());
-  EXPECT_THAT(join(lesson.notes, ""), AllOf(HasSubstr("never proposed"), Not(HasSubstr(".ssh"))));
+  EXPECT_THAT(join(proposal.notes, ""), AllOf(HasSubstr("never proposed"), Not(HasSubstr(".ssh"))));
 
   write(".cache/models/weights");
   EXPECT_THAT(after_missing({".cache/models/weights"}), ElementsAre("~/.cache/models"));

@@ -1,4 +1,4 @@
-#include "cli/learn/vetting.h"
+#include "cli/learn/credential_search.h"
 
 #include <algorithm>
 #include <array>
@@ -22,7 +22,7 @@ constexpr std::array kSecretSettings = {"access_key", "api_key", "apikey", "pass
                                         "password",   "secret",  "token"};
 
 // A key file is small. This spares a dataset from being opened file by file.
-constexpr off_t kLargestSniffedFile = 16384;
+constexpr off_t kLargestSearchedFile = 16384;
 
 bool has_password_in_url(const std::string& text) {
   for (std::size_t at = text.find("://"); at != text.npos; at = text.find("://", at + 1)) {
@@ -47,7 +47,7 @@ bool assigns_secret(const std::string& text) {
 
 }  // namespace
 
-bool Vetter::is_private(const std::string& path) const {
+bool CredentialSearcher::is_private(const std::string& path) const {
   const auto lies_in = [&](const char* name) {
     return is_within(path, join_path(files_.home(), name));
   };
@@ -64,7 +64,7 @@ bool Vetter::is_private(const std::string& path) const {
                              owner::toolchains::is_private_name);
 }
 
-bool Vetter::may_hold_credentials(const std::string& path) const {
+bool CredentialSearcher::may_hold_credentials(const std::string& path) const {
   const std::string name = base_name(path);
   if (name == ".git") {
     const std::string settings = to_lower(files_.read_text(path + "/config"));
@@ -74,17 +74,17 @@ bool Vetter::may_hold_credentials(const std::string& path) const {
   if (owner::toolchains::is_private_name(name) || ::lstat(path.c_str(), &status) != 0) return true;
   // Tools keep their logins under any name, but closed to others.
   if (files_.is_hidden(path) && (status.st_mode & S_IROTH) == 0) return true;
-  if (!S_ISREG(status.st_mode) || status.st_size > kLargestSniffedFile) return false;
-  const std::string text = to_lower(files_.read(path, kLargestSniffedFile).value_or(""));
+  if (!S_ISREG(status.st_mode) || status.st_size > kLargestSearchedFile) return false;
+  const std::string text = to_lower(files_.read(path, kLargestSearchedFile).value_or(""));
   const bool is_settings = std::ranges::any_of(
       kSettingsSuffixes, [&](const char* suffix) { return name.ends_with(suffix); });
   return text.find("private key-----") != text.npos ||
          (is_settings && (assigns_secret(text) || has_password_in_url(text)));
 }
 
-const Vetting& Vetter::vet(const std::string& path) {
+const SearchResult& CredentialSearcher::search(const std::string& path) {
   const auto [known, is_new] = results_.try_emplace(path);
-  Vetting& result = known->second;
+  SearchResult& result = known->second;
   if (!is_new) return result;
   std::deque<std::string> pending = {path};
   for (std::size_t count = 1; !pending.empty(); pending.pop_front()) {

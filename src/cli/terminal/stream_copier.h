@@ -12,10 +12,10 @@ namespace agentuser::cli::terminal {
 /// Copies from a source to a sink, and closes both when either ends. The caller's own descriptors
 /// are shared with other processes and so cannot be made non-blocking: it reads only what is ready
 /// and writes only what is sure to fit.
-class Pump {
+class StreamCopier {
  public:
-  Pump() = default;
-  Pump(Fd source, Fd sink);
+  StreamCopier() = default;
+  StreamCopier(Fd source, Fd sink);
 
   /// Changes each piece on its way through.
   void set_filter(std::function<void(std::string&)> filter) { filter_ = std::move(filter); }
@@ -43,7 +43,7 @@ class Pump {
   std::string pending_;
   std::size_t written_ = 0;
   /// After `finish`, how much more may be read.
-  std::optional<std::size_t> allowance_;
+  std::optional<std::size_t> bytes_left_to_read_;
   int write_error_ = 0;
 };
 

@@ -10,7 +10,7 @@ namespace agentuser::cli::learn {
 inline constexpr std::size_t kMaxEntriesSearched = 20000;
 inline constexpr std::size_t kMaxEntriesSearchedInAll = 200000;
 
-struct Vetting {
+struct SearchResult {
   /// The first file that may hold credentials, or "".
   std::string credential;
   bool is_complete = true;
@@ -18,22 +18,23 @@ struct Vetting {
   bool holds_projects = false;
 };
 
-class Vetter {
+class CredentialSearcher {
  public:
-  Vetter(const owner::toolchains::OwnerFiles& files, const owner::toolchains::PrivatePlaces& places)
+  CredentialSearcher(const owner::toolchains::OwnerFiles& files,
+                     const owner::toolchains::PrivatePlaces& places)
       : files_(files), places_(places) {}
 
   /// Whether this real path is, or lies in, a place where credentials or history are kept.
   [[nodiscard]] bool is_private(const std::string& path) const;
   /// Searches a file, or a directory from the top down.
-  const Vetting& vet(const std::string& path);
+  const SearchResult& search(const std::string& path);
 
  private:
   [[nodiscard]] bool may_hold_credentials(const std::string& path) const;
 
   const owner::toolchains::OwnerFiles& files_;
   const owner::toolchains::PrivatePlaces& places_;
-  std::map<std::string, Vetting> results_;
+  std::map<std::string, SearchResult> results_;
   std::size_t searched_ = 0;
 };
 
