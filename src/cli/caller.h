@@ -1,4 +1,4 @@
-// What the command takes from the person who runs it.
+// Reads what the command needs from the person who runs it: directories, flags and an ssh key.
 #pragma once
 
 #include "cli/invocation.h"
@@ -7,19 +7,20 @@
 
 namespace agentuser::cli {
 
-/// The home directory, and the working directory, which is empty if it has been removed.
+/// Returns the home directory and the working directory. The latter is empty if it has been
+/// removed.
 settings::PathContext caller_paths();
 views::Viewer caller_view();
 
-/// The absolute directory that `create NAME [DIR]` means.
+/// Returns the absolute directory that `create NAME [DIR]` means.
 std::string choose_project(const std::string& name, const std::optional<std::string>& directory,
                            const settings::PathContext& paths);
-/// The flags as an edit for apply_edit(). A flag overrides the --config file.
+/// Turns the flags into an edit for apply_edit(). A flag overrides the --config file.
 Json edit_from_flags(const SettingsFlags& flags, const settings::PathContext& paths);
-/// The variables that say where the caller's tools are.
+/// Returns the variables that say where the caller's tools are.
 Json recorded_environment();
-/// The public half of ~/.ssh/agentuser_ed25519, which is made if it is missing. Empty if there is
-/// no ssh client. Throws if the key cannot be made or read.
+/// Returns the public half of ~/.ssh/agentuser_ed25519, and makes the key if it is missing. Returns
+/// nothing if there is no ssh client. Throws if the key cannot be made or read.
 std::optional<std::string> ensure_ssh_key();
 
 }  // namespace agentuser::cli

@@ -33,7 +33,7 @@ constexpr std::array<SettingFlag, 12> kSettingFlags{{
     {"--set", nullptr, false, "KEY=VALUE", "Set any key of agentuser.toml(5)"},
 }};
 
-/// What the daemon returns at once.
+/// The daemon returns at most this many events from one call.
 constexpr unsigned kMostLogLines = 5000;
 
 constexpr char kOverview[] = R"(Throwaway Unix accounts for AI coding agents, one for each project.
@@ -67,7 +67,7 @@ class Parser {
     app_.formatter(std::make_shared<HelpFormatter>("COMMAND [ARGUMENT...]"));
     app_.set_help_flag("-h,--help", "Show this help");
     app_.set_version_flag("--version", std::string("agentuser ") + kVersion, "Show the version");
-    // Leftovers are reported here, with the nearest word that would have been right.
+    // We report unknown arguments ourselves, so that the error can suggest the nearest valid word.
     app_.allow_extras()->require_subcommand(0, 1)->group("Commands");
     add_lifecycle_commands();
     add_inspecting_commands();
@@ -320,7 +320,7 @@ class Parser {
   void refuse_leftovers() const {
     std::vector<std::string> extra = app_.remaining(true);
     std::erase(extra, "--");
-    // Neither form repeats the text, which may be the secret.
+    // The error does not repeat the argument, which may be the secret.
     if (result_.verb == Verb::kSecretSet &&
         ((result_.name.value_or("") + result_.operand.value_or("")).find('=') !=
              std::string::npos ||

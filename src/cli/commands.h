@@ -12,9 +12,9 @@ int destroy_command(const Invocation& invocation);
 
 // control_commands.cpp
 int sync_command(const Invocation& invocation);
-/// stop, freeze and thaw.
+/// Runs `stop`, `freeze` or `thaw`.
 int state_command(const Invocation& invocation);
-/// allow and deny.
+/// Runs `allow` or `deny`.
 int host_command(const Invocation& invocation);
 
 // inspect_commands.cpp

@@ -20,7 +20,7 @@ int state_command(const Invocation& invocation) {
     Verb verb;
     const char* method;
     const char* done;
-    /// With --all, the one state that the command applies to; null for any but "stopped".
+    /// With --all, the command applies to agents in this state. Null means any but "stopped".
     const char* from;
   };
   static constexpr std::array<Transition, 3> kTransitions{{
@@ -47,7 +47,8 @@ int state_command(const Invocation& invocation) {
     try {
       apply(agent.name);
     } catch (const Error& error) {
-      // One that was destroyed meanwhile needs nothing, and one that fails must not spare the rest.
+      // An agent that was destroyed meanwhile needs nothing. After any other failure, the loop
+      // still goes on to the remaining agents.
       if (error.kind() == ErrorKind::kNotFound) continue;
       views::print_remark("agentuser: " + describe(error) + "\n");
       status = 1;

@@ -25,13 +25,14 @@ class PasswordPrompt {
 
   PasswordPrompt() {
     Pipe registered = make_pipe();
-    // Not --fallback, which polkit ignores for a caller that has no logind session.
+    // We do not pass --fallback, because polkit ignores a fallback agent for a caller that has no
+    // logind session.
     const std::vector<std::string> arguments{kTtyAgent, "--process", std::to_string(::getpid()),
                                              "--notify-fd", "3"};
     pid_ = check(::fork(), "start", kTtyAgent);
     if (pid_ == 0) {
       ::prctl(PR_SET_PDEATHSIG, SIGTERM);
-      // A copy first, since dup2() onto the same number would leave it close-on-exec.
+      // Duplicate the descriptor first: if it is 3 already, dup2() would leave it close-on-exec.
       ::dup2(::dup(registered.write.get()), 3);
       ::dup2(STDERR_FILENO, STDOUT_FILENO);
       ::closefrom(4);
@@ -44,7 +45,7 @@ class PasswordPrompt {
   PasswordPrompt(const PasswordPrompt&) = delete;
   PasswordPrompt& operator=(const PasswordPrompt&) = delete;
   ~PasswordPrompt() {
-    // SIGTERM lets it put the terminal's modes back.
+    // SIGTERM lets pkttyagent restore the terminal's modes.
     ::kill(pid_, SIGTERM);
     TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
   }
@@ -64,7 +65,7 @@ auto with_password_if_needed(const Call& call) {
   return call();
 }
 
-/// One line on stderr that redraws itself, and is gone at the end.
+/// Redraws one line of progress on stderr, and erases it at the end.
 class ProgressLine {
  public:
   ProgressLine() = default;
@@ -93,7 +94,8 @@ class ProgressLine {
   bool drawn_ = false;
 };
 
-/// JSON would replace the stray bytes, and so name another file or store another secret.
+/// Sending invalid UTF-8 as JSON would replace the bad bytes, and the daemon would then use another
+/// file or store another secret.
 void require_utf8(const Json& options) {
   try {
     (void)options.dump();

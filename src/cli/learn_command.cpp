@@ -11,7 +11,8 @@
 namespace agentuser::cli {
 namespace {
 
-/// While it lives, what is written to stdout goes to stderr, unless stdout is a terminal.
+/// While it lives, what is written to stdout goes to stderr, unless stdout is a terminal. This
+/// keeps the command's output out of the file in `agentuser learn ... > FILE`.
 class StdoutToStderr {
  public:
   StdoutToStderr() : saved_(duplicate(STDOUT_FILENO)) {

@@ -86,7 +86,7 @@ int modify_command(const Invocation& invocation) {
   Json options{{"dry_run", invocation.dry_run}};
   options["edit"] = edit_from_flags(invocation.settings, caller_paths());
   DaemonLink daemon;
-  // An administrator's PATH and key are not the owner's.
+  // Send the caller's PATH and ssh key only if the caller is the owner, not an administrator.
   if (is_callers_agent(daemon, name)) add_caller_options(options, invocation.dry_run);
   const Json reply = daemon.call_with_progress("Modify", name, options);
   if (invocation.json) {

@@ -14,7 +14,8 @@ constexpr int kUsageStatus = 2;
 /// `run` keeps the low statuses for its command.
 constexpr int kRunFailureStatus = 125;
 
-/// Otherwise the first socket opened would become stdin or stdout, and be relayed to the agent.
+/// Opens /dev/null on any standard stream that is closed. Otherwise the first socket opened would
+/// become stdin or stdout, and be relayed to the agent.
 void fill_closed_streams() {
   for (int fd = 0; fd <= 2; ++fd) {
     if (::fcntl(fd, F_GETFD) < 0) check(::open("/dev/null", O_RDWR), "open /dev/null");

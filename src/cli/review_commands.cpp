@@ -41,7 +41,8 @@ struct Selection {
   std::vector<owner::review::Change> changes;
 };
 
-/// Looks without stopping the sandbox, so that a mistyped path costs the agent nothing.
+/// Reads the changes without stopping the sandbox, so that a mistyped path does not end the agent's
+/// processes.
 Selection select_changes(DaemonLink& daemon, const Invocation& invocation) {
   const std::string& name = invocation.name.value();
   const owner::review::Review review = open_review(daemon, name, Access::kRead);
@@ -59,8 +60,8 @@ Selection select_changes(DaemonLink& daemon, const Invocation& invocation) {
   return selection;
 }
 
-/// The commits that the agent's branches have come to, if they are held because the owner's
-/// repository has moved on too.
+/// Returns the tips of the agent's branches that cannot be applied because the owner's repository
+/// has changed too.
 std::set<std::string> diverged_tips(const owner::review::Review& review) {
   constexpr std::size_t kShortestHash = 40;
   std::set<std::string> tips;
@@ -85,7 +86,7 @@ std::vector<owner::review::Change> apply_and_report(DaemonLink& daemon, const st
   owner::review::Review review = open_review(daemon, name, Access::kWrite);
   if (const auto tips = paths.empty() ? diverged_tips(review) : std::set<std::string>();
       !tips.empty()) {
-    // The agent's files would be in the way of the merge.
+    // Apply only .git, because the agent's working files would be in the way of the merge.
     review.apply({".git"});
     throw Error(
         "you have committed or staged something too, so only the agent's git objects were brought "
@@ -108,11 +109,12 @@ std::vector<owner::review::Change> apply_and_report(DaemonLink& daemon, const st
   return std::move(result.held);
 }
 
-/// The first letter of the answer; 'k' if there is no terminal to ask on.
+/// Returns the first letter of the answer, or 'k' (keep) if there is no terminal to ask on.
 char ask_about_changes() {
   if (::isatty(STDIN_FILENO) == 0 || ::isatty(STDERR_FILENO) == 0) return 'k';
   for (;;) {
-    // Neither keys that were meant for the agent nor a terminal's reply to it may count.
+    // Discard pending input. Keys that were meant for the agent, or the terminal's reply to a query
+    // of the agent's, must not be taken for the answer.
     ::tcflush(STDIN_FILENO, TCIFLUSH);
     views::print_remark("[a]pply, [d]iscard, [s]how the diff, or [k]eep for later? ");
     std::array<char, 256> line{};
@@ -150,7 +152,8 @@ std::vector<std::string> paths_in_project(const std::vector<std::string>& typed,
   std::vector<std::string> paths;
   bool everything = false;
   for (const auto& text : typed) {
-    // By the text alone: the path may exist on the agent's side only, or be its symlink.
+    // Normalise the text without looking at the filesystem: the path may exist only in the agent's
+    // copy, or be a symlink that the agent made.
     std::string path = (base / text).lexically_normal();
     if (path.size() > 1 && path.ends_with('/')) path.pop_back();
     if (text.empty() || !is_within(path, project)) {
@@ -184,7 +187,7 @@ int diff_command(const Invocation& invocation) {
   const auto changes =
       review.changes(paths_in_project(invocation.paths, review.project(), caller_paths().cwd));
   if (invocation.json) {
-    // One change at a time, so that only one file's lines are in memory.
+    // Print one change at a time, so that only one file's lines are in memory.
     for (const owner::review::Change& change : changes) {
       const bool compared = !change.in_git && change.hold != owner::review::Hold::kUnreadable;
       const Json row = views::change_to_json(

@@ -70,7 +70,7 @@ int run_existing(const Invocation& invocation, const settings::PathContext& path
   const std::string name = invocation.name ? *invocation.name : agent_working_in(daemon, paths.cwd);
   const auto started = microseconds_now();
   const Fd session = open_login(daemon, name, invocation);
-  // This costs no time: the session is busy opening its login.
+  // This call adds no delay, because the session is opening its login meanwhile.
   const AgentFiles before = try_read_agent_files(daemon, name);
   const int status = terminal::relay_login(
       session.get(), starting_directory(before.project, before.writable, paths.cwd),
@@ -86,8 +86,9 @@ int run_existing(const Invocation& invocation, const settings::PathContext& path
   return status;
 }
 
-/// The daemon destroys the agent when this process ends, however it ends, unless it has unreviewed
-/// changes. Asking it to here means that the files are the caller's again when `run` returns.
+/// The daemon destroys the agent when this process ends, however it ends, unless the agent has
+/// unreviewed changes. We call Destroy anyway, so that the files are the caller's again by the time
+/// that `run` returns.
 int run_ephemeral(const Invocation& invocation, const settings::PathContext& paths) {
   Json options{{"ephemeral", true}, {"dry_run", invocation.dry_run}};
   options["project"] = choose_project("", ".", paths);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kSecretInputLimit = 64U << 10U;
 
-/// While it lives, the terminal does not echo. A signal that ends the process ends that too.
+/// While it lives, the terminal does not echo. Echo is also restored if a signal ends the process.
 class EchoOff {
  public:
   EchoOff() {
@@ -22,7 +22,7 @@ class EchoOff {
     for (const int signal : kEndingSignals) (void)std::signal(signal, restore_and_end);
     termios quiet = saved_modes_;
     quiet.c_lflag = (quiet.c_lflag & ~static_cast<tcflag_t>(ECHO)) | ICANON | ECHONL;
-    // After Ctrl-Z and `fg` the shell would have turned echo back on.
+    // Disable Ctrl-Z: after `fg`, the shell would have turned echo back on.
     quiet.c_cc[VSUSP] = _POSIX_VDISABLE;
     check(::tcsetattr(STDIN_FILENO, TCSANOW, &quiet), "turn off the terminal's echo");
   }
@@ -36,7 +36,7 @@ class EchoOff {
  private:
   static constexpr std::array kEndingSignals{SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 
-  /// Also drops the rest of a paste, which the shell would otherwise run and record.
+  /// TCSAFLUSH drops the rest of a paste, which the shell would otherwise run and record.
   static void restore() { ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &saved_modes_); }
 
   static void restore_and_end(int signal) {
@@ -62,7 +62,7 @@ std::string prompt_for_secret(const std::string& variable) {
   return line;
 }
 
-/// Without what `echo` or an editor puts around it.
+/// Removes the byte order mark and the line ending that an editor or `echo` may have added.
 std::string trim_secret(std::string text) {
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   if (text.ends_with('\n')) text.pop_back();
@@ -76,7 +76,7 @@ int secret_set_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
   const std::string& variable = invocation.operand.value();
   if (variable.find('-') != std::string::npos) {
-    // It is not repeated, since it may be the secret.
+    // The error does not repeat the argument, which may be the secret.
     throw Error("the name of a variable has no '-', and its value is read from stdin or a prompt",
                 "agentuser secret set " + name + " VARIABLE", ErrorKind::kInvalid);
   }

@@ -16,7 +16,8 @@ namespace {
 
 using WatchClock = std::chrono::steady_clock;
 
-/// Well inside the time for which a gateway believes that somebody is watching.
+/// A gateway holds connections for an answer only while `watch` keeps asking for them. This
+/// interval is well below the time after which it assumes that nobody is watching.
 constexpr std::chrono::milliseconds kWatchInterval{500};
 constexpr std::size_t kEventsKept = 200;
 
@@ -24,7 +25,7 @@ constexpr std::size_t kEventsKept = 200;
 class Watcher {
  public:
   explicit Watcher(std::optional<std::string> name) : name_(std::move(name)) {
-    // Any password is asked for now, before the screen is taken.
+    // This call makes polkit ask for any password now, before the full screen hides the prompt.
     daemon_.call(name_ ? "Status" : "List", name_.value_or(""), {});
   }
 
@@ -121,8 +122,9 @@ class Watcher {
         waiting.push_back({name, question});
       }
     }
-    // An agent decides when questions come and go. So the one on the screen keeps its place, and a
-    // new one takes no key until the next round, lest it get the answer that was meant for another.
+    // The agent controls when questions appear and disappear, so it could make a new question
+    // receive the key that was meant for another. To prevent that, the question on the screen keeps
+    // its place, and a new one accepts no key until the next round.
     const auto shown =
         state_.waiting.empty() ? waiting.end() : std::ranges::find(waiting, state_.waiting.front());
     state_.answerable = shown != waiting.end();
@@ -132,7 +134,7 @@ class Watcher {
 
   DaemonLink daemon_;
   std::optional<std::string> name_;
-  /// By uid, since a name can pass to a new agent.
+  /// The key is the uid, since a name can pass to a new agent.
   std::map<uid_t, AgentHistory> histories_;
   views::WatchState state_;
   unsigned rounds_ = 0;

@@ -24,7 +24,7 @@ namespace {
 
 constexpr std::chrono::seconds kProbeTimeout{30};
 
-/// So that one check that cannot be made does not hide the others.
+/// Turns an error into a failed finding, so that the remaining checks still run.
 template <typename Examine>
 Finding examine_or_report(const std::string& check, const std::string& remedy,
                           const Examine& examine) {
@@ -140,7 +140,7 @@ Finding permission_finding(const Error& error, const std::optional<Identity>& us
   const std::string join_group = "sudo usermod -aG " + std::string(kOwnerGroup) + " " +
                                  shell_quote(user ? user->name : "USER") + ", then log in again";
   if (error.kind() == ErrorKind::kDenied) return failure_from("permission", error, join_group);
-  // Only mending needs an administrator; anything else is open to the group.
+  // Only --fix needs an administrator. Without it, joining the owners' group is enough.
   return {"permission", Health::kFailed, "you need an administrator's password for this",
           with_fix ? error.next_step() : join_group};
 }
@@ -187,7 +187,7 @@ void examine_daemon(std::vector<Finding>& findings, const std::function<CheckRep
 }  // namespace
 
 Finding examine_systemd() {
-  // The test that sd_booted() makes.
+  // sd_booted() makes the same test.
   if (path_exists("/run/systemd/system")) return {"systemd", Health::kOk, "systemd is running"};
   if (path_exists(kEnvironmentFile)) {
     return {"systemd", Health::kFailed, "this is an agent's sandbox, where agentuser does not work",

@@ -1,4 +1,4 @@
-// Whether this workstation can run agents, and what to do if not. Nothing here needs root.
+// Checks that this workstation can run agents, and says what to do if not. No check needs root.
 #pragma once
 
 #include <functional>
@@ -9,10 +9,10 @@
 
 namespace agentuser::cli::doctor {
 
-/// Quick enough to precede every command.
+/// This check is quick enough to run before every command.
 Finding examine_systemd();
-/// `ask_daemon` returns the answer of the daemon's Check method, or throws. `with_fix` says that it
-/// asks with the option "fix".
+/// `ask_daemon` returns the reply of the daemon's Check method, or throws. `with_fix` says whether
+/// it passes the option "fix".
 std::vector<Finding> examine_workstation(const std::function<CheckReply()>& ask_daemon,
                                          bool with_fix);
 

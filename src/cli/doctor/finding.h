@@ -4,8 +4,8 @@
 
 namespace agentuser::cli::doctor {
 
-/// With a warning, agents work but something is missing. With a failure, they do not work, or
-/// something is wrong.
+/// kWarning means that agents work, but something is missing. kFailed means that they do not work,
+/// or that something is wrong.
 enum class Health { kOk, kWarning, kFailed };
 
 constexpr std::string_view name_of(Health health) {
@@ -21,7 +21,7 @@ struct Finding {
   std::string remedy;
 };
 
-/// `remedy` is for an error that names no next step.
+/// The finding's remedy is the error's next step, or `remedy` if the error names none.
 inline Finding failure_from(const std::string& check, const Error& error,
                             const std::string& remedy) {
   return {check, Health::kFailed, error.what(),

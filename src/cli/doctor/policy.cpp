@@ -37,7 +37,8 @@ void check_defaults(const settings::Policy& policy, Findings& findings) {
   }
 }
 
-/// `is_installed` makes a failure of what may be otherwise on the machine that the file is for.
+/// Missing cgroup controllers are reported only if `is_installed`, because a file that is not
+/// installed may be meant for another machine.
 void check_ceiling(const Json& ceiling, bool is_installed, Findings& findings) {
   const auto lifetime = settings::duration_of(ceiling.value("lifetime", Json("never")));
   if (lifetime && *lifetime < std::chrono::days(1)) {

@@ -1,4 +1,4 @@
-// What can be wrong with a policy or a preset that is valid as a file.
+// Finds mistakes in the policy and the presets, including those that parsing does not catch.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,8 @@
 
 namespace agentuser::cli::doctor {
 
-/// Each begins with the finding "policy". The first is for a file that is not installed yet.
+/// Both results begin with the finding "policy". The first function is for a file that is not
+/// installed yet.
 std::vector<Finding> examine_policy_file(const std::string& path);
 std::vector<Finding> examine_installed_policy();
 

@@ -1,4 +1,4 @@
-// Whether `ssh agent-NAME@localhost` will work.
+// Checks whether `ssh agent-NAME@localhost` will work.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +10,13 @@
 
 namespace agentuser::cli::doctor {
 
-/// Pure. `listening` is the TCP ports that take connections to localhost. Never empty.
+/// Returns at least one finding, and reads nothing from the system. `listening` holds the TCP ports
+/// that accept connections to localhost.
 std::vector<Finding> judge_sshd(const SshdConfig& config, const std::set<std::uint16_t>& listening);
 
 std::vector<Finding> examine_sshd();
 Finding examine_ssh_client();
-/// Empty unless sshd is listening, and nothing is known that would keep an agent out.
+/// Returns sshd's port, or nothing if sshd is not listening or is known to refuse agents.
 std::optional<std::uint16_t> agents_ssh_port();
 
 }  // namespace agentuser::cli::doctor

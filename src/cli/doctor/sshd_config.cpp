@@ -13,12 +13,12 @@
 namespace agentuser::cli::doctor {
 namespace {
 
-/// sshd's own limit.
+/// sshd has the same limit.
 constexpr int kDeepestInclude = 16;
 
 enum class MatchScope { kGlobal, kAgents, kOthers };
 
-/// "Keyword value", "Keyword=value" and quoted values, up to a comment.
+/// Splits a line into words, up to a comment. Accepts "Keyword value", "Keyword=value" and quotes.
 std::vector<std::string> config_words(std::string line) {
   line = trim(line);
   const auto after_keyword = line.find_first_not_of(" \t", line.find_first_of(" \t="));
@@ -90,7 +90,7 @@ class SshdConfigReader {
     }
   }
 
-  /// Files that include each other would otherwise multiply at every level.
+  /// Without this limit, files that include each other would be read exponentially often.
   static constexpr int kMostFiles = 1000;
 
   std::string directory_;

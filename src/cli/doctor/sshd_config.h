@@ -1,4 +1,5 @@
-// What sshd's configuration means for an agent's login. `sshd -T` would say, but only to root.
+// Reads the part of sshd's configuration that applies to an agent's login. `sshd -T` prints that
+// too, but only root can run it.
 #pragma once
 
 #include <map>
@@ -14,12 +15,12 @@ struct SshdSetting {
 };
 
 struct SshdConfig {
-  /// By lower-case keyword, with the values of all its lines in order. A `Match` block counts only
-  /// if it is for the agents' group or for everyone, and then it replaces the global lines.
+  /// Maps each lower-case keyword to the values of all its lines, in order. A `Match` block counts
+  /// only if it is for the agents' group or for everyone, and then it replaces the global lines.
   std::map<std::string, SshdSetting> settings;
   std::vector<std::string> unreadable_files;
 
-  /// Null if no line sets it.
+  /// Returns null if no line sets the keyword.
   [[nodiscard]] const SshdSetting* find(const std::string& keyword) const;
 };
 

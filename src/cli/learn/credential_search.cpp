@@ -10,7 +10,7 @@
 namespace agentuser::cli::learn {
 namespace {
 
-// Under the home: settings, browsers, mail and the agents' own logins.
+// These directories of the home hold settings, browser profiles, mail and coding agents' logins.
 constexpr std::array kNeverProposed = {
     ".config", ".local/state", ".mozilla", ".thunderbird", ".var",     "snap",   ".pki",
     ".docker", ".azure",       ".claude",  ".codex",       ".copilot", ".gemini"};
@@ -21,7 +21,7 @@ constexpr std::array kSettingsSuffixes = {".cfg",  ".conf", "config",      ".env
 constexpr std::array kSecretSettings = {"access_key", "api_key", "apikey", "passwd",
                                         "password",   "secret",  "token"};
 
-// A key file is small. This spares a dataset from being opened file by file.
+// Key files are small, so larger files are not read. That keeps the search of a dataset quick.
 constexpr off_t kLargestSearchedFile = 16384;
 
 bool has_password_in_url(const std::string& text) {
@@ -72,7 +72,7 @@ bool CredentialSearcher::may_hold_credentials(const std::string& path) const {
   }
   struct stat status {};
   if (owner::toolchains::is_private_name(name) || ::lstat(path.c_str(), &status) != 0) return true;
-  // Tools keep their logins under any name, but closed to others.
+  // A tool's credentials can have any name, so any hidden file that others cannot read counts.
   if (files_.is_hidden(path) && (status.st_mode & S_IROTH) == 0) return true;
   if (!S_ISREG(status.st_mode) || status.st_size > kLargestSearchedFile) return false;
   const std::string text = to_lower(files_.read(path, kLargestSearchedFile).value_or(""));

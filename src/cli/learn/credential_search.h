@@ -1,17 +1,17 @@
-// Whether a path of the owner's may be proposed. A hostile command can ask for any path, in the
-// hope that the owner pastes the answer unread.
+// Searches a path of the owner's for credentials before it is proposed. A hostile command can ask
+// for any path, in the hope that the owner pastes the proposal unread.
 #pragma once
 
 #include "owner/toolchains/private_paths.h"
 
 namespace agentuser::cli::learn {
 
-/// In one directory tree, and in all.
+/// These limit the search of one directory tree, and of all trees together.
 inline constexpr std::size_t kMaxEntriesSearched = 20000;
 inline constexpr std::size_t kMaxEntriesSearchedInAll = 200000;
 
 struct SearchResult {
-  /// The first file that may hold credentials, or "".
+  /// This is the first file found that may hold credentials, or "" if none was found.
   std::string credential;
   bool is_complete = true;
   /// There is a git checkout below the top.
@@ -24,7 +24,7 @@ class CredentialSearcher {
                      const owner::toolchains::PrivatePlaces& places)
       : files_(files), places_(places) {}
 
-  /// Whether this real path is, or lies in, a place where credentials or history are kept.
+  /// Returns whether this resolved path is, or lies in, a place that holds credentials or history.
   [[nodiscard]] bool is_private(const std::string& path) const;
   /// Searches a file, or a directory from the top down.
   const SearchResult& search(const std::string& path);

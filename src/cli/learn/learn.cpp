@@ -45,7 +45,7 @@ std::set<std::string> propose_hosts(const LearnRequest& request, std::vector<std
   return hosts;
 }
 
-/// Nothing if the list gains nothing.
+/// Returns the list as TOML, or "" if `added` holds nothing new.
 std::string toml_list(const std::string& key, const std::vector<std::string>& present,
                       std::set<std::string> added, std::vector<std::string>& notes) {
   for (const std::string& item : present) added.erase(item);

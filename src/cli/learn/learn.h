@@ -1,4 +1,4 @@
-// From what a command lacked to the settings that would give it that.
+// Proposes settings that give an agent the files and hosts that a command failed to reach.
 #pragma once
 
 #include "cli/learn/trace.h"
@@ -12,22 +12,22 @@ inline constexpr std::size_t kMaxProposals = 64;
 
 struct LearnRequest {
   AgentName name;
-  /// The caller.
+  /// The owner is also the caller.
   Identity owner;
   std::string project;
   settings::Settings settings;
-  /// The policy's.
+  /// The policy lets an owner expose other users' files only below these directories.
   std::vector<std::string> expose_roots = {"/srv", "/data", "/nix"};
   Trace trace;
-  /// The `rule` of each connection that was denied meanwhile.
+  /// Holds the `rule` of each connection that was denied while the command ran.
   std::vector<std::string> denied;
 };
 
 struct SettingsProposal {
-  /// For --config, which replaces lists, so each list also holds what the agent has already. Only
-  /// a comment if nothing was lacking.
+  /// The text is for --config, which replaces lists, so each list also holds what the agent has
+  /// already. It is only a comment if nothing was lacking.
   std::string toml;
-  /// Sentences for the owner. Both members are safe to write to a terminal.
+  /// These are sentences for the owner. Both members are safe to write to a terminal.
   std::vector<std::string> notes;
 };
 

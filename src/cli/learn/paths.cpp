@@ -17,7 +17,8 @@ using Paths = std::set<std::string>;
 
 constexpr std::size_t kMaxPathNotes = 10;
 
-/// A look below one of these would make the workstation contact a host of the command's choice.
+/// Returns the automount roots, except one that holds the home. Looking up a path below them would
+/// make the workstation contact a host of the command's choice.
 std::vector<std::string> automounts_besides(const std::string& home) {
   std::vector<std::string> roots = system_paths(kAutomounted);
   std::erase_if(roots, [&](const std::string& root) { return is_within(home, root); });
@@ -93,7 +94,7 @@ class PathChooser {
     const std::string normal = std::filesystem::path(missed).lexically_normal();
     const bool is_in_agents_home = is_within(normal, request_.name.home());
     if (is_in_agents_home) path = files_.home() + normal.substr(request_.name.home().size());
-    // Every tool looks for its dotfiles there, and does without.
+    // Skip dotfiles in the agent's home: every tool looks for them, and works without them.
     if (is_in_agents_home ? files_.is_hidden(path) : is_never_shared(normal, request_.owner.home)) {
       return;
     }
@@ -116,7 +117,7 @@ class PathChooser {
     }
   }
 
-  /// Whether `files.expose` would take this real path.
+  /// Returns whether `files.expose` would accept this path, whose symlinks are resolved.
   [[nodiscard]] bool is_shareable(const std::string& path) const {
     struct stat status {};
     if (!is_printable(path) || is_never_shared(path, files_.home()) ||
@@ -129,7 +130,8 @@ class PathChooser {
            (status.st_uid == request_.owner.uid || is_within_any(path, request_.expose_roots));
   }
 
-  /// Whether a directory that nobody asked for may stand for things in it.
+  /// Returns whether this directory may be proposed in place of paths inside it, although the
+  /// command did not ask for it.
   bool may_widen_to(const std::string& directory) {
     const std::string name = files_.abbreviated(directory);
     if (name == "~/Desktop" || name == "~/Documents" || name == "~/Downloads" ||
@@ -140,7 +142,8 @@ class PathChooser {
     return found.credential.empty() && found.is_complete && !found.holds_projects;
   }
 
-  // A command stops at the first file that it lacks, and would have gone on to its neighbours.
+  // Prefers a file's directory to the file: a command stops at the first file that it lacks, and
+  // would probably need the neighbouring files next.
   std::optional<std::string> path_to_propose(const std::string& path) {
     if (!owner::toolchains::is_directory(path) && may_widen_to(parent_path(path)))
       return parent_path(path);
@@ -153,7 +156,7 @@ class PathChooser {
     return std::nullopt;
   }
 
-  /// Paths that share a directory give way to it, from the deepest up.
+  /// Replaces paths that share a directory with that directory, from the deepest level up.
   Paths merged(const Paths& paths) {
     Paths result = outermost(paths);
     std::map<std::string, Paths, std::greater<>> branches;
@@ -187,7 +190,8 @@ class PathChooser {
     return !error;
   }
 
-  /// Through the symlink by which the command came, so that the sandbox gets that link too.
+  /// Spells the path through the symlink that the command used, so that the sandbox gets that link
+  /// too.
   [[nodiscard]] std::string as_owner_writes(const std::string& path) const {
     for (const auto& [target, link] : links_by_target_) {
       if (is_within(path, target)) return files_.abbreviated(link + path.substr(target.size()));
@@ -202,7 +206,7 @@ class PathChooser {
   std::vector<std::string> trees_;
   std::vector<std::string> visible_;
   Paths wanted_by_full_path_;
-  /// What the command looked for under its own "~", and the owner has under theirs.
+  /// The command looked for these under the agent's "~", and the owner has them under theirs.
   Paths wanted_in_agents_home_;
   Paths withheld_;
   std::map<std::string, std::string> links_by_target_;

@@ -1,4 +1,4 @@
-// The fewest of the owner's paths that hold what a command missed.
+// Chooses the fewest of the owner's paths that hold the files that a command did not find.
 #pragma once
 
 #include "cli/learn/learn.h"
@@ -6,7 +6,7 @@
 namespace agentuser::cli::learn {
 
 struct ProposedPaths {
-  /// As the owner would write them.
+  /// The paths are spelt as the owner would write them, with "~" and through symlinks.
   std::set<std::string> expose;
   std::set<std::string> copy;
   std::vector<std::string> notes;

@@ -19,11 +19,12 @@ namespace {
 constexpr char kStrace[] = "/usr/bin/strace";
 constexpr std::size_t kMaxTracedProcesses = 4096;
 
-// By the start of their names, which covers stat64, faccessat2 and the like.
+// These are prefixes of system calls' names, so they also match stat64, faccessat2 and the like.
 constexpr std::array kReadingCalls = {"access", "chdir",      "execve", "faccessat", "fstatat",
                                       "lstat",  "newfstatat", "open",   "readlink",  "stat"};
 
-// Most of a build's misses are searches of the system, which the sandbox has whole.
+// The script drops failed lookups in system directories. They are most of a build's failures, and
+// the sandbox shows those directories already.
 constexpr char kFetchScript[] =
     R"(grep -aF ' = -1 ENOENT' "$1" | grep -avE '^[^"]*"/(usr|lib|lib64|bin|sbin|etc|proc|sys)/' |
        head -c "$2"; rm -f "$1")";
@@ -56,7 +57,7 @@ std::optional<std::string> take_path(std::string_view& text, char end) {
 
 struct FailedCall {
   std::string_view process;
-  /// What the path is relative to, in calls that say so.
+  /// `path` is relative to this directory. Only some system calls name one.
   std::optional<std::string> base;
   bool base_is_current_directory = false;
   std::string path;
@@ -115,7 +116,8 @@ TraceCommands trace_commands(const std::vector<std::string>& command) {
 Trace parse_trace(std::string_view text, const std::string& directory) {
   Trace trace{.is_cut_short = text.size() >= kMaxTraceBytes};
   text = text.substr(0, kMaxTraceBytes);
-  // access() and execve() do not say where they are. The process's last call that did is a guide.
+  // access() and execve() do not name the working directory, so we use the last one that a call of
+  // the same process named.
   std::map<std::string_view, std::string> directories;
   // A short line can stand for a long path, so the input's size does not bound the result's.
   std::size_t bytes = 0;

@@ -1,5 +1,5 @@
-// Running a command under strace, and reading the result. The sandbox writes it, so it may be
-// anything.
+// Runs a command under strace, and parses the trace. The trace is written in the sandbox, so it is
+// untrusted.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@ namespace agentuser::cli::learn {
 inline constexpr std::size_t kMaxTraceBytes = 32U << 20U;
 inline constexpr std::size_t kMaxMissedPaths = 50000;
 
-/// Two commands for the sandbox.
+/// Both commands are to be run in the sandbox, in this order.
 struct TraceCommands {
   /// Behaves as the given command does, exit status included.
   std::vector<std::string> run;
@@ -25,9 +25,10 @@ struct TraceCommands {
 TraceCommands trace_commands(const std::vector<std::string>& command);
 
 struct Trace {
-  /// What was to be read or run, and did not exist. Absolute, but not normal.
+  /// The command tried to read or run these paths, and they did not exist. They are absolute, but
+  /// may contain "..".
   std::set<std::string> missed;
-  /// A limit was reached.
+  /// The trace was longer than a limit, so only its start was read.
   bool is_cut_short = false;
 };
 

@@ -116,7 +116,8 @@ class LoginRelay {
     } else if (signal == SIGTSTP) {
       suspend(signal, false);
     } else {
-      // Only a slow reader is keeping this process, and the signal is meant for it.
+      // The command has exited, and this process only waits for a slow reader of its output. So the
+      // signal ends this process.
       status_ = W_EXITCODE(0, signal);
       for (StreamCopier& copier : copiers_) copier.close();
     }
@@ -127,10 +128,12 @@ class LoginRelay {
     const bool requested = std::exchange(stop_requested_, false);
     wants_terminal_ = wants_terminal_ || needs_terminal;
     if (needs_terminal && terminal_.in_foreground()) return resume();
-    // With no terminal there is no shell to continue this process, so the agent cannot stop it.
+    // Without a terminal, no shell would continue this process. Ignore a stop that the caller did
+    // not request, or the agent could hang the caller.
     if (!master_ && !requested) return;
     flush_screen();
-    // Ctrl-Z went to the command alone, so the rest of the caller's job has yet to hear of it.
+    // In raw mode Ctrl-Z reached only the command, so the rest of the caller's job must be stopped
+    // too.
     suspend(needs_terminal ? signal : SIGTSTP, terminal_.is_raw() && !requested);
     sigset_t pending{};
     ::sigpending(&pending);

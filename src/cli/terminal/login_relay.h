@@ -8,8 +8,8 @@
 
 namespace agentuser::cli::terminal {
 
-/// Has the agentuser-session at `socket` run `command`, and returns its wait() status. Throws if
-/// the login is refused or cut off.
+/// Asks the agentuser-session at `socket` to run `command`, and returns its wait() status. Throws
+/// if the login is refused or cut off.
 int relay_login(int socket, const std::string& directory, const std::vector<std::string>& command);
 
 /// Runs `command` with an empty stdin, and returns its stdout. Throws past `limit` bytes.

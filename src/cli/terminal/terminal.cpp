@@ -40,7 +40,7 @@ LoginStreams Terminal::streams() const {
   streams.size = size();
   ::tcgetattr(screen_, &streams.modes);
   if (!is_interactive() || !in_foreground()) {
-    // The modes of the moment may be those of a shell's line editor, or of a pager.
+    // The current modes may be those of a shell's line editor or a pager, so add the defaults.
     streams.modes.c_iflag |= TTYDEF_IFLAG & ~ISTRIP;
     streams.modes.c_oflag |= OPOST | ONLCR;
     streams.modes.c_lflag |= TTYDEF_LFLAG;

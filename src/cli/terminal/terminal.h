@@ -1,4 +1,4 @@
-// The caller's terminal, as `run` sees it.
+// Finds the caller's terminal, and switches it to raw mode and back, for `run` and `watch`.
 #pragma once
 
 #include "lib/protocol/login_request.h"
@@ -13,20 +13,21 @@ class Terminal {
   Terminal& operator=(const Terminal&) = delete;
   ~Terminal() { restore_modes(); }
 
-  /// The streams that give a command the same view.
+  /// Describes streams for the command that look to it as the caller's streams do.
   [[nodiscard]] LoginStreams streams() const;
-  /// Where keys come from, and where what the command draws goes. -1 if there is nowhere.
+  /// These return the descriptors to read keys from and to draw on, or -1 if there is none.
   [[nodiscard]] int keyboard() const { return keyboard_; }
   [[nodiscard]] int screen() const { return screen_; }
   [[nodiscard]] winsize size() const;
 
-  /// Both stdin and stdout are the terminal, so no other part of a pipeline competes for it.
+  /// Returns whether stdin and stdout are both the terminal, so that no other part of a pipeline
+  /// competes for it.
   [[nodiscard]] bool is_interactive() const;
   [[nodiscard]] bool in_foreground() const;
-  /// Whether the terminal is turning "\n" into "\r\n".
+  /// Returns whether the terminal turns "\n" into "\r\n".
   [[nodiscard]] bool adds_carriage_returns() const;
 
-  /// Has every key delivered at once and unchanged, until `restore_modes`.
+  /// Makes the terminal deliver every key at once and unchanged, until `restore_modes`.
   void make_raw();
   void restore_modes();
   [[nodiscard]] bool is_raw() const { return saved_modes_.has_value(); }

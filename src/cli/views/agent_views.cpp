@@ -89,7 +89,7 @@ std::string describe_limits(const Limits& limits) {
   return parts.empty() ? "none" : join(parts, ", ");
 }
 
-/// The rows that `create` and `status` end with.
+/// Adds the rows that the tables of `create` and `status` end with.
 void add_restrictions(std::vector<TableRow>& rows, const AgentRow& agent,
                       const std::map<std::string, bool>& enforced,
                       const settings::Settings& settings, const std::vector<std::string>& hosts,
@@ -170,7 +170,7 @@ std::string format_access(const SummaryReply& summary, const Viewer& viewer) {
   add_items(rows, "protected", within_project(summary.protected_, summary.project));
   add_items(rows, "presets", summary.presets);
   std::vector<std::string> hosts = settings.network.allow;
-  // A preset's hosts add nothing where the whole internet is in reach.
+  // The presets' hosts are listed only in the modes that block other hosts.
   if (settings.network.mode == NetworkMode::kAllowlist ||
       settings.network.mode == NetworkMode::kAsk) {
     std::ranges::copy(summary.hosts, std::back_inserter(hosts));

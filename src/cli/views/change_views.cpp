@@ -24,7 +24,7 @@ const char* hold_reason(owner::review::Hold hold) {
   return kReasons.at(static_cast<std::size_t>(hold));
 }
 
-/// Objects, refs and the like, which are shown as one line for each repository.
+/// Git's objects, refs and the like are shown as one line for each repository, not one by one.
 bool is_summarised(const owner::review::Change& change) {
   return change.in_git && change.hold == owner::review::Hold::kNone;
 }
@@ -44,7 +44,7 @@ std::string plural(std::size_t count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-/// As git writes a name that holds anything unusual.
+/// Quotes a path that holds unusual characters, as git does.
 std::string git_quoted(const std::string& path) {
   if (is_printable(path) && path.find_first_of("\"\\") == std::string::npos) return path;
   std::string text = "\"";
@@ -56,7 +56,7 @@ std::string git_quoted(const std::string& path) {
   return text + "\"";
 }
 
-/// Zero for what has no contents to compare.
+/// Returns 0 for an entry that has no contents to compare, such as a directory.
 unsigned git_mode(const owner::review::EntryState& state) {
   if (state.type == owner::review::EntryType::kSymlink) return 0120000;
   return state.type == owner::review::EntryType::kFile ? 0100000 | state.mode : 0;
@@ -109,7 +109,7 @@ std::vector<std::string> diff_header(const owner::review::Change& change,
   return lines;
 }
 
-/// What the hunks and their header do not show.
+/// Describes a change of type or mode that the hunks and their header do not show.
 std::string describe_metadata_change(const owner::review::Change& change) {
   if (change.before.exists() && change.after.exists() && change.before.type != change.after.type) {
     return fmt::format("{} replaced by a {}", type_name(change.before), type_name(change.after));

@@ -1,4 +1,4 @@
-// An agent's changes in `review`, as text and JSON. Pure.
+// Formats the changes of an agent in review mode as text and JSON. These functions do no I/O.
 #pragma once
 
 #include "owner/review/review.h"
@@ -7,9 +7,10 @@ namespace agentuser::cli::views {
 
 /// Where a diff goes decides how the bytes of a file are written.
 enum class DiffMedium {
-  /// Exactly, so that the diff can be applied.
+  /// The bytes are written unchanged, so that the diff can be applied.
   kFile,
-  /// Escaped, since a pipe may end at a terminal; a line's final carriage return is kept.
+  /// The bytes are escaped, since a pipe may end at a terminal. A line's final carriage return is
+  /// kept.
   kPipe,
   kTerminal,
   kColourTerminal,
@@ -17,16 +18,16 @@ enum class DiffMedium {
 
 using PatchSource = std::function<owner::review::Patch(const owner::review::Change&)>;
 
-/// A diff in git's format, given to `write` one change at a time. What that format cannot say is
-/// in lines that start with "#".
+/// Passes a diff in git's format to `write`, one change at a time. Lines that start with "#" say
+/// what that format cannot.
 void write_diff(const std::vector<owner::review::Change>& changes, const PatchSource& patch_of,
                 DiffMedium medium, const std::function<void(const std::string&)>& write);
-/// One line for each change, and a total.
+/// Returns one line for each change, and a total.
 std::string format_change_stat(const std::vector<owner::review::Change>& changes,
                                const PatchSource& patch_of);
-/// One line for each change that `apply` left, with the reason.
+/// Returns one line for each change that `apply` held back, with the reason.
 std::string format_held_changes(const std::vector<owner::review::Change>& held);
-/// "3 changes", or "1 change and git's data".
+/// Returns text such as "3 changes" or "1 change and git's data".
 std::string count_changes(const std::vector<owner::review::Change>& changes);
 Json change_to_json(const owner::review::Change& change, const owner::review::Patch& patch,
                     bool with_hunks);

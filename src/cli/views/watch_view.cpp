@@ -84,7 +84,7 @@ ScreenLines footer_lines(const WatchState& state, std::size_t columns) {
   const WaitingHost& first = state.waiting.front();
   std::string question = printable(first.agent + " is waiting to reach " + destination_of(first));
   if (state.waiting.size() > 1) question += fmt::format(" (1 of {})", state.waiting.size());
-  // Wrapped, never cut: it is the end of a name that says whose it is.
+  // Wrap the question instead of cutting it: the end of a host name says who controls the host.
   while (!question.empty()) lines.push_back(take_characters(question, columns));
   lines.emplace_back(state.answerable ? "y allow once   a allow always   n deny   q quit" : "");
   return lines;

@@ -1,4 +1,4 @@
-// The screen of `watch`. Pure: everything on it is escaped.
+// Lays out the screen of `watch`. These functions do no I/O, and all text on the screen is escaped.
 #pragma once
 
 #include <optional>
@@ -9,11 +9,11 @@
 namespace agentuser::cli::views {
 
 struct WatchedAgent {
-  /// The daemon's last answer to Status.
+  /// This is the daemon's last reply to Status.
   StatusReply status;
-  /// The mode in `status.settings`.
+  /// This is the mode from `status.settings`, parsed.
   NetworkMode network = NetworkMode::kNone;
-  /// Over the last interval; 100 is one core.
+  /// This is the average since the previous Status call. One full core is 100.
   std::optional<double> cpu_percent;
 };
 
@@ -32,20 +32,20 @@ struct WaitingHost {
 
 struct WatchState {
   std::vector<WatchedAgent> agents;
-  /// Oldest first.
+  /// The oldest event comes first.
   std::vector<WatchedEvent> events;
-  /// The first is the one that a key answers.
+  /// A key press answers the first of these.
   std::vector<WaitingHost> waiting;
-  /// Whether the first has been on the screen long enough to have been read.
+  /// The first of `waiting` has been on the screen long enough to have been read.
   bool answerable = false;
-  /// What the last key did, or the last error.
+  /// This line says what the last key did, or gives the last error.
   std::string remark;
 };
 
-/// At most `rows` lines, none longer than `columns` characters.
+/// Returns at most `rows` lines, none longer than `columns` characters.
 std::vector<std::string> draw_watch(const WatchState& state, std::size_t rows, std::size_t columns,
                                     const Viewer& viewer);
-/// "example.org:443" or "[2001:db8::1]:22".
+/// Returns text such as "example.org:443" or "[2001:db8::1]:22".
 std::string destination_of(const WaitingHost& waiting);
 
 }  // namespace agentuser::cli::views

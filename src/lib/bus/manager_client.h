@@ -1,4 +1,4 @@
-// Calls to the daemon, on the calling thread.
+// Calls the daemon's D-Bus methods, and waits for each reply on the calling thread.
 #pragma once
 
 #include <memory>
@@ -8,7 +8,7 @@
 namespace agentuser::bus {
 
 /// Every failure is an Error. Its kind is kNeedsPassword when polkit would allow the call after a
-/// password, but the caller has no agent to ask for one.
+/// password, but the caller has no authentication agent to ask for one.
 class ManagerClient {
  public:
   ManagerClient();
@@ -19,9 +19,9 @@ class ManagerClient {
   /// Waits for as long as the call takes.
   Json call(const std::string& method, const std::string& name, const Json& options,
             const ProgressSink& on_progress = {});
-  /// For the methods that return a socket.
+  /// Calls a method that returns a socket.
   Fd open(const std::string& method, const std::string& name, const Json& options);
-  /// A socket to a new session in the agent's sandbox.
+  /// Returns a socket to a new session in the agent's sandbox.
   Fd run(const std::string& name);
 
  private:
