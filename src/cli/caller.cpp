@@ -64,7 +64,7 @@ views::Viewer caller_view() { return {caller_paths().home, std::time(nullptr)}; 
 std::string choose_project(const std::string& name, const std::optional<std::string>& directory,
                            const settings::PathContext& paths) {
   std::string typed = directory.value_or(".");
-  if (typed.empty()) throw Error("the project's directory is empty text", "leave DIR out");
+  if (typed.empty()) throw Error("DIR is an empty string, so it names no project", "leave DIR out");
   if (typed == "~" || typed.starts_with("~/")) typed.replace(0, 1, paths.home);
   if (typed.starts_with('/')) return resolved_path(typed);
   if (paths.cwd.empty()) {

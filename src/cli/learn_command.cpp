@@ -35,7 +35,7 @@ int learn_command(const Invocation& invocation) {
   const auto agent = daemon.call<StatusReply>("Status", name, {});
   const auto owner = find_user(::getuid());
   if (!owner || owner->name != agent.owner) {
-    throw Error("learn looks for what is lacking among your own files, so it is for the owner",
+    throw Error("only the agent's owner can run learn, since it searches the owner's files",
                 "the same command as " + agent.owner, ErrorKind::kDenied);
   }
   const settings::Settings settings = settings::settings_from_json(agent.settings);

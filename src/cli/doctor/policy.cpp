@@ -50,7 +50,7 @@ void check_ceiling(const Json& ceiling, bool is_installed, Findings& findings) {
   for (const char* list : {"/project_roots", "/expose_roots"}) {
     for (const auto& root : strings_at_pointer(ceiling, list)) {
       if (root.find('*') == std::string::npos) continue;
-      findings.push_back({"ceiling", Health::kWarning, "the * in " + root + " is no wildcard",
+      findings.push_back({"ceiling", Health::kWarning, "the * in " + root + " is not a wildcard",
                           "name a directory that holds them all"});
     }
   }
@@ -79,7 +79,7 @@ Findings examine_policy(const std::function<settings::Policy()>& read, bool is_i
     check_ceiling(ceiling, is_installed, findings);
     if (find_group(group)) continue;
     findings.push_back({"groups", Health::kWarning,
-                        "there is no group " + group + " here, so its ceiling binds nobody",
+                        "there is no group " + group + " here, so its ceiling applies to nobody",
                         "check its spelling and letter case"});
   }
   return findings;

@@ -35,7 +35,8 @@ std::set<std::string> propose_hosts(const LearnRequest& request, std::vector<std
       // Such a name cannot be allowed.
     }
   }
-  if (has_local) notes.emplace_back("Some of these hosts are this workstation or its neighbours.");
+  if (has_local)
+    notes.emplace_back("Some of these hosts are this workstation or on its local network.");
   if (request.settings.network.mode == NetworkMode::kNone) {
     notes.push_back(fmt::format(
         "An agent without a network logs no hosts. To learn them: agentuser modify {} --network "

@@ -20,7 +20,7 @@ const char* hold_name(owner::review::Hold hold) {
 const char* hold_reason(owner::review::Hold hold) {
   constexpr std::array kReasons{"", "you changed it too",
                                 "it would run on your side, or the settings guard it",
-                                "it cannot be read, or lies too deep"};
+                                "it cannot be read, or is nested too deeply"};
   return kReasons.at(static_cast<std::size_t>(hold));
 }
 
