@@ -6,12 +6,10 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "lib/base/credentials.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
-#include "lib/base/text.h"
 #include "lib/presets/variables.h"
 
 namespace agentuser::cli {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "lib/bus/manager_client.h"
-#include "lib/protocol/replies.h"
 
 namespace agentuser::cli {
 

@@ -9,6 +9,7 @@
 #include "cli/run_support.h"
 #include "cli/terminal/login_relay.h"
 #include "cli/views/format.h"
+#include "lib/base/agent_name.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
 

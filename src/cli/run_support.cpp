@@ -1,9 +1,7 @@
 #include "cli/run_support.h"
 
-#include <algorithm>
-#include <chrono>
-
 #include "lib/base/files.h"
+#include "lib/protocol/reports.h"
 
 namespace agentuser::cli {
 

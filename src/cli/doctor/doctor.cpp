@@ -6,7 +6,6 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "cli/doctor/policy.h"
@@ -16,7 +15,6 @@
 #include "lib/base/credentials.h"
 #include "lib/base/files.h"
 #include "lib/base/locations.h"
-#include "lib/base/text.h"
 #include "lib/protocol/error_reply.h"
 
 namespace agentuser::cli::doctor {

@@ -1,9 +1,6 @@
 // Checks that this workstation can run agents, and says what to do if not. No check needs root.
 #pragma once
 
-#include <functional>
-#include <vector>
-
 #include "cli/doctor/finding.h"
 #include "lib/protocol/replies.h"
 

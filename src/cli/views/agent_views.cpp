@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <iterator>
 #include <set>
 
 #include "cli/views/format.h"
 #include "lib/base/files.h"
 #include "lib/base/formatting.h"
-#include "lib/base/text.h"
 #include "lib/settings/document.h"
 
 namespace agentuser::cli::views {

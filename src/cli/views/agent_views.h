@@ -2,11 +2,8 @@
 // from a reply.
 #pragma once
 
-#include <ctime>
-#include <vector>
-
 #include "lib/protocol/log_event.h"
-#include "lib/protocol/replies.h"
+#include "lib/protocol/reports.h"
 
 namespace agentuser::cli::views {
 

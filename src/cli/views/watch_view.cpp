@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <span>
-#include <utility>
 
 #include "cli/views/format.h"
-#include "lib/base/text.h"
 #include "lib/settings/document.h"
 
 namespace agentuser::cli::views {

@@ -1,8 +1,6 @@
 // Lays out the screen of `watch`. These functions do no I/O, and all text on the screen is escaped.
 #pragma once
 
-#include <optional>
-
 #include "cli/views/agent_views.h"
 #include "lib/protocol/modes.h"
 

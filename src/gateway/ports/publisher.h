@@ -7,7 +7,7 @@
 #include "gateway/listener.h"
 #include "gateway/ports/login_watch.h"
 #include "gateway/ports/socket_table.h"
-#include "lib/protocol/replies.h"
+#include "lib/protocol/reports.h"
 
 namespace agentuser::gateway::ports {
 

@@ -6,6 +6,8 @@
 #include <functional>
 #include <string_view>
 
+#include "owner/git/git_files.h"
+
 namespace agentuser::owner::git {
 
 inline constexpr char kHeadFile[] = "HEAD";

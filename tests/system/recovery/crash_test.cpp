@@ -57,6 +57,15 @@ class Crash : public testing::Test {
     return !finished;
   }
 
+  /// Runs `command` with the failpoint armed, and expects the daemon to have died there.
+  void crash_at(const std::string& failpoint, const Arguments& command,
+                const std::string& error = "agentuserd stopped before it answered") {
+    const fs::path armed = root().write("/run/agentuser/failpoint-" + failpoint, "");
+    EXPECT_THAT(ada.run(command), FailsWith(error));
+    EXPECT_FALSE(fs::remove(armed)) << "the failpoint was not reached";
+    EXPECT_TRUE(eventually([&] { return ada.agentuser({"list"}).ok(); }));
+  }
+
   void expect_whole_or_gone() {
     ASSERT_TRUE(eventually(phase, testing::AnyOf("ready\n", "gone\n")));
     exists = phase() == "ready\n";
@@ -81,6 +90,52 @@ class Crash : public testing::Test {
   bool exists = false;
   bool mapped = false;
 };
+
+TEST_F(Crash, AtEachFailpointOfCreateUndoesIt) {
+  for (const char* failpoint :
+       {"recorded", "marked", "account-added", "admitted", "key-authorized"}) {
+    SCOPED_TRACE(failpoint);
+    crash_at(failpoint, command_for("create"));
+    ASSERT_TRUE(eventually(phase, "gone\n"));
+    ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
+  }
+}
+
+TEST_F(Crash, AtEachFailpointOfModifyFinishesIt) {
+  ada.run(command_for("create")).check();
+  ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
+  for (const char* failpoint : {"recorded", "handed-back", "released", "admitted"}) {
+    // Each failpoint is met on the way to `mapped`, and again on the way back.
+    for (const bool to_mapped : {true, false}) {
+      SCOPED_TRACE(std::string(failpoint) + (to_mapped ? ", to mapped" : ", to acl"));
+      crash_at(failpoint, command_for("modify"));
+      ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
+      ASSERT_TRUE(exists);
+      ASSERT_EQ(mapped, to_mapped);
+    }
+  }
+}
+
+TEST_F(Crash, AtEachFailpointOfDestroyFinishesIt) {
+  for (const char* failpoint :
+       {"recorded", "handed-back", "released", "account-deleted", "account-removed"}) {
+    SCOPED_TRACE(failpoint);
+    ada.run(command_for("create")).check();
+    ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
+    crash_at(failpoint, command_for("destroy"));
+    ASSERT_TRUE(eventually(phase, "gone\n"));
+    ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
+  }
+}
+
+TEST_F(Crash, InTheMiddleOfAStartAdmitsNoLoginAndTheNextStartWorks) {
+  ada.run(command_for("create")).check();
+  crash_at("init-started", {"agentuser", "run", "site", "--", "touch", "entered"},
+           "agentuserd does not answer");
+  EXPECT_FALSE(fs::exists(agent.project() / "entered"));
+  EXPECT_THAT(agent.run({"touch", "entered"}), Succeeds());
+  EXPECT_TRUE(fs::exists(agent.project() / "entered"));
+}
 
 TEST_F(Crash, AtTwoHundredPointsLeavesTheAgentWholeOrGone) {
   // Each delay is a random part of what that operation takes on this machine.

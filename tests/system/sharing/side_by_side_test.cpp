@@ -235,6 +235,11 @@ TEST_F(Keeper, GivesNoAccessToASecretThatItHasNoCoverLeftFor) {
                          HasSubstr("could not be hidden or protected: late/.env")));
   EXPECT_TRUE(eventually([&] { return agent.sh("cat late/notes"); }, Prints("text")));
   EXPECT_THAT(agent.sh("cat late/.env"), FailsWith("Permission denied"));
+
+  // A sync looks through the tree afresh, and repairs every entry that it finds missing.
+  ada.agentuser({"sync", "site"}).check();
+  EXPECT_THAT(agent.sh("cat late/notes"), Prints("text"));
+  EXPECT_THAT(agent.sh("cat late/.env"), FailsWith("Permission denied"));
 }
 
 }  // namespace
