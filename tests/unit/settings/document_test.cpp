@@ -1,7 +1,7 @@
 #include "lib/base/text.h"
 #include "support.h"
 
-namespace agentuser {
+namespace agentuser::settings {
 namespace {
 
 using namespace std::chrono_literals;
@@ -197,4 +197,4 @@ TEST(Edit, ChecksWhatComesFromTheBus) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::settings

@@ -8,7 +8,7 @@
 #include "lib/settings/schema.h"
 #include "support.h"
 
-namespace agentuser {
+namespace agentuser::settings {
 namespace {
 
 using namespace std::chrono_literals;
@@ -238,7 +238,7 @@ class PolicyDirectory : public testing::Test {
   void write(const std::string& name, const std::string& text, mode_t mode = 0644) const {
     replace_file(path(name), text, mode);
   }
-  [[nodiscard]] Policy load() const { return load_policy(top_, ::geteuid()); }
+  [[nodiscard]] Policy load() const { return parse_policy(read_policy_files(top_, ::geteuid())); }
   [[nodiscard]] std::string refusal() const {
     return refusal_of([&] { return load(); });
   }
@@ -249,7 +249,7 @@ class PolicyDirectory : public testing::Test {
 
 TEST_F(PolicyDirectory, LaterFilesReplaceKeys) {
   EXPECT_EQ(load(), Policy{});
-  EXPECT_EQ(load_policy(path("missing")), Policy{});
+  EXPECT_EQ(parse_policy(read_policy_files(path("missing"))), Policy{});
   write("policy.toml", "ceiling = {agents = 1, gpu = false}");
   write("policy.d/20-b.toml", "ceiling.agents = 3");
   write("policy.d/10-a.toml", "ceiling.agents = 2");
@@ -288,4 +288,4 @@ TEST_F(PolicyDirectory, DoesNotWaitForAPipe) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::settings

@@ -5,7 +5,7 @@
 #include "lib/settings/schema.h"
 #include "support.h"
 
-namespace agentuser {
+namespace agentuser::settings {
 namespace {
 
 class SettingsProperty : public testing::Test {
@@ -157,4 +157,4 @@ TEST(ManualPages, DescribeEveryKey) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::settings

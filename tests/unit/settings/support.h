@@ -9,7 +9,7 @@
 #include "lib/settings/document.h"
 #include "lib/settings/policy.h"
 
-namespace agentuser {
+namespace agentuser::settings {
 
 using testing::AllOf;
 using testing::ElementsAre;
@@ -81,4 +81,4 @@ gpu = true
 RUST_LOG = "info"
 )";
 
-}  // namespace agentuser
+}  // namespace agentuser::settings
