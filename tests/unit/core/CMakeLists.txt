@@ -1,1 +1,1 @@
-agentuser_unit_test(core agent_records pam_stack sandbox_filter sandbox_plan)
+agentuser_unit_test(core base_unprivileged daemon_requests pam_stack)

@@ -13,7 +13,7 @@
 #include "lib/base/fd.h"
 #include "lib/protocol/install_filter.h"
 
-namespace agentuser {
+namespace agentuser::root::sandbox {
 namespace {
 
 using Probe = std::function<long()>;
@@ -107,4 +107,4 @@ TEST(Filter, CoversThe32BitAbi) {
 #endif
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::root::sandbox

@@ -7,18 +7,24 @@
 
 #include "lib/base/error.h"
 #include "lib/base/files.h"
+#include "lib/protocol/owner_tools.h"
+#include "root/init/covers.h"
+#include "root/workspace/workspace.h"
 
-namespace agentuser {
+namespace agentuser::root::sandbox {
 namespace {
+
+std::vector<Mount> mounts_of_project(const std::string& path) {
+  return workspace::Workspace::of({.name = "site", .trees = {{.path = path}}})->mounts();
+}
 
 PlanInput sample_input() {
   return {.name = AgentName("site"),
           .owner = {"ada", 1000, 1000, {1000}, "/home/ada", "/bin/bash"},
           .agent = {"agent-site", 65536, 990, {990}, "/var/lib/agentuser/homes/site", ""},
-          .trees = {"/home/ada/src/site"},
+          .trees = mounts_of_project("/home/ada/src/site"),
           .expose_roots = {"/srv"},
           .host = {.etc = {"alternatives", "shadow", "ssh", "java-17-openjdk", "sudoers"},
-                   .gpu_devices = {"/dev/kfd"},
                    .cgroup = "/sys/fs/cgroup/x"}};
 }
 
@@ -30,7 +36,7 @@ std::optional<Mount> mount_at(const SandboxPlan& plan, const std::string& target
 TEST(MountPlan, OnlyTheProjectAndTheHomeAreWritableHostPaths) {
   PlanInput input = sample_input();
   input.expose = {"/srv/data"};
-  input.survey.expose = {"/home/ada/.nvm/versions/node/v22"};
+  input.view.expose = {"/home/ada/.nvm/versions/node/v22"};
   std::vector<std::string> writable;
   for (const auto& mount : plan_sandbox(input).mounts) {
     if (mount.writable && mount.kind != MountKind::kFilesystem) writable.push_back(mount.target);
@@ -46,10 +52,10 @@ TEST(MountPlan, EtcIsAShortList) {
     EXPECT_FALSE(mount_at(plan, path)) << path;
 }
 
-TEST(MountPlan, GpuNodesComeOnlyWhenAskedFor) {
+TEST(MountPlan, GpuNodesComeOnlyWhenGiven) {
   PlanInput input = sample_input();
   EXPECT_FALSE(mount_at(plan_sandbox(input), "/dev/kfd"));
-  input.settings.gpu = true;
+  input.host.gpu_devices = {"/dev/kfd"};
   EXPECT_TRUE(mount_at(plan_sandbox(input), "/dev/kfd"));
 }
 
@@ -65,12 +71,12 @@ TEST(MountPlan, AProjectInASystemPlaceIsRefused) {
   for (const char* path : {"/", "/home", "/etc/x", "/var", "/var/log/x", "/usr/local/src/x", "/tmp",
                            "/home/agent-site/x", "/run/x"}) {
     PlanInput input = sample_input();
-    input.trees = {path};
+    input.trees = mounts_of_project(path);
     EXPECT_THROW(plan_sandbox(input), Error) << path;
   }
 }
 
-TEST(MountPlan, NothingFromASurveyLandsWhereRootLooks) {
+TEST(MountPlan, NothingAmongTheOwnersToolsLandsWhereRootLooks) {
   const std::vector<std::string> names{"etc", "var", "log", "lib", "home", "ada", "run",
                                        "dev", "usr", "..",  "",    "srv",  "x"};
   const std::size_t fixed = plan_sandbox(sample_input()).mounts.size();
@@ -81,8 +87,8 @@ TEST(MountPlan, NothingFromASurveyLandsWhereRootLooks) {
     for (auto depth = random() % 3 + 1; depth > 0; --depth)
       path += "/" + names[random() % names.size()];
     PlanInput input = sample_input();
-    if (round % 2 == 0) input.survey.expose = {path};
-    if (round % 2 == 1) input.survey.links = {{path, "/tmp"}};
+    if (round % 2 == 0) input.view.expose = {path};
+    if (round % 2 == 1) input.view.links = {{path, "/tmp"}};
     if (plan_sandbox(input).mounts.size() == fixed) continue;
     ++placed;
     ASSERT_TRUE(is_normal_path(path)) << path;
@@ -97,7 +103,7 @@ TEST(MountPlan, NothingFromASurveyLandsWhereRootLooks) {
 TEST(MountPlan, ParentsComeFirstAndTheOwnersLinksLast) {
   PlanInput input = sample_input();
   input.expose = {"/home/ada/src"};
-  input.survey.links = {{"/home/ada/.local/bin/claude", "../share/claude"}};
+  input.view.links = {{"/home/ada/.local/bin/claude", "../share/claude"}};
   const auto mounts = plan_sandbox(input).mounts;
   EXPECT_EQ(mounts.back().target, "/home/ada/.local/bin/claude");
   for (std::size_t i = 0; i < mounts.size(); ++i) {
@@ -109,14 +115,38 @@ TEST(MountPlan, ParentsComeFirstAndTheOwnersLinksLast) {
 
 TEST(MountPlan, ReachesInitUnchanged) {
   PlanInput input = sample_input();
-  input.covers = {{"/home/ada/src/site/\xff\n", CoverKind::kHide}};
-  input.survey.home_files = {{".vimrc", std::string("\0\xfe%", 3), true, true}};
+  const std::vector<Cover> covers{{"/home/ada/src/site/\xff\n", CoverKind::kHide}};
+  const std::vector<HomeFile> home_files{{".vimrc", std::string("\0\xfe%", 3), true, true}};
+  input.view.covers = pack(covers);
+  input.view.home_files = pack(home_files);
   const SandboxPlan plan = plan_sandbox(input);
-  const SandboxPlan read = plan_from_json(parse_json(dump_json(plan_to_json(plan)), "the plan"));
+  const auto read = unpack<SandboxPlan>(pack(plan).bytes);
   EXPECT_TRUE(read.mounts == plan.mounts);
-  EXPECT_TRUE(read.covers == plan.covers);
-  EXPECT_TRUE(read.home_files == plan.home_files);
+  EXPECT_TRUE(unpack<std::vector<Cover>>(read.covers.bytes) == covers);
+  EXPECT_TRUE(unpack<std::vector<HomeFile>>(read.home_files.bytes) == home_files);
+}
+
+TEST(Covers, OfEveryKindApplyInsideASharedTreeButOnlyHideElsewhere) {
+  using enum CoverKind;
+  const SandboxPlan plan = plan_sandbox(sample_input());
+  for (const CoverKind kind : {kPin, kReadOnly, kHide, kSubstitute}) {
+    EXPECT_TRUE(init::may_apply({"/home/ada/src/site/.git/config", kind}, plan));
+    for (const char* path : {"/home/ada/src/site-2/file", "/home/ada/src", "/opt/tool/token"})
+      EXPECT_EQ(init::may_apply({path, kind}, plan), kind == kHide) << path;
+  }
+}
+
+TEST(Covers, NeverApplyWhereRootLooks) {
+  using enum CoverKind;
+  const SandboxPlan plan = plan_sandbox(sample_input());
+  for (const CoverKind kind : {kPin, kReadOnly, kHide, kSubstitute}) {
+    EXPECT_TRUE(init::may_apply({"/home/ada/src/site/etc/passwd", kind}, plan));
+    for (const char* path : {"/etc/passwd", "/usr/bin/su", "/home/agent-site/.ssh", "/", "",
+                             "/home/ada/src/site/../../../../etc/passwd", "etc/passwd"}) {
+      EXPECT_FALSE(init::may_apply({path, kind}, plan)) << path;
+    }
+  }
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::root::sandbox

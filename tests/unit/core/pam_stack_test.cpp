@@ -4,7 +4,7 @@
 
 #include "lib/base/error.h"
 
-namespace agentuser {
+namespace agentuser::authorized_keys {
 namespace {
 
 constexpr char kOurRule[] = "session [success=done ignore=ignore default=die] pam_agentuser.so\n";
@@ -45,4 +45,4 @@ TEST(PamStack, RefusesOneThatLacksOrCanPassTheModule) {
 }
 
 }  // namespace
-}  // namespace agentuser
+}  // namespace agentuser::authorized_keys

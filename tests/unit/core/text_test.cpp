@@ -5,15 +5,16 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "root/accounts/ssh_key.h"
 #include "lib/base/agent_name.h"
+#include "lib/base/capture.h"
 #include "lib/base/error.h"
 #include "lib/protocol/json.h"
-#include "lib/base/process.h"
+#include "root/accounts/ssh_key.h"
 
 namespace agentuser {
 namespace {
 
+using root::accounts::canonical_public_key;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
