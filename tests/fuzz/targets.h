@@ -16,11 +16,39 @@ void rule(std::string_view input);
 void settings(std::string_view input);
 void login(std::string_view input);
 void trace(std::string_view input);
+void message(std::string_view input);
+void plan(std::string_view input);
+void options(std::string_view input);
+void session(std::string_view input);
+void keeper(std::string_view input);
+void control(std::string_view input);
+void git(std::string_view input);
+void patterns(std::string_view input);
+void stored(std::string_view input);
+void sshd(std::string_view input);
+void preset(std::string_view input);
+void toolchains(std::string_view input);
 
 /// By the name of their directory in the corpus.
-inline const std::map<std::string, void (*)(std::string_view)> kTargets{
-    {"dns", dns},           {"tls", tls},     {"http", http},  {"rule", rule},
-    {"settings", settings}, {"login", login}, {"trace", trace}};
+inline const std::map<std::string, void (*)(std::string_view)> kTargets{{"dns", dns},
+                                                                        {"tls", tls},
+                                                                        {"http", http},
+                                                                        {"rule", rule},
+                                                                        {"settings", settings},
+                                                                        {"login", login},
+                                                                        {"trace", trace},
+                                                                        {"message", message},
+                                                                        {"plan", plan},
+                                                                        {"options", options},
+                                                                        {"session", session},
+                                                                        {"keeper", keeper},
+                                                                        {"control", control},
+                                                                        {"git", git},
+                                                                        {"patterns", patterns},
+                                                                        {"stored", stored},
+                                                                        {"sshd", sshd},
+                                                                        {"preset", preset},
+                                                                        {"toolchains", toolchains}};
 
 inline void require(bool holds, const char* property) {
   if (holds) return;

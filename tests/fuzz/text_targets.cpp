@@ -2,30 +2,16 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/learn/trace.h"
-#include "root/daemon/admission_request.h"
 #include "lib/settings/document.h"
 #include "lib/settings/policy.h"
-#include "targets.h"
+#include "root/daemon/admission_request.h"
+#include "support.h"
 
 namespace agentuser::fuzz {
-namespace {
-
-/// Whether `read` accepted its input. Any other exception is a finding.
-template <typename Read>
-bool accepts(const Read& read) {
-  try {
-    read();
-    return true;
-  } catch (const Error& error) {
-    require(describe(error).find('\x1b') == std::string::npos, "an error holds no escape");
-    return false;
-  }
-}
-
-}  // namespace
 
 /// As an owner's file, as the JSON that the daemon receives, as a flag, and as a policy.
 void settings(std::string_view input) {
+  using namespace agentuser::settings;
   const PathContext paths{"/home/ada", "/home/ada/src"};
   const Machine machine{16ULL << 30U, paths.home};
   const auto check_document = [&](const Json& document) {
@@ -53,12 +39,12 @@ void settings(std::string_view input) {
 
 void login(std::string_view input) {
   AdmissionRequest request;
-  if (!accepts([&] { request = parse_admission_request(input); })) return;
+  if (!accepts([&] { request = root::daemon::parse_admission_request(input); })) return;
   require(std::strlen(request.service.data()) < request.service.size(), "the service's name ends");
 }
 
 void trace(std::string_view input) {
-  for (const std::string& path : parse_trace(input, "/home/ada/src").missed) {
+  for (const std::string& path : cli::learn::parse_trace(input, "/home/ada/src").missed) {
     require(path.starts_with('/') && path.find('\0') == std::string::npos, "paths are absolute");
   }
 }
