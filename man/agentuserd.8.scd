@@ -8,6 +8,10 @@ agentuserd - the daemon that makes agents' accounts and sandboxes
 
 *agentuserd.service*, *agentuserd.socket*, *agentuserd.timer*
 
+*agentuserd-planner.service*, *agentuserd-planner.socket*
+
+*agentuserd-session.service*, *agentuserd-session.socket*
+
 # DESCRIPTION
 
 *agentuserd* runs as root. It authorises each request through polkit, keeps the
@@ -18,6 +22,12 @@ systemd starts it for a D-Bus call (see *org.agentuser.Manager1*(5)), for a logi
 (see *pam_agentuser*(8)), and from its timer, so that agents expire on an idle
 workstation too. Sandboxes and logins outlive a restart of the daemon. An
 operation that a crash interrupted is finished or rolled back at the next start.
+
+Two services work for it, and start when it connects to their sockets.
+*agentuser-planner* has no privilege, and parses settings, the policy, presets
+and the journal. Without it no sandbox starts and no setting changes, but running
+sandboxes can be entered, and agents can be listed, stopped and destroyed.
+*agentuser-session* runs as root, and opens the logins of *agentuser run*.
 
 A sandbox starts at an agent's first login, and stops ten minutes after its last
 process.
@@ -85,7 +95,7 @@ polkit.addRule(function (action, subject) {
 	Its home, which is /home/agent-_NAME_ inside the sandbox.
 
 /run/agentuser/
-	The login socket, and the state of running sandboxes.
+	The three sockets, and the state of running sandboxes.
 
 # DIAGNOSTICS
 

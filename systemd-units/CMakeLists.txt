@@ -1,4 +1,4 @@
-foreach(service agentuserd agentuser-planner agentuser-session)
+foreach(service agentuserd agentuserd-planner agentuserd-session)
   configure_file(${service}.service.in ${service}.service @ONLY)
   install(FILES ${service}.socket "${CMAKE_CURRENT_BINARY_DIR}/${service}.service" DESTINATION "${AGENTUSER_UNITDIR}")
 endforeach()

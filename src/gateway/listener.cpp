@@ -5,6 +5,7 @@
 #include "lib/base/error.h"
 #include "lib/base/files.h"
 #include "lib/base/unix_socket.h"
+#include "lib/protocol/runtime_files.h"
 #include "lib/protocol/socket_source.h"
 
 namespace agentuser::gateway {

@@ -15,11 +15,9 @@ namespace {
 
 using Environment = std::map<std::string, std::string>;
 
-GatewayConfig gateway_config_of(const AgentFacts& agent, const settings::NetworkSettings& network,
+GatewayConfig gateway_config_of(const settings::NetworkSettings& network,
                                 const OwnerPolicy& policy) {
-  GatewayConfig config{.agent = agent.uid,
-                       .owner = agent.owner.uid,
-                       .allowlist = network.mode != NetworkMode::kInternet,
+  GatewayConfig config{.allowlist = network.mode != NetworkMode::kInternet,
                        .ask = network.mode == NetworkMode::kAsk,
                        .allow = network.allow,
                        .deny = network.deny,
@@ -93,7 +91,7 @@ LivePlan plan_live(const LiveRequest& request) {
   if (request.local_presets)
     plan.key_routes = presets::key_routes_of(presets::load_presets(*request.local_presets));
 
-  GatewayConfig rules = gateway_config_of(agent, settings.network, policy);
+  GatewayConfig rules = gateway_config_of(settings.network, policy);
   rules.preset_hosts = start.hosts;
   if (has_gateway(settings.network.mode)) {
     plan.denied_ranges = gateway_denied_ranges(rules);

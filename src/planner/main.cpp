@@ -37,7 +37,7 @@ Opaque answer(const std::string& text) {
   const auto call = unpack<PlannerCall>(text);
   if (!handlers.contains(call.kind))
     throw Error("the planner is of another version",
-                "sudo systemctl restart agentuser-planner agentuserd");
+                "sudo systemctl restart agentuserd-planner agentuserd");
   return handlers.at(call.kind)(call.request.bytes);
 }
 

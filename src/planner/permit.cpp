@@ -19,12 +19,9 @@ void require_project_roots(const AgentFacts& agent, const settings::Ceiling& cei
 
 OwnerPolicy policy_for(const AgentFacts& agent) {
   settings::Policy policy = settings::parse_policy(agent.policy);
-  std::vector<std::string> groups;
-  // A directory service can be slow to name groups, and most policies do not ask.
-  if (!policy.group_ceilings.empty()) {
-    for (const gid_t gid : agent.owner.groups) {
-      if (auto name = find_group_name(gid)) groups.push_back(std::move(*name));
-    }
+  if (!policy.group_ceilings.empty() && !agent.groups) {
+    throw Error("the policy spells the key \"groups\" with escapes", "write [groups.NAME.ceiling]",
+                ErrorKind::kInvalid);
   }
   if (!agent.granted.is_null()) {
     for (const char* key : {"/share", "/expires", "/files/writable", "/files/expose"}) {
@@ -32,7 +29,8 @@ OwnerPolicy policy_for(const AgentFacts& agent) {
       policy.defaults[place] = agent.granted.at(place);
     }
   }
-  settings::Ceiling ceiling = settings::ceiling_for(policy, groups);
+  settings::Ceiling ceiling =
+      settings::ceiling_for(policy, agent.groups.value_or(std::vector<std::string>{}));
   const auto memory =
       static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
   return {std::move(policy), std::move(ceiling), {memory, agent.owner.home}};

@@ -157,18 +157,23 @@ void preset(std::string_view input) {
     require(is_normal_path("/" + seed.path), "a seed stays in the agent's home");
 }
 
-/// The first line names a preset, or "git", and the rest is the owner's file that it reads.
+/// The first line names one of the owner's files, beginning with the preset that reads it, and the
+/// rest is its text.
 void toolchains(std::string_view input) {
-  static const std::map<std::string, std::string> kFiles{{"npm", ".npmrc"},
-                                                         {"pip", ".pip/pip.conf"},
-                                                         {"uv", ".config/uv/uv.toml"},
-                                                         {"go", ".config/go/env"},
-                                                         {"cargo", ".cargo/config.toml"},
-                                                         {"conda", ".condarc"},
-                                                         {"maven", ".m2/settings.xml"},
-                                                         {"claude", ".claude/settings.json"},
-                                                         {"codex", ".codex/config.toml"},
-                                                         {"git", ".gitconfig"}};
+  static const std::map<std::string, std::string> kFiles{
+      {"npm", ".npmrc"},
+      {"pip", ".pip/pip.conf"},
+      {"uv", ".config/uv/uv.toml"},
+      {"go", ".config/go/env"},
+      {"cargo", ".cargo/config.toml"},
+      {"conda", ".condarc"},
+      {"maven", ".m2/settings.xml"},
+      {"claude", ".claude/settings.json"},
+      {"codex", ".codex/config.toml"},
+      {"git", ".gitconfig"},
+      {"conda-history", "conda/conda-meta/history"},
+      {"npm-source",
+       ".local/share/mise/installs/node/22/lib/node_modules/npm/lib/utils/config/definitions.js"}};
   static const auto kPresets = presets::load_presets({}, AGENTUSER_PRESETS);
   const std::string name = take_line(input);
   if (!kFiles.contains(name)) return;
@@ -181,12 +186,12 @@ void toolchains(std::string_view input) {
   ToolsRequest request{
       .name = "site",
       .owner = {.name = "ada", .uid = ::getuid(), .gid = ::getgid(), .home = home.path()},
-      .environment = {{"PATH", home.path() + "/bin"}},
+      .environment = {{"PATH", home.path() + "/bin"}, {"CONDA_PREFIX", home.path() + "/conda"}},
       .trees = {parent_path(home.write("site/README", ""))}};
   std::vector<presets::Preset> used;
   if (name != "git") {
     // The preset for pip is the one that reads uv's index.
-    used.push_back(presets::find_preset(kPresets, name == "uv" ? "pip" : name));
+    used.push_back(presets::find_preset(kPresets, name == "uv" ? "pip" : split(name, '-').front()));
     request.settings.presets = std::vector{used.front().name};
   }
   // No mistake in these files may keep an agent from starting, so an Error is a finding too.

@@ -1,6 +1,7 @@
 // The targets for what one of our processes sends another.
 #include "lib/base/system_paths.h"
 #include "lib/net/host_rule.h"
+#include "lib/protocol/job.h"
 #include "lib/protocol/keeper_state.h"
 #include "lib/protocol/login_request.h"
 #include "lib/protocol/sandbox_plan.h"
@@ -60,6 +61,10 @@ void check_view(std::string_view tools) {
 
 /// As each of the messages that root takes from a process with less privilege.
 void message(std::string_view input) {
+  accepts([&] {
+    const Job job{{"job"}, std::chrono::seconds(1), [](const Progress&) {}};
+    await_result(memory_file(input).get(), job);
+  });
   if (!accepts([&] { unpack<Json>(input); })) return;
   unpack_checked<ProposedSettings>(input);
   unpack_checked<LivePlan>(input);

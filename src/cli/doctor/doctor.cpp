@@ -85,8 +85,8 @@ Finding examine_sockets() {
   };
   for (const auto& [service, path, consequence] :
        {Socket{"agentuserd", kLoginSocket, "no agent can log in"},
-        {"agentuser-planner", kPlannerSocket, "no agent can be made or started"},
-        {"agentuser-session", kSessionSocket, "`agentuser run` does not work"}}) {
+        {"agentuserd-planner", kPlannerSocket, "no agent can be made or started"},
+        {"agentuserd-session", kSessionSocket, "`agentuser run` does not work"}}) {
     const std::string unit = service + ".socket";
     if (unit_property(unit, "ActiveState") == "active" && path_exists(path)) continue;
     std::string unmask;

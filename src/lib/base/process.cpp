@@ -74,12 +74,10 @@ Child::~Child() {
 
 int Child::wait() {
   int status = 0;
-  const pid_t pid = release();
+  const pid_t pid = std::exchange(pid_, -1);
   check(TEMP_FAILURE_RETRY(::waitpid(pid, &status, 0)), "wait for a child process");
   return shell_status(status);
 }
-
-pid_t Child::release() { return std::exchange(pid_, -1); }
 
 std::string run_checked(const std::vector<std::string>& arguments) {
   const Fd out = memory_file({});

@@ -28,11 +28,8 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child();
 
-  [[nodiscard]] pid_t pid() const { return pid_; }
   /// The exit status, or 128 plus the signal.
   int wait();
-  /// Leaves the child running, and reaping it to the caller.
-  pid_t release();
 
  private:
   pid_t pid_ = -1;

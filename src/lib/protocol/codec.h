@@ -109,7 +109,8 @@ struct Decoder {
   template <typename Type>
   void decode(const Json& json, Type& value) {
     if constexpr (std::is_same_v<Type, Opaque>) {
-      const auto size = json.get<std::size_t>();
+      std::size_t size = 0;
+      decode(json, size);
       if (size > attached.size()) throw Error("a message was cut short");
       value.bytes = attached.substr(0, size);
       attached.remove_prefix(size);
@@ -117,7 +118,9 @@ struct Decoder {
       json.get_to(value);
       if (strings == Strings::kBytes) value = percent_decode(value);
     } else if constexpr (std::is_same_v<Type, Time>) {
-      value = Time(std::chrono::microseconds(json.get<std::int64_t>()));
+      std::int64_t microseconds = 0;
+      decode(json, microseconds);
+      value = Time(std::chrono::microseconds(microseconds));
     } else if constexpr (kIsA<Type, std::optional> || kIsA<Type, Nullable>) {
       if (!json.is_null()) decode(json, value.emplace());
     } else if constexpr (kIsA<Type, std::pair>) {
@@ -136,7 +139,11 @@ struct Decoder {
         if (!kIsA<Member, std::optional> || json.contains(key)) decode(json.at(key), member);
       });
     } else {
+      constexpr bool kIsWhole = std::is_integral_v<Type> || std::is_enum_v<Type>;
+      if (kIsWhole && json.is_number_float()) throw Error("a message has a fraction for a count");
       value = json.get<Type>();
+      // The library would wrap a number that does not fit.
+      if (kIsWhole && Json(value) != json) throw Error("a message has a value out of range");
     }
   }
 };

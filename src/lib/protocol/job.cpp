@@ -35,12 +35,14 @@ std::optional<Opaque> await_result(int output, const Job& job) {
     pending.append(buffer.data(), static_cast<std::size_t>(size));
     if (pending.size() > kMaxMessageBytes) throw Error("the reply of " + name + " is too long");
     while (pending.starts_with(R"({"progress")") && pending.find('\n') != std::string::npos) {
-      if (job.on_progress) job.on_progress(unpack<JobMessage>(pending).progress.value());
+      const auto progress = unpack<JobMessage>(pending).progress;
+      if (progress && job.on_progress) job.on_progress(*progress);
       pending.erase(0, pending.find('\n') + 1);
     }
   }
-  if (pending.empty()) return std::nullopt;
-  JobMessage last = unpack<JobMessage>(pending);
+  JobMessage last;
+  // A job that was killed may leave half of a message.
+  if (pending.empty() || run_and_log([&] { last = unpack<JobMessage>(pending); }) != 0) return {};
   if (last.error) throw from_error_reply(*last.error);
   return std::move(last.result);
 }

@@ -29,7 +29,7 @@ struct Job {
 
 /// Returns the job's result, or throws the error that it threw.
 Opaque run_job(const Job& job, const Opaque& request);
-/// As run_job(), for a job that is running already. Empty if it ended without a word.
+/// As run_job(), for a job that is running already. Empty if it ended without a result or an error.
 std::optional<Opaque> await_result(int output, const Job& job);
 
 /// The body of a job's main(): reads the request, and reports what `work` returns or throws.

@@ -23,14 +23,6 @@ inline constexpr std::string_view kRefused = "n";
 /// The most that the event reader sends at once.
 inline constexpr std::size_t kEventBufferSize = 32U << 10U;
 
-/// Returns whether it was done. Throws if the other process has gone.
-inline bool ask_process(int socket, char request, const std::vector<int>& descriptors = {}) {
-  send_packet(socket, {&request, 1}, descriptors);
-  const auto reply = receive_packet(socket, 1);
-  if (!reply) throw Error("one of the keeper's processes has ended");
-  return reply->data == kDone;
-}
-
 /// Calls `handle(request, file)` until the peer goes. `file` is empty if none came.
 template <typename Handler>
 void answer_requests(int socket, Handler handle) {

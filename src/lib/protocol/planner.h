@@ -36,9 +36,12 @@ struct AgentFacts {
   std::vector<std::string> exposed;
   ConfigFiles policy;
   Enforceable enforceable;
+  /// The names of the owner's groups, which only root may be able to look up. Left out if the
+  /// policy does not mention groups.
+  std::optional<std::vector<std::string>> groups;
 
   AGENTUSER_FIELDS(name, uid, owner, created, document, granted, trees, exposed, policy,
-                   enforceable)
+                   enforceable, groups)
 };
 
 /// What an agent may be and do under today's policy and kernel.

@@ -19,6 +19,9 @@ inline constexpr char kBlankDirectory[] = "/run/agentuser/blank-directory";
 /// What a sandbox's pid 1 reports when it is ready. Anything else is an ErrorReply's message.
 inline constexpr char kInitReady[] = "ready";
 
+/// The name of the socket of socket_source.h, in a sandbox's gateway directory.
+inline constexpr char kSocketSourceName[] = "sockets";
+
 struct RuntimeFiles {
   explicit RuntimeFiles(uid_t agent)
       : directory(std::string(kSandboxesDirectory) + "/" + std::to_string(agent)) {}

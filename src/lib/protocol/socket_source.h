@@ -6,9 +6,6 @@
 
 namespace agentuser::inline protocol {
 
-/// The socket's name in a sandbox's gateway directory.
-inline constexpr char kSocketSourceName[] = "sockets";
-
 /// Asks over `source` for socket(domain, type, protocol): TCP, UDP or NETLINK_SOCK_DIAG. The result
 /// is non-blocking.
 Fd request_socket(int source, int domain, int type, int protocol);

@@ -22,10 +22,6 @@ std::string handle_of(int fd) {
           sizeof(int) + handle.get()->handle_bytes};
 }
 
-SharedTree describe_tree(const std::string& path, TreeRole role, const Inode& top) {
-  return {path, role, top.id().inode, handle_of(top.fd())};
-}
-
 Parties parties_of(const KeeperConfig& config) {
   Parties parties{config.owner.uid, config.agent.uid, {config.agents.begin(), config.agents.end()}};
   parties.peers.erase(config.agent.uid);

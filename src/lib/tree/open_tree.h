@@ -27,8 +27,6 @@ struct HandleBuffer {
   file_handle* get() { return reinterpret_cast<file_handle*>(bytes.data()); }
 };
 
-/// The record by which root knows the directory again.
-SharedTree describe_tree(const std::string& path, TreeRole role, const Inode& top);
 /// The type and bytes of the file's handle, or nothing if its filesystem has none.
 std::string handle_of(int fd);
 

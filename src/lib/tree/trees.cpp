@@ -50,4 +50,8 @@ bool Trees::walk_from(const std::string& path,
   return true;
 }
 
+SharedTree describe_tree(const std::string& path, TreeRole role, const Inode& top) {
+  return {path, role, top.id().inode, handle_of(top.fd())};
+}
+
 }  // namespace agentuser::tree

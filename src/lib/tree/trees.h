@@ -23,4 +23,6 @@ class Trees {
   std::vector<OpenTree> trees_;
 };
 
+/// The record by which root knows the directory again.
+SharedTree describe_tree(const std::string& path, TreeRole role, const Inode& top);
 }  // namespace agentuser::tree

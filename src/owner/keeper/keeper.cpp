@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "lib/base/path_sets.h"
-#include "lib/protocol/keeper_messages.h"
 #include "owner/keeper/granter.h"
+#include "owner/keeper/requests.h"
 #include "owner/keeper/watcher.h"
 #include "owner/scan/tree_scanner.h"
 

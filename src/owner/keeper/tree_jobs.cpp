@@ -1,7 +1,7 @@
 #include "owner/keeper/tree_jobs.h"
 
-#include "lib/protocol/keeper_messages.h"
 #include "owner/keeper/granter.h"
+#include "owner/keeper/requests.h"
 #include "owner/scan/tree_scanner.h"
 
 namespace agentuser::owner::keeper {

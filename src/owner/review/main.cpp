@@ -10,7 +10,6 @@ namespace agentuser::owner::review {
 namespace {
 
 Opaque do_review_job(const std::string& request) {
-  finish_dropping_privilege();
   const auto job = unpack<ReviewJob>(request);
   Fd changes(job.mount);
   if (job.task == ReviewTask::kCount) {
@@ -36,5 +35,6 @@ Opaque do_review_job(const std::string& request) {
 int main() {
   using namespace agentuser;
   using namespace agentuser::owner::review;
+  if (run_and_log(finish_dropping_privilege) != 0) return 1;
   return serve_job(do_review_job);
 }

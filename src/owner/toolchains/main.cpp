@@ -7,8 +7,8 @@
 int main() {
   using namespace agentuser;
   using namespace agentuser::owner::toolchains;
+  if (run_and_log(finish_dropping_privilege) != 0) return 1;
   return serve_job([](const std::string& text) {
-    finish_dropping_privilege();
     const auto request = unpack<ToolsRequest>(text);
     return pack(find_tools(request, presets::load_presets(request.local_presets)));
   });

@@ -176,9 +176,11 @@ ChangeResult Lifecycle::modify(const AgentPtr& agent, const SettingsChange& chan
   accounts::set_authorized_key(record.uid, record.ssh_key);
 
   // The keeper has followed a change of guards, but it only ever adds covers.
-  outcome.restart_needed = sandboxes_.update(record, outcome.proposal.permit,
-                                             outcome.proposal.tools) == Update::kKeepsOldView ||
-                           record.environment != before.environment;
+  const Proposal& proposal = outcome.proposal;
+  const Update update =
+      sandboxes_.update(record, proposal.permit, Occasion::kChange, proposal.tools);
+  outcome.restart_needed =
+      update == Update::kKeepsOldView || record.environment != before.environment;
   // With no process in the sandbox, stopping it loses nothing.
   if (outcome.restart_needed && !had_processes) sandboxes_.stop(record);
   const bool is_running = state_of(record) != SandboxState::kStopped;

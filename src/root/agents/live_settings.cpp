@@ -24,7 +24,12 @@ void place_secrets(Secrets secrets, LivePlan& plan) {
   }
 }
 
-LiveSettings live_settings_of(const Permit& permit, LivePlan plan, Secrets secrets) {
+LiveSettings live_settings_of(const AgentPermit& permit, LivePlan plan, Secrets secrets) {
+  if (plan.gateway) {
+    // These decide whose log the gateway writes and who reaches its ports, so root names them.
+    plan.gateway->agent = permit.facts.uid;
+    plan.gateway->owner = permit.facts.owner.uid;
+  }
   place_secrets(std::move(secrets), plan);
   LiveSettings live{permit.limits, permit.owner_limits, std::move(plan.gateway),
                     std::move(plan.denied_ranges)};
@@ -36,6 +41,7 @@ LiveSettings live_settings_of(const Permit& permit, LivePlan plan, Secrets secre
   live.view["resolv.conf"] =
       permit.host_network ? read_file_if_present(net::kResolvConf).value_or("")
                           : fmt::format("nameserver {}\noptions attempts:3\n", kSandboxResolver);
+  live.facts = pack(permit.facts);
   return live;
 }
 

@@ -2,7 +2,7 @@
 // place.
 #pragma once
 
-#include "lib/protocol/planner.h"
+#include "root/agents/permit.h"
 #include "root/agents/secrets.h"
 
 namespace agentuser::root::agents {
@@ -17,6 +17,9 @@ struct LiveSettings {
   /// The contents of the sandbox's view directory, by name.
   std::map<std::string, std::string> view;
 
+  /// The AgentFacts that these follow from.
+  Opaque facts;
+
   bool operator==(const LiveSettings&) const = default;
 };
 
@@ -24,6 +27,6 @@ struct LiveSettings {
 /// sandbox. Any other secret becomes a variable.
 void place_secrets(Secrets secrets, LivePlan& plan);
 
-LiveSettings live_settings_of(const Permit& permit, LivePlan plan, Secrets secrets);
+LiveSettings live_settings_of(const AgentPermit& permit, LivePlan plan, Secrets secrets);
 
 }  // namespace agentuser::root::agents

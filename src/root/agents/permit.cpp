@@ -24,40 +24,42 @@ Enforceable probe_enforceable() {
           Cgroup::own().has_ip_filter()};
 }
 
-AgentFacts facts_about(const Record& record, const Identity& owner, ConfigFiles policy) {
-  return {.name = record.name.str(),
-          .uid = record.uid,
-          .owner = owner,
-          .created = record.created,
-          .document = record.document,
-          .granted = record.grant.settings,
-          .trees = record.grant.trees,
-          .exposed = record.grant.expose,
-          .policy = std::move(policy),
-          .enforceable = probe_enforceable()};
+AgentFacts facts_about(const Record& record, const Identity& owner, const ConfigFiles& policy) {
+  const Grant& grant = record.grant;
+  AgentFacts facts{
+      record.name.str(), record.uid,  owner,        record.created, record.document,
+      grant.settings,    grant.trees, grant.expose, policy,         probe_enforceable()};
+  // A directory service can be slow to name groups, and most policies do not ask.
+  for (const ConfigFile& file : policy) {
+    if (to_lower(file.text.bytes).find("groups") != std::string::npos) facts.groups.emplace();
+  }
+  for (const gid_t gid : facts.groups ? owner.groups : std::vector<gid_t>{}) {
+    if (auto name = find_group_name(gid)) facts.groups->push_back(std::move(*name));
+  }
+  return facts;
 }
 
-AgentPermit current_permit(Agent& agent, RememberedReply::Age oldest) {
+AgentPermit current_permit(Agent& agent) {
   const auto record = agent.record();
-  std::optional<Identity> owner;
-  ConfigFiles policy;
+  AgentPermit permit{{.settings = record->grant.settings}};
   std::optional<ErrorReply> refusal;
   try {
     // Whose ceiling applies is unknown without an owner, and then no policy ends the agent early.
-    owner = find_owner(*record);
-    if (owner) policy = read_policy_files();
+    const auto owner = find_owner(*record);
+    if (owner) permit.facts = facts_about(*record, *owner, read_policy_files());
     if (!owner || accounts::account_has_expired(owner->name)) require_owner(*record);
   } catch (const Error& error) {
     refusal = to_error_reply(error);
   }
-  AgentFacts facts = facts_about(*record, owner.value_or(Identity()), std::move(policy));
-  AgentPermit permit{agent.last_permit.ask(PermitRequest{facts}, oldest), std::move(facts)};
-  if (refusal) {
-    permit.refusal = refusal;
-    permit.settings = record->grant.settings;
-  } else if (!permit.refusal && permit.expires && *permit.expires <= current_time()) {
-    permit.refusal = expiry_refusal(*record, *permit.expires);
+  if (permit.facts.name.empty()) permit.facts = facts_about(*record, {}, {});
+  try {
+    static_cast<Permit&>(permit) = ask_planner(PermitRequest{permit.facts}, &agent.last_permit);
+  } catch (const PlannerDown& error) {
+    permit.refusal = to_error_reply(Error(error.what(), error.next_step(), ErrorKind::kDenied));
   }
+  if (!refusal && permit.expires && *permit.expires <= current_time())
+    refusal = expiry_refusal(*record, *permit.expires);
+  if (refusal) permit.refusal = refusal;
   return permit;
 }
 

@@ -12,11 +12,11 @@ struct AgentPermit : Permit {
 };
 
 Enforceable probe_enforceable();
-AgentFacts facts_about(const Record& record, const Identity& owner, ConfigFiles policy);
+AgentFacts facts_about(const Record& record, const Identity& owner, const ConfigFiles& policy);
 
 /// Has a `refusal` if the agent may not run: of kind kDenied, unless the policy is invalid. It asks
-/// the planner only if a fact has changed, or if the last answer is older than `oldest`.
-AgentPermit current_permit(Agent& agent, RememberedReply::Age oldest = RememberedReply::Age::max());
+/// the planner only if a fact has changed, and is refused if the planner is then down.
+AgentPermit current_permit(Agent& agent);
 /// As current_permit(), but throws the refusal.
 AgentPermit require_permit(Agent& agent);
 

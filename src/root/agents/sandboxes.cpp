@@ -203,7 +203,7 @@ void Sandboxes::start_keeper(const Record& record, const Grant& grant,
   systemd_.start(companions);
 }
 
-Update Sandboxes::update(const Record& record, const AgentPermit& permit,
+Update Sandboxes::update(const Record& record, const AgentPermit& permit, Occasion occasion,
                          const std::optional<Opaque>& tools) {
   const auto started = started_with(record);
   if (!started) return Update::kFollows;
@@ -215,7 +215,10 @@ Update Sandboxes::update(const Record& record, const AgentPermit& permit,
       apply(record, live_settings_of(permit, plan, secrets));
       return plan.view_differs ? Update::kKeepsOldView : Update::kFollows;
     }
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
+    const bool is_down = dynamic_cast<const PlannerDown*>(&error) != nullptr;
+    if (is_down && occasion == Occasion::kRoutine && follows(record.uid, permit.facts))
+      return Update::kFollows;
     stop(record);  // It must not run on under the old rules.
     throw;
   }
@@ -328,6 +331,11 @@ std::string Sandboxes::filter_for(sandbox::FilterChoices choices) {
   std::string& program = filters_[{choices.user_namespaces, choices.mapped}];
   if (program.empty()) program = sandbox::compile_filter(choices);
   return program;
+}
+
+bool Sandboxes::follows(uid_t agent, const AgentFacts& facts) {
+  const std::scoped_lock lock(caches_);
+  return applied_.contains(agent) && applied_.at(agent).facts == pack(facts);
 }
 
 void Sandboxes::remember(uid_t agent, std::optional<LiveSettings> live) {

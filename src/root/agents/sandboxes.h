@@ -3,7 +3,6 @@
 #pragma once
 
 #include "root/agents/live_settings.h"
-#include "root/agents/permit.h"
 #include "root/sandbox/filter.h"
 #include "root/sandbox/mount_plan.h"
 #include "root/units/systemd.h"
@@ -19,6 +18,8 @@ std::vector<std::string> login_scopes(const Record& record);
 /// What the planner recorded at the start of the sandbox. Empty if it is stopped.
 std::optional<Opaque> started_with(const Record& record);
 
+/// Whether the caller has just changed the agent, or is only checking on it.
+enum class Occasion { kChange, kRoutine };
 /// What became of a sandbox that had to follow new settings.
 enum class Update { kFollows, kKeepsOldView, kStopped };
 
@@ -37,8 +38,9 @@ class Sandboxes {
   /// still `is_waiting`. Takes the agent's lock; the caller of every other function here holds it.
   Entry admit(Agent& agent, const units::LoginName& login, const std::function<bool()>& is_waiting);
   /// Makes a running sandbox follow `permit`, or stops it if it cannot. `tools` is an OwnerTools
-  /// that is newer than the sandbox.
-  Update update(const Record& record, const AgentPermit& permit,
+  /// that is newer than the sandbox. In a routine update, a sandbox that follows these facts
+  /// already runs on while the planner is down.
+  Update update(const Record& record, const AgentPermit& permit, Occasion occasion,
                 const std::optional<Opaque>& tools = {});
   /// Runs `work`, which may replace what the keeper has recorded, with the keeper out of the way.
   void without_keeper(const Record& record, const std::function<void()>& work);
@@ -61,6 +63,7 @@ class Sandboxes {
   Entry enter(const Record& record, const Permit& permit, const units::LoginName& login,
               const std::function<bool()>& is_waiting);
   std::string filter_for(sandbox::FilterChoices choices);
+  bool follows(uid_t agent, const AgentFacts& facts);
   void remember(uid_t agent, std::optional<LiveSettings> live);
 
   const AgentStore& store_;

@@ -87,15 +87,11 @@ bus::BusReply Methods::destroy(Call& call) {
 
 bus::BusReply Methods::list(Call& call) {
   std::vector<AgentRow> rows;
-  bool planner_answers = true;
+
   for (const auto& agent : store_.all()) {
     const auto record = agent->record();
     if (!call.options.flag("all") && !is_owner(call.caller, *record)) continue;
-    // `stop --all` needs this list, so a planner that is down costs only the times of expiry.
-    std::optional<Time> expires;
-    planner_answers = planner_answers &&
-                      run_and_log([&] { expires = agents::current_permit(*agent).expires; }) == 0;
-    rows.push_back(agent_row(*record, expires));
+    rows.push_back(agent_row(*record, agents::current_permit(*agent).expires));
   }
   return public_json(rows);
 }

@@ -44,15 +44,9 @@ bool is_kept_for_review(agents::Agent& agent, agents::Lifecycle& lifecycle) {
   return true;
 }
 
-/// The planner also looks up the names of the owner's groups, which can change unseen. So its
-/// answer is renewed now and then.
-agents::AgentPermit recent_permit(agents::Agent& agent) {
-  return agents::current_permit(agent, kLongestRest);
-}
-
 void follow_policy(agents::Sandboxes& sandboxes, agents::Agent& agent) {
   const auto record = agent.record();
-  const agents::AgentPermit permit = recent_permit(agent);
+  const agents::AgentPermit permit = agents::current_permit(agent);
   if (permit.refusal) {
     const Error refusal = from_error_reply(*permit.refusal);
     // An invalid policy keeps logins out, but says nothing about what is running.
@@ -60,7 +54,7 @@ void follow_policy(agents::Sandboxes& sandboxes, agents::Agent& agent) {
     return;
   }
   try {
-    if (sandboxes.update(*record, permit) == agents::Update::kStopped) {
+    if (sandboxes.update(*record, permit, agents::Occasion::kRoutine) == agents::Update::kStopped) {
       stop_because(sandboxes, *record, "the policy no longer allows its view or network");
     }
   } catch (const Error& error) {
@@ -200,7 +194,7 @@ std::optional<std::string> Housekeeping::reason_to_destroy(agents::Agent& agent,
       });
     }
   }
-  const auto expiry = recent_permit(agent).expires;
+  const auto expiry = agents::current_permit(agent).expires;
   if (expiry && *expiry <= current_time()) return "it expired";
   if (expiry) look_again_at(*expiry);
   return std::nullopt;

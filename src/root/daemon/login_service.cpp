@@ -12,17 +12,11 @@
 namespace agentuser::root::daemon {
 namespace {
 
-/// Counts a login from its request to its end.
-class LoginCount {
- public:
-  explicit LoginCount(agents::AgentPtr agent) : agent_(std::move(agent)) { ++agent_->logins; }
-  LoginCount(const LoginCount&) = delete;
-  LoginCount& operator=(const LoginCount&) = delete;
-  ~LoginCount() { --agent_->logins; }
-
- private:
-  agents::AgentPtr agent_;
-};
+/// Counts a login for as long as the result, or a copy of it, lives.
+std::shared_ptr<void> count_login(const agents::AgentPtr& agent) {
+  ++agent->logins;
+  return {nullptr, [agent](void*) { --agent->logins; }};
+}
 
 AdmissionRequest receive_admission_request(const Fd& connection) {
   const bool has_come = wait_readable(connection.get(), std::chrono::seconds(30));
@@ -71,7 +65,7 @@ void serve_login(Fd connection, bus::EventLoop& loop, const agents::AgentStore& 
       throw Error("uid " + std::to_string(uid) + " has no agent's record",
                   "sudo agentuser doctor --fix");
     record = agent->record();
-    const auto count = std::make_shared<LoginCount>(agent);
+    const auto count = count_login(agent);
     if (agent->logins > kMaxLogins ||
         Cgroup(agent->record()->units().cgroup()).children(".scope").size() >= kMaxLogins) {
       throw too_many_logins(agent->record()->name);

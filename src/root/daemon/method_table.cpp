@@ -60,8 +60,8 @@ bus::BusReply handle(const MethodEntry& entry, const bus::BusRequest& request, M
   agents::AgentPtr agent;
   std::optional<Call> call;
   const auto audit_success = [&] {
-    if (entry.event != nullptr && call->audited)
-      audit(entry.event, entry, request, call->agent, actor, call->detail);
+    if (entry.event == nullptr || !call->audited) return;
+    audit(entry.event, entry, request, call->agent, actor, call->detail);
   };
   try {
     const Identity caller = identify_caller(request.uid);

@@ -66,11 +66,14 @@ bus::BusReply Methods::run(Call& call) {
 
 bus::BusReply Methods::status(Call& call) {
   const auto record = call.agent->record();
-  const Opaque report =
-      call.options.flag("brief")
-          ? call.agent->last_brief_status.ask(BriefStatusRequest{
-                record->project(), record->grant.settings, agents::stored_file_facts(record->name)})
-          : agents::ask_planner(status_request(*call.agent));
+  Opaque report;
+  if (call.options.flag("brief")) {
+    const BriefStatusRequest request{record->project(), record->grant.settings,
+                                     agents::stored_file_facts(record->name)};
+    report = agents::ask_planner(request, &call.agent->last_brief_status);
+  } else {
+    report = agents::ask_planner(status_request(*call.agent));
+  }
   // No lock was held, so that a long operation can be watched. Check again: the name, and so the
   // files that were read, may now belong to another owner's agent.
   if (store_.find(record->name) != call.agent) throw agents::no_such_agent(record->name);

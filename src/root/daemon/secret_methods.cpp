@@ -8,7 +8,7 @@ void Methods::update_sandbox(agents::Agent& agent) {
   const auto record = agent.record();
   if (agents::state_of(*record) == agents::SandboxState::kStopped) return;
   try {
-    sandboxes_.update(*record, agents::require_permit(agent));
+    sandboxes_.update(*record, agents::require_permit(agent), agents::Occasion::kChange);
   } catch (const std::exception&) {
     sandboxes_.stop(*record);  // Otherwise a key that was taken away would stay in use.
     throw;

@@ -11,7 +11,6 @@
 #include "lib/protocol/install_filter.h"
 #include "lib/protocol/job.h"
 #include "lib/protocol/runtime_files.h"
-#include "lib/protocol/socket_source.h"
 #include "root/init/owner_paths.h"
 #include "root/init/root_builder.h"
 #include "root/init/sandbox_network.h"

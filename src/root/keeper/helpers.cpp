@@ -62,11 +62,13 @@ void run_acl_helper(const KeeperConfig& config, int socket) {
 // A repair gives one party of a file no more than the other has. It is made on the descriptor, and
 // only to a file that is the owner's, the agent's, or another agent's that the owner shares
 // already.
-void run_root_acl_helper(const KeeperConfig& config, int socket) {
+void run_root_acl_helper(const KeeperConfig& config, const std::set<std::uint64_t>& mounts,
+                         int socket) {
   const tree::Parties parties = tree::parties_of(config);
   OwnerCredentials credentials(config.owner, FileCredentials::Reach::kUserOnly);
   answer_requests(socket, [&](char /*request*/, Fd sent) {
     const tree::Inode file(std::move(sent));
+    if (!mounts.contains(file.mount())) throw Error("a file is on another filesystem");
     const bool is_shared_by_peer = parties.peers.contains(file.uid()) &&
                                    file.permissions().access.users.contains(parties.owner);
     if (file.uid() != parties.owner && file.uid() != parties.agent && !is_shared_by_peer) {

@@ -2,6 +2,8 @@
 // programs of their own, because the two that last live in a chroot that holds no file to execute.
 #pragma once
 
+#include <set>
+
 #include "lib/protocol/keeper.h"
 
 namespace agentuser::root::keeper {
@@ -11,8 +13,9 @@ namespace agentuser::root::keeper {
 void run_acl_helper(const KeeperConfig& config, int socket);
 
 /// The same for the job "grant", which also meets other agents' files and the owner's setgid ones.
-/// It acts with the ids of each file in turn.
-void run_root_acl_helper(const KeeperConfig& config, int socket);
+/// It acts with the ids of each file in turn, and only on the trees' `mounts`.
+void run_root_acl_helper(const KeeperConfig& config, const std::set<std::uint64_t>& mounts,
+                         int socket);
 
 /// Passes fanotify's events on, from inside the sandbox's pid namespace. Read there, an event has
 /// pid 0 exactly when a process outside caused it, even one that has since ended.

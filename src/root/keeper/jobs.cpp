@@ -65,7 +65,10 @@ Opaque try_mapping_job(const std::string& request) {
   const std::vector<tree::OpenTree> trees = open_trees(config);
   const Fd ledger = tree::open_ledger(config.ledger_path());
   const auto helper = make_socket_pair();
-  start_process({helper.second.get()}, [&] { run_root_acl_helper(config, helper.second.get()); });
+  std::set<std::uint64_t> mounts;
+  for (const tree::OpenTree& tree : trees) mounts.insert(tree.top.mount());
+  start_process({helper.second.get()},
+                [&] { run_root_acl_helper(config, mounts, helper.second.get()); });
   start.ledger = ledger.get();
   start.acl_helper = helper.first.get();
   continue_as_owner("grant", start, trees);

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <limits>
 
+#include "lib/base/error.h"
 #include "lib/base/text.h"
 
 namespace agentuser::root::units {
@@ -32,27 +33,16 @@ struct PropertyText {
   std::string operator()(std::uint64_t value) const {
     return value == kUnlimited ? "infinity" : std::to_string(value);
   }
-  std::string operator()(std::uint32_t value) const { return std::to_string(value); }
   std::string operator()(std::int32_t value) const { return std::to_string(value); }
   std::string operator()(const std::string& value) const { return value; }
-  std::string operator()(const Names& value) const { return join(value, " "); }
   std::string operator()(const ExecCommand& value) const { return join(value.arguments, " "); }
-  std::string operator()(const AddressRanges& value) const { return join(value.ranges, " "); }
-  std::string operator()(const NameFilter& value) const {
-    return (value.allow ? "" : "~") + join(value.names, " ");
-  }
-  std::string operator()(const BindPaths& value) const { return (*this)(StringPairs{value.pairs}); }
   std::string operator()(const StringPairs& value) const {
     Names parts;
-    for (const auto& [first, second] : value.pairs)
-      parts.push_back(fmt::format("{}:{}", first, second));
+    for (const auto& pair : value.pairs) parts.push_back(pair.first + ":" + pair.second);
     return join(parts, " ");
   }
-  std::string operator()(const std::vector<std::uint32_t>& value) const {
-    Names parts;
-    for (const auto number : value) parts.push_back(std::to_string(number));
-    return join(parts, " ");
-  }
+  /// The units that a dry run shows have no other kind of property.
+  std::string operator()(const auto& /*value*/) const { throw Error("a property has no text"); }
 };
 
 }  // namespace

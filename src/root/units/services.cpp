@@ -43,20 +43,18 @@ Unit keeper_unit(const AgentUnits& units, uid_t agent) {
        CAP_DAC_READ_SEARCH, CAP_SETUID, CAP_SETGID, CAP_SETPCAP});
   return units.service_unit(
       "keeper",
-      {
-          {"Type", string("notify")},
-          {"NotifyAccess", string("all")},
-          {"ExecStart", ExecCommand{{kKeeperProgram, "serve", RuntimeFiles(agent).keeper}}},
-          {"Restart", string("on-failure")},
-          // An agent at its task limit can make any number of restarts fail.
-          {"StartLimitIntervalUSec", std::uint64_t{0}},
-          {"RestartUSec", std::uint64_t{250'000}},
-          // It ignores SIGTERM and ends with the sandbox, so that it sees the agent's last write.
-          {"TimeoutStopUSec", std::uint64_t{2'000'000}},
-          {"CapabilityBoundingSet", capabilities},
-          {"NoNewPrivileges", true},
-          {"RestrictAddressFamilies", NameFilter{true, {"AF_UNIX"}}},
-      });
+      {{"Type", string("notify")},
+       {"NotifyAccess", string("all")},
+       {"ExecStart", ExecCommand{{kKeeperProgram, "serve", RuntimeFiles(agent).keeper}}},
+       {"Restart", string("on-failure")},
+       // An agent at its task limit can make any number of restarts fail.
+       {"StartLimitIntervalUSec", std::uint64_t{0}},
+       {"RestartUSec", std::uint64_t{250'000}},
+       // It ignores SIGTERM and ends with the sandbox, so that it sees the agent's last write.
+       {"TimeoutStopUSec", std::uint64_t{2'000'000}},
+       {"CapabilityBoundingSet", capabilities},
+       {"NoNewPrivileges", true},
+       {"RestrictAddressFamilies", NameFilter{true, {"AF_UNIX"}}}});
 }
 
 Unit gateway_unit(const AgentUnits& units, uid_t agent, const std::vector<string>& denied_ranges) {
@@ -65,39 +63,37 @@ Unit gateway_unit(const AgentUnits& units, uid_t agent, const std::vector<string
   const string runtime_name = gateway_runtime_name(agent);
   return units.service_unit(
       "gateway",
-      {
-          {"Type", string("notify")},
-          {"ExecStart", ExecCommand{{kGatewayProgram, kConfigMount, "/run/" + runtime_name}}},
-          {"Restart", string("always")},
-          {"RestartUSec", std::uint64_t{500'000}},
-          {"StartLimitIntervalUSec", std::uint64_t{0}},
-          {"TimeoutStartUSec", std::uint64_t{30'000'000}},
-          {"RuntimeDirectory", Words{runtime_name}},
-          {"RuntimeDirectoryMode", std::uint32_t{0700}},
-          // The address book is kept there through a restart.
-          {"FileDescriptorStoreMax", std::uint32_t{1}},
-          {"BindReadOnlyPaths", BindPaths{{{RuntimeFiles(agent).gateway, kConfigMount}}}},
-          // Each connection takes two sockets and up to two pipes.
-          {"LimitNOFILE", std::uint64_t{32768}},
-          {"LimitNOFILESoft", std::uint64_t{32768}},
-          // A core file would hold the keys.
-          {"LimitCORE", std::uint64_t{0}},
-          {"LimitCORESoft", std::uint64_t{0}},
-          {"DynamicUser", true},
-          {"CapabilityBoundingSet", std::uint64_t{0}},
-          {"NoNewPrivileges", true},
-          {"ProtectHome", string("yes")},
-          {"ProtectSystem", string("strict")},
-          {"ProtectProc", string("invisible")},
-          {"PrivateDevices", true},
-          {"MemoryDenyWriteExecute", true},
-          {"SystemCallArchitectures", Words{"native"}},
-          {"SystemCallFilter", NameFilter{true, {"@system-service"}}},
-          {"RestrictNamespaces", std::uint64_t{0}},
-          {"RestrictAddressFamilies",
-           NameFilter{true, {"AF_UNIX", "AF_INET", "AF_INET6", "AF_NETLINK"}}},
-          {"IPAddressDeny", AddressRanges{denied_ranges}},
-      });
+      {{"Type", string("notify")},
+       {"ExecStart", ExecCommand{{kGatewayProgram, kConfigMount, "/run/" + runtime_name}}},
+       {"Restart", string("always")},
+       {"RestartUSec", std::uint64_t{500'000}},
+       {"StartLimitIntervalUSec", std::uint64_t{0}},
+       {"TimeoutStartUSec", std::uint64_t{30'000'000}},
+       {"RuntimeDirectory", Words{runtime_name}},
+       {"RuntimeDirectoryMode", std::uint32_t{0700}},
+       // The address book is kept there through a restart.
+       {"FileDescriptorStoreMax", std::uint32_t{1}},
+       {"BindReadOnlyPaths", BindPaths{{{RuntimeFiles(agent).gateway, kConfigMount}}}},
+       // Each connection takes two sockets and up to two pipes.
+       {"LimitNOFILE", std::uint64_t{32768}},
+       {"LimitNOFILESoft", std::uint64_t{32768}},
+       // A core file would hold the keys.
+       {"LimitCORE", std::uint64_t{0}},
+       {"LimitCORESoft", std::uint64_t{0}},
+       {"DynamicUser", true},
+       {"CapabilityBoundingSet", std::uint64_t{0}},
+       {"NoNewPrivileges", true},
+       {"ProtectHome", string("yes")},
+       {"ProtectSystem", string("strict")},
+       {"ProtectProc", string("invisible")},
+       {"PrivateDevices", true},
+       {"MemoryDenyWriteExecute", true},
+       {"SystemCallArchitectures", Words{"native"}},
+       {"SystemCallFilter", NameFilter{true, {"@system-service"}}},
+       {"RestrictNamespaces", std::uint64_t{0}},
+       {"RestrictAddressFamilies",
+        NameFilter{true, {"AF_UNIX", "AF_INET", "AF_INET6", "AF_NETLINK"}}},
+       {"IPAddressDeny", AddressRanges{denied_ranges}}});
 }
 
 }  // namespace agentuser::root::units

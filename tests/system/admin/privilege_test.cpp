@@ -37,7 +37,7 @@ TEST_F(Privilege, OptionsAreNotParsedBeforePolkitSaysYes) {
 }
 
 TEST_F(Privilege, ThePlannerHasAUidOfItsOwnAndNoCapability) {
-  const std::string planner = main_process("agentuser-planner");
+  const std::string planner = main_process("agentuserd-planner");
   const uid_t uid = static_cast<uid_t>(std::stoul(status_of(planner, "Uid")));
   EXPECT_THAT(uid, Not(AnyOf(0U, ada.uid(), agent.uid())));
   EXPECT_EQ(status_of(planner, "CapBnd"), "0000000000000000");
@@ -107,13 +107,16 @@ TEST_F(Privilege, WithoutThePlannerAWarmLoginWorksAndNoSandboxStarts) {
   const Agent stopped = ada.create("other");
   const Process login = keep_busy(agent);
   {
-    const Change masked("systemctl mask --runtime --now agentuser-planner.{socket,service}",
-                        "systemctl unmask --runtime agentuser-planner.{socket,service}; systemctl "
-                        "start agentuser-planner.socket");
+    const Change masked("systemctl mask --runtime --now agentuserd-planner.{socket,service}",
+                        "systemctl unmask --runtime agentuserd-planner.{socket,service}; systemctl "
+                        "start agentuserd-planner.socket");
+    // Each of these wakes the housekeeping, which must leave a sandbox alone if nothing changed.
+    ada.agentuser({"freeze", "site"}).check();
+    ada.agentuser({"thaw", "site"}).check();
     EXPECT_THAT(agent.run({"echo", "inside"}), Prints("inside"));
     EXPECT_THAT(agent.ssh({"echo", "inside"}), Prints("inside"));
     EXPECT_THAT(stopped.run({"true"}), FailsWith("agentuser-planner does not answer"));
-    EXPECT_THAT(ada.agentuser({"doctor"}), FailsWith("unmask agentuser-planner.socket"));
+    EXPECT_THAT(ada.agentuser({"doctor"}), FailsWith("unmask agentuserd-planner.socket"));
     EXPECT_THAT(ada.agentuser({"list"}), Prints("running"));
     EXPECT_TRUE(has_processes(agent));
 
@@ -122,6 +125,17 @@ TEST_F(Privilege, WithoutThePlannerAWarmLoginWorksAndNoSandboxStarts) {
     EXPECT_FALSE(has_account("site"));
   }
   EXPECT_THAT(stopped.run({"true"}), Succeeds());
+}
+
+TEST_F(Privilege, WithoutThePlannerAChangedPolicyStopsWhatIsRunning) {
+  const Process login = keep_busy(agent);
+  const Change masked("systemctl mask --runtime --now agentuserd-planner.{socket,service}",
+                      "systemctl unmask --runtime agentuserd-planner.{socket,service}; systemctl "
+                      "start agentuserd-planner.socket");
+  EXPECT_THAT(agent.run({"true"}), Succeeds());
+  const PolicyFile policy("[ceiling]\ndeny = [\"example.org\"]\n");
+  EXPECT_TRUE(eventually([&] { return !has_processes(agent); }));
+  EXPECT_THAT(agent.run({"true"}), FailsWith("agentuser-planner does not answer"));
 }
 
 }  // namespace
