@@ -4,7 +4,7 @@
 
 #include "lib/base/agent_name.h"
 #include "lib/base/symlinks.h"
-#include "lib/tree/open_tree.h"
+#include "lib/tree/trees.h"
 #include "owner/git/git_files.h"
 #include "owner/keeper/places.h"
 

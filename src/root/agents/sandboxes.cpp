@@ -139,6 +139,13 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
   stop(record);  // A crash may have left part of a sandbox.
   const auto workspace = workspace_of(record, record.grant);
   try {
+    // systemd makes the slices while the plan is being made. Nothing runs in them yet.
+    units::Unit slice = record.units().slice_unit(permit.limits, {});
+    auto slices = std::async(std::launch::async, [&] {
+      const std::scoped_lock lock(slices_);
+      systemd_.ensure_slice(record.units().owner_slice_unit(permit.owner_limits));
+      systemd_.ensure_slice(slice);
+    });
     const Opaque tools = find_owner_tools(record, permit, store_.trees_besides(record.name));
     const Secrets secrets = load_secrets(record.name);
     const LivePlan plan = plan_live(permit, secrets, tools, std::nullopt);
@@ -152,15 +159,11 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
     make_directory(files.gateway, 0755);
     make_directory(files.view, 0755);
     write_live_files(record, live);
-    units::Unit slice = record.units().slice_unit(live.limits, input.host.gpu_devices);
-    slice.properties.emplace_back(
-        "IPAddressDeny",
-        units::AddressRanges{live.gateway ? std::vector<std::string>{} : live.denied_ranges});
-    {
-      const std::scoped_lock lock(slices_);
-      systemd_.ensure_slice(record.units().owner_slice_unit(live.owner_limits));
-      systemd_.ensure_slice(slice);
-    }
+    slices.get();
+    slice = record.units().slice_unit(live.limits, input.host.gpu_devices);
+    const units::AddressRanges denied{live.denied_ranges};
+    if (permit.host_network) slice.properties.emplace_back("IPAddressDeny", denied);
+    if (permit.host_network || permit.gpu) systemd_.set_properties(slice);
     start_init(record, input, {permit.user_namespaces, !workspace->config().uses_acls()});
     failpoint("init-started");
     require_limits_in_force(record.units(), live);

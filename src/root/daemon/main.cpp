@@ -32,11 +32,7 @@ namespace {
   serve_logins(loop, store, sandboxes);
   service.publish(method_table(methods, store, polkit));
   in_background([&] { housekeeping.run(sandboxes, lifecycle); });
-  int status = EXIT_FAILURE;
-  run_and_log([&] {
-    loop.run();
-    status = EXIT_SUCCESS;
-  });
+  const int status = run_and_log([&] { loop.run(); });
   // Other threads still use the objects above. Stopping is a crash like any other: the next start
   // finishes or undoes what they were doing.
   std::_Exit(status);
@@ -45,9 +41,4 @@ namespace {
 }  // namespace
 }  // namespace agentuser::root::daemon
 
-int main() {
-  using namespace agentuser;
-  using namespace agentuser::root::daemon;
-  run_and_log(serve);
-  return EXIT_FAILURE;
-}
+int main() { return agentuser::run_and_log(agentuser::root::daemon::serve); }

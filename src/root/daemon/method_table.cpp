@@ -1,6 +1,8 @@
 // Every privileged request that the bus can make, and the one way in which each is handled.
+#include "lib/base/cgroup.h"
 #include "lib/journal/events.h"
 #include "root/daemon/access.h"
+#include "root/daemon/background.h"
 #include "root/daemon/methods.h"
 
 namespace agentuser::root::daemon {
@@ -54,6 +56,11 @@ void audit(const std::string& kind, const MethodEntry& entry, const bus::BusRequ
                          {{"actor", actor}, {"method", entry.name}, {"agent", name}}});
 }
 
+/// Before it moves a process to another cgroup, the kernel waits out an RCU grace period, unless it
+/// has just done so. Moving the daemon to where it is already lets that wait pass while polkit
+/// answers and PAM's modules load. It changes nothing, so an agent's owner may cause it unasked.
+void prepare_for_login() { Cgroup::own().adopt(::getpid()); }
+
 bus::BusReply handle(const MethodEntry& entry, const bus::BusRequest& request, Methods& methods,
                      const agents::AgentStore& store, bus::Polkit& polkit) {
   std::string actor = "uid " + std::to_string(request.uid);
@@ -67,8 +74,10 @@ bus::BusReply handle(const MethodEntry& entry, const bus::BusRequest& request, M
     const Identity caller = identify_caller(request.uid);
     actor = caller.name;
     if (entry.subject == Subject::kNamedAgent) agent = store.find(AgentName(request.name));
-    const char* action =
+    const std::string action =
         action_for(entry.subject, caller, agent ? agent->record().get() : nullptr, request.options);
+    const bool is_own_login = entry.handler == &Methods::run && agent && action == kManageOwn;
+    if (is_own_login) in_background(prepare_for_login);
     require_authorized(polkit.ask(request.bus_name, request.uid, action), caller, action);
 
     // Only now are the caller's options parsed.

@@ -1,11 +1,7 @@
 // The methods that enter, watch and control sandboxes.
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "lib/base/cgroup.h"
 #include "lib/base/unix_socket.h"
 #include "root/agents/gateway_control.h"
-#include "root/daemon/background.h"
 #include "root/daemon/leftovers.h"
 #include "root/daemon/login_service.h"
 #include "root/daemon/methods.h"
@@ -13,11 +9,6 @@
 
 namespace agentuser::root::daemon {
 namespace {
-
-/// Before it moves a process to another cgroup, the kernel waits out an RCU grace period, unless it
-/// has just done so. Moving the daemon to where it is already lets that wait pass while the session
-/// loads PAM's modules.
-void prepare_for_migration() { Cgroup::own().adopt(::getpid()); }
 
 StatusRequest status_request(agents::Agent& agent) {
   const auto record = agent.record();
@@ -46,7 +37,7 @@ bus::BusReply Methods::run(Call& call) {
   const agents::AgentPtr agent = call.agent;
   const auto lock = agent->lock_shared();
   if (agent->sessions >= kMaxLogins) throw too_many_logins(agent->record()->name);
-  in_background(prepare_for_migration);
+
   auto [callers, sessions] = make_socket_pair();
   Fd connection;
   try {

@@ -1,5 +1,6 @@
 // The relay against the real supervisor, with no PAM and no sandbox between them.
 #include "cli/terminal/login_relay.h"
+#include "lib/base/capture.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>

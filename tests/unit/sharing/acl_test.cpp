@@ -1,4 +1,5 @@
 #include "lib/tree/acl.h"
+#include "lib/tree/ledger_writer.h"
 
 #include <random>
 

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <string>
 
+#include "lib/base/capture.h"
 #include "lib/base/error.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"

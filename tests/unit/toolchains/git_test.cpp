@@ -1,3 +1,4 @@
+#include "lib/base/capture.h"
 #include "lib/base/process.h"
 #include "made_up_home.h"
 
