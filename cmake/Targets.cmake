@@ -47,6 +47,12 @@ function(agentuser_program name)
   install(TARGETS ${name} RUNTIME DESTINATION "${arg_DESTINATION}")
 endfunction()
 
+# For the agent's own small programs, which every login waits for. Loading the C++ library takes longer than all
+# that they do. They must call nothing in libfmt, which would load it again.
+function(agentuser_start_quickly target)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+endfunction()
+
 # Builds unit_AREA from the sources in the current directory: agentuser_unit_test(AREA targets...)
 function(agentuser_unit_test area)
   file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp")

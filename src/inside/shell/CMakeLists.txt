@@ -1,1 +1,2 @@
 agentuser_program(agentuser-shell SOURCES main.cpp LINK base)
+agentuser_start_quickly(agentuser-shell)

@@ -1,7 +1,5 @@
 #include "lib/base/text.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -12,6 +10,11 @@ namespace agentuser::inline base {
 namespace {
 
 constexpr std::string_view kWhiteSpace = " \t\r\n\v\f";
+
+std::string hexadecimal(char letter) {
+  const auto byte = static_cast<unsigned char>(letter);
+  return {"0123456789ABCDEF"[byte / 16], "0123456789ABCDEF"[byte % 16]};
+}
 
 bool is_unsafe_code_point(std::uint32_t code) {
   const bool control = code < 0x20 || (code >= 0x7f && code <= 0x9f);
@@ -102,7 +105,7 @@ std::string printable(std::string_view text) {
   while (!text.empty()) {
     const std::size_t length = printable_prefix(text);
     if (length == 0) {
-      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+      shown += "\\x" + to_lower(hexadecimal(text[0]));
     } else {
       shown += text.substr(0, length);
     }
@@ -142,7 +145,7 @@ std::string percent_encode(std::string_view bytes) {
   for (const char letter : bytes) {
     const auto byte = static_cast<unsigned char>(letter);
     if (byte < 0x20 || byte > 0x7e || letter == '%') {
-      text += fmt::format("%{:02X}", byte);
+      text += "%" + hexadecimal(letter);
     } else {
       text += letter;
     }

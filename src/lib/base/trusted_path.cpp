@@ -1,6 +1,5 @@
 #include "lib/base/trusted_path.h"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <filesystem>
@@ -13,7 +12,8 @@ namespace agentuser::inline base {
 
 void require_trusted(const std::string& path, std::string_view what, uid_t administrator) {
   const auto refuse = [&](const std::string& why, const std::string& remedy) {
-    return Error(fmt::format("{} {} is refused: {}", what, path, why), remedy, ErrorKind::kInvalid);
+    return Error(std::string(what) + " " + path + " is refused: " + why, remedy,
+                 ErrorKind::kInvalid);
   };
   const auto check_step = [&](const std::string& step, bool is_last) {
     struct stat status {};

@@ -3,5 +3,5 @@ agentuser_library(error_reply SOURCES error_reply.cpp LINK base)
 agentuser_library(protocol SOURCES config_files.cpp job.cpp json.cpp watchers.cpp
                   LINK error_reply nlohmann_json::nlohmann_json)
 agentuser_library(keeper_state SOURCES file_warnings.cpp keeper_state.cpp LINK base_unprivileged protocol)
-agentuser_library(login_request SOURCES login_request.cpp LINK base_unprivileged error_reply)
+agentuser_library(login_request SOURCES login_request.cpp LINK error_reply)
 agentuser_library(socket_source SOURCES socket_source.cpp LINK base)

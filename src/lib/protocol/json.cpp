@@ -1,7 +1,5 @@
 #include "lib/protocol/json.h"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
 #include "lib/base/error.h"
@@ -32,11 +30,12 @@ bool nests_too_deeply(std::string_view text) {
 
 Json parse_json(std::string_view text, std::string_view what, std::size_t limit) {
   const auto refuse = [&](const std::string& why) {
-    return Error(fmt::format("{} {}", what, why), {}, ErrorKind::kInvalid);
+    return Error(std::string(what) + " " + why, {}, ErrorKind::kInvalid);
   };
-  if (text.size() > limit) throw refuse(fmt::format("is larger than the limit of {} bytes", limit));
+  if (text.size() > limit)
+    throw refuse("is larger than the limit of " + std::to_string(limit) + " bytes");
   if (nests_too_deeply(text))
-    throw refuse(fmt::format("nests deeper than {} levels", kMaxJsonDepth));
+    throw refuse("nests deeper than " + std::to_string(kMaxJsonDepth) + " levels");
   Json value = Json::parse(text, nullptr, false);
   if (value.is_discarded()) throw refuse("is not valid JSON");
   return value;

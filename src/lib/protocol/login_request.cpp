@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "lib/base/formatting.h"
 #include "lib/base/text.h"
 
 namespace agentuser::inline protocol {
@@ -111,7 +110,7 @@ std::optional<LoginRequest> receive_login_request(int socket) {
     if (message->kind != MessageKind::kRequestPart) throw_malformed();
     items += message->text;
     if (items.size() > kLoginRequestLimit) {
-      throw Error("the command line is longer than " + format_bytes(kLoginRequestLimit),
+      throw Error("the command line is longer than the limit of 8 MiB",
                   "pass the data on stdin or in a file");
     }
   }
