@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include "lib/tree/ledger.h"
 #include "owner/keeper/granter.h"
 #include "scratch_tree.h"
 
