@@ -57,6 +57,8 @@ AgentPermit current_permit(Agent& agent) {
   } catch (const PlannerDown& error) {
     permit.refusal = to_error_reply(Error(error.what(), error.next_step(), ErrorKind::kDenied));
   }
+  // Without the owner or the policy, the planner's settings are not those in force.
+  if (refusal) permit.settings = record->grant.settings;
   if (!refusal && permit.expires && *permit.expires <= current_time())
     refusal = expiry_refusal(*record, *permit.expires);
   if (refusal) permit.refusal = refusal;

@@ -219,8 +219,9 @@ Update Sandboxes::update(const Record& record, const AgentPermit& permit, Occasi
       return plan.view_differs ? Update::kKeepsOldView : Update::kFollows;
     }
   } catch (const std::exception& error) {
-    const bool is_down = dynamic_cast<const PlannerDown*>(&error) != nullptr;
-    if (is_down && occasion == Occasion::kRoutine && follows(record.uid, permit.facts))
+    // In host mode the filter also follows the workstation's addresses, which are not facts.
+    const bool can_wait = dynamic_cast<const PlannerDown*>(&error) && !permit.host_network;
+    if (can_wait && occasion == Occasion::kRoutine && follows(record.uid, permit.facts))
       return Update::kFollows;
     stop(record);  // It must not run on under the old rules.
     throw;

@@ -87,11 +87,13 @@ bus::BusReply Methods::destroy(Call& call) {
 
 bus::BusReply Methods::list(Call& call) {
   std::vector<AgentRow> rows;
-
   for (const auto& agent : store_.all()) {
     const auto record = agent->record();
     if (!call.options.flag("all") && !is_owner(call.caller, *record)) continue;
-    rows.push_back(agent_row(*record, agents::current_permit(*agent).expires));
+    // `stop --all` needs this list, so an error about one agent costs only its time of expiry.
+    std::optional<Time> expires;
+    run_and_log([&] { expires = agents::current_permit(*agent).expires; });
+    rows.push_back(agent_row(*record, expires));
   }
   return public_json(rows);
 }

@@ -127,6 +127,29 @@ TEST_F(Privilege, WithoutThePlannerAWarmLoginWorksAndNoSandboxStarts) {
   EXPECT_THAT(stopped.run({"true"}), Succeeds());
 }
 
+TEST_F(Privilege, WithoutThePlannerASandboxInHostModeStops) {
+  ada.agentuser({"modify", "site", "--network", "host"}).check();
+  const Process login = keep_busy(agent);
+  const Agent other = ada.create("other");
+  const Process other_login = keep_busy(other);
+  const Change masked("systemctl mask --runtime --now agentuserd-planner.{socket,service}",
+                      "systemctl unmask --runtime agentuserd-planner.{socket,service}; systemctl "
+                      "start agentuserd-planner.socket");
+  // This wakes the housekeeping, as a new address of the workstation would.
+  ada.agentuser({"freeze", "other"}).check();
+  ada.agentuser({"thaw", "other"}).check();
+  EXPECT_TRUE(eventually([&] { return !has_processes(agent); }));
+  EXPECT_THAT(other.run({"echo", "inside"}), Prints("inside"));
+}
+
+TEST_F(Privilege, StatusShowsTheGrantedSettingsWhileThePolicyIsRefused) {
+  const PolicyFile policy("[defaults.network]\nmode = \"none\"\n");
+  const Agent quiet = ada.create("quiet");
+  root().run({"chmod", "666", PolicyFile::kPath}).check();
+  EXPECT_THAT(quiet.run({"true"}), FailsWith(PolicyFile::kPath));
+  EXPECT_EQ(quiet.status()["settings"]["network"]["mode"], "none");
+}
+
 TEST_F(Privilege, WithoutThePlannerAChangedPolicyStopsWhatIsRunning) {
   const Process login = keep_busy(agent);
   const Change masked("systemctl mask --runtime --now agentuserd-planner.{socket,service}",
