@@ -21,6 +21,12 @@ class Privilege : public testing::Test {
         .text();
   }
 
+  static Change without_planner() {
+    const std::string units = " agentuserd-planner.{socket,service}";
+    return {"systemctl mask --runtime --now" + units,
+            "systemctl unmask --runtime" + units + "; systemctl start agentuserd-planner.socket"};
+  }
+
   Person ada{"ada"};
   Agent agent = ada.create("site");
 };
@@ -107,9 +113,7 @@ TEST_F(Privilege, WithoutThePlannerAWarmLoginWorksAndNoSandboxStarts) {
   const Agent stopped = ada.create("other");
   const Process login = keep_busy(agent);
   {
-    const Change masked("systemctl mask --runtime --now agentuserd-planner.{socket,service}",
-                        "systemctl unmask --runtime agentuserd-planner.{socket,service}; systemctl "
-                        "start agentuserd-planner.socket");
+    const Change masked = without_planner();
     // Each of these wakes the housekeeping, which must leave a sandbox alone if nothing changed.
     ada.agentuser({"freeze", "site"}).check();
     ada.agentuser({"thaw", "site"}).check();
@@ -132,9 +136,7 @@ TEST_F(Privilege, WithoutThePlannerASandboxInHostModeStops) {
   const Process login = keep_busy(agent);
   const Agent other = ada.create("other");
   const Process other_login = keep_busy(other);
-  const Change masked("systemctl mask --runtime --now agentuserd-planner.{socket,service}",
-                      "systemctl unmask --runtime agentuserd-planner.{socket,service}; systemctl "
-                      "start agentuserd-planner.socket");
+  const Change masked = without_planner();
   // This wakes the housekeeping, as a new address of the workstation would.
   ada.agentuser({"freeze", "other"}).check();
   ada.agentuser({"thaw", "other"}).check();
@@ -152,9 +154,7 @@ TEST_F(Privilege, StatusShowsTheGrantedSettingsWhileThePolicyIsRefused) {
 
 TEST_F(Privilege, WithoutThePlannerAChangedPolicyStopsWhatIsRunning) {
   const Process login = keep_busy(agent);
-  const Change masked("systemctl mask --runtime --now agentuserd-planner.{socket,service}",
-                      "systemctl unmask --runtime agentuserd-planner.{socket,service}; systemctl "
-                      "start agentuserd-planner.socket");
+  const Change masked = without_planner();
   EXPECT_THAT(agent.run({"true"}), Succeeds());
   const PolicyFile policy("[ceiling]\ndeny = [\"example.org\"]\n");
   EXPECT_TRUE(eventually([&] { return !has_processes(agent); }));
