@@ -5,6 +5,7 @@ declare -A LAB_NPM_TOOLS=(
   [claude]=@anthropic-ai/claude-code@2.1.358
   [codex]=@openai/codex@0.177.3
   [gemini]=@google/gemini-cli@0.72.0
+  [husky]=husky@9.1.7
   [srt]=@anthropic-ai/sandbox-runtime@0.0.84
 )
 declare -A LAB_CONDA_TOOLS=(
@@ -22,7 +23,7 @@ MICROMAMBA_ADVICE='install micromamba (https://mamba.readthedocs.io) as /usr/loc
 
 has_micromamba() { command -v micromamba >/dev/null; }
 
-LAB_TOOLS=(node claude codex gemini)
+LAB_TOOLS=(node claude codex gemini husky)
 if has_micromamba; then LAB_TOOLS+=(uv mise go rust conda); fi
 read -ra LAB_TOOLS <<<"${AGENTUSER_LAB_TOOLS-${LAB_TOOLS[*]}}"
 
