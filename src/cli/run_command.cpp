@@ -34,9 +34,9 @@ struct AgentFiles {
 };
 
 /// Returns empty members on failure, since an error here must not replace the command's status.
-AgentFiles try_read_agent_files(DaemonLink& daemon, const std::string& name) try {
-  const auto status =
-      daemon.call_without_prompt<BriefStatusReply>("Status", name, {{"brief", true}});
+AgentFiles try_read_agent_files(DaemonLink& daemon, const std::string& name, bool settled) try {
+  const auto status = daemon.call_without_prompt<BriefStatusReply>(
+      "Status", name, {{"brief", true}, {"settled", settled}});
   return {status.project, settings::settings_from_json(status.settings).files.writable,
           status.flagged};
 } catch (const Error&) {
@@ -53,7 +53,8 @@ Fd open_login(DaemonLink& daemon, const std::string& name, const Invocation& inv
               error.kind());
 }
 
-/// git refuses a repository that another user made, and advises trusting it, which is unsafe here.
+/// While the agent has other processes, its files stay its own. git then refuses a repository that
+/// it made, and advises trusting it, which is unsafe here.
 void advise_on_new_repository(const std::string& name, const std::string& top) {
   struct stat project {};
   struct stat repository {};
@@ -72,14 +73,16 @@ int run_existing(const Invocation& invocation, const settings::PathContext& path
   const auto started = microseconds_now();
   const Fd session = open_login(daemon, name, invocation);
   // This call adds no delay, because the session is opening its login meanwhile.
-  const AgentFiles before = try_read_agent_files(daemon, name);
+  const AgentFiles before = try_read_agent_files(daemon, name, false);
   const int status = terminal::relay_login(
       session.get(), starting_directory(before.project, before.writable, paths.cwd),
       invocation.command);
 
   views::print_remark(
       views::format_denials(try_read_events(daemon, name, started), "agentuser allow " + name));
-  auto flagged = try_read_agent_files(daemon, name).flagged;
+  // The supervisor counts among the agent's processes until it has closed its end.
+  wait_readable(session.get(), std::chrono::seconds(1));
+  auto flagged = try_read_agent_files(daemon, name, true).flagged;
   std::erase_if(
       flagged, [&before](const auto& one) { return std::ranges::count(before.flagged, one) != 0; });
   views::print_remark(views::format_remarks("check", flagged));

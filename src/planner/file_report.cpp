@@ -47,8 +47,8 @@ const char* wording_of(WarningKind kind) {
     case WarningKind::kNotReturned:
       return "these could not be returned to you, and still belong to the agent's uid or name it";
     case WarningKind::kMovedAside:
-      return "the agent wrote git control files that would run a program for you; they were moved "
-             "aside";
+      return "the agent wrote git control files or tracked settings that would run a program for "
+             "you; they were moved aside";
     case WarningKind::kNotMovedAside:
       return "the agent wrote git control files that would run a program for you, and they could "
              "not be moved aside; remove them before you run git";
@@ -58,7 +58,13 @@ const char* wording_of(WarningKind kind) {
       return "these new files can start programs on your side, and may be the agent's; read them "
              "first";
     case WarningKind::kTooManyRepositories:
-      return "there are more than 2,000 git repositories, so these are not guarded";
+      return "there are more than 10,000 git repositories, so these are not guarded";
+    case WarningKind::kPrivateData:
+      return "these data directories stay with whoever made them, because their programs refuse "
+             "to share (use --share mapped to share them)";
+    case WarningKind::kProtectedButTracked:
+      return "these are protected but tracked by git, so a switch, merge or rebase that changes "
+             "them fails inside";
   }
   return "see";
 }

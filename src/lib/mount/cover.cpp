@@ -13,9 +13,6 @@
 namespace agentuser::mount {
 namespace {
 
-/// Inside a sandbox, and root's alone: substitutes' contents and the mounts that pin directories.
-constexpr char kCoverStore[] = "/run/agentuser/covers";
-
 /// Keeps CAP_DAC_READ_SEARCH, so that chmod 000 on a parent cannot block the mount.
 constexpr auto kCoverReach = FileCredentials::Reach::kReadAnything;
 
@@ -54,22 +51,30 @@ void mount_read_only(int source, int target, const std::string& path) {
   attach_mount(mount.get(), target, path);
 }
 
-/// Shows one of the sandbox's own files in the target's place.
-void show_instead(const CoverTarget& target, const std::string& source, const std::string& path) {
-  const Fd file = open_file(source, O_PATH);
-  const struct stat shown = stat_of(file.get());
-  if (target.status.stx_ino == shown.st_ino &&
-      makedev(target.status.stx_dev_major, target.status.stx_dev_minor) == shown.st_dev) {
-    return;
-  }
-  mount_read_only(file.get(), target.file.get(), path);
+bool shows(const CoverTarget& target, const struct stat& file) {
+  return target.status.stx_ino == file.st_ino &&
+         makedev(target.status.stx_dev_major, target.status.stx_dev_minor) == file.st_dev;
 }
 
-std::string stored_substitute(const std::string& contents) {
-  make_directory(kCoverStore, 0700);
-  std::string path = fmt::format("{}/file-{}", kCoverStore, std::hash<std::string>{}(contents));
-  if (read_file_if_present(path) != contents) replace_file(path, contents, 0444);
-  return path;
+void hide(const CoverTarget& target, const std::string& path) {
+  const Fd blank =
+      open_file(S_ISDIR(target.status.stx_mode) ? kBlankDirectory : kBlankFile, O_PATH);
+  if (!shows(target, stat_of(blank.get()))) mount_read_only(blank.get(), target.file.get(), path);
+}
+
+/// False if there is no copy of the target's type. The owner's keeper fills that directory, so the
+/// name is followed through no symlink or mount, and what it leads to is nothing of root's.
+bool show_private_copy(const CoverTarget& target, const Cover& cover) {
+  const Fd copies(::open(kPrivateCopies, O_PATH | O_CLOEXEC));
+  if (!copies || cover.contents.empty() || cover.contents.find_first_of("./") != std::string::npos)
+    return false;
+  const Fd copy = open_beneath(copies.get(), cover.contents, O_PATH, false);
+  if (!copy) return false;
+  const struct stat status = stat_of(copy.get());
+  if ((status.st_mode & S_IFMT) != (target.status.stx_mode & S_IFMT)) return false;
+  if (!shows(target, status))
+    attach_mount(clone_mount(copy.get(), false, cover.path).get(), target.file.get(), cover.path);
+  return true;
 }
 
 /// The kernel refuses to rename or remove a directory that is a mount point anywhere in the
@@ -80,7 +85,6 @@ void pin(const CoverTarget& target, const std::string& path, const Identity& own
   const std::string place =
       fmt::format("{}/pin-{}.{}-{}-{}.{}", kCoverStore, status.stx_dev_major, status.stx_dev_minor,
                   status.stx_ino, status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
-  make_directory(kCoverStore, 0700);
   const auto open_in_view = [&] {
     const Fd view = open_file(place, O_PATH);
     const FileCredentials credentials(owner, kCoverReach);
@@ -107,8 +111,8 @@ bool is_on_read_only_mount(int file) {
 }  // namespace
 
 // The agent can change every component of the path. That is safe: no symlink is followed, and
-// whatever is found is covered by itself or by a file that holds nothing new, so no outcome gives
-// it more than it had.
+// whatever is found is covered by itself, by a blank or by the agent's own copy, so no outcome
+// gives it more than it had.
 bool apply_cover(const Cover& cover, const Identity& owner) {
   if (!is_normal_path(cover.path)) {
     throw Error("cannot cover " + cover.path + ": not a normal path");
@@ -120,9 +124,9 @@ bool apply_cover(const Cover& cover, const Identity& owner) {
     if (cover.kind == CoverKind::kPin) {
       if (directory && !target->is_mount()) pin(*target, cover.path, owner);
     } else if (cover.kind == CoverKind::kHide) {
-      show_instead(*target, directory ? kBlankDirectory : kBlankFile, cover.path);
-    } else if (cover.kind == CoverKind::kSubstitute && !directory) {
-      show_instead(*target, stored_substitute(cover.contents), cover.path);
+      hide(*target, cover.path);
+    } else if (cover.kind == CoverKind::kPrivateCopy && show_private_copy(*target, cover)) {
+      return true;
     } else if (!target->is_mount() || !is_on_read_only_mount(target->file.get())) {
       mount_read_only(target->file.get(), target->file.get(), cover.path);
     }

@@ -206,6 +206,21 @@ Toolchain read_toolchain(const settings::TomlFile& file) {
           .seeds = read_seeds(file, table)};
 }
 
+void check_pattern(const std::string& text) {
+  // One preset must not be able to take a file off another's list.
+  if (text.empty() || text.starts_with('!') || text.ends_with('/')) {
+    throw Error('"' + text + "\" is not a pattern for files", "write it like **/.tool/hooks/**");
+  }
+}
+
+ProjectFiles read_project_files(const settings::TomlFile& file) {
+  const PresetTable table(file, "/project", {"runs", "front_matter", "keys", "saved"});
+  return {.runs = table.list("runs", check_pattern),
+          .front_matter = table.list("front_matter", check_pattern),
+          .keys = table.list("keys", check_header),
+          .saved = table.list("saved", check_pattern)};
+}
+
 KeyRoute read_key(const settings::TomlFile& file) {
   const PresetTable table(
       file, "/key",
@@ -224,7 +239,7 @@ Preset parse_preset(const std::string& name, std::string_view text, const std::s
   const settings::TomlFile file = settings::parse_toml(text, file_name);
   const PresetTable table(file, "",
                           {"programs", "hosts", "registry", "default_hosts", "env", "copy", "seed",
-                           "wrappers", "toolchain", "key"});
+                           "wrappers", "toolchain", "project", "key"});
   Preset preset{.name = name,
                 .programs = table.list("programs", check_program),
                 .hosts = table.list("hosts", check_host),
@@ -234,7 +249,8 @@ Preset parse_preset(const std::string& name, std::string_view text, const std::s
                 .copy = table.map("copy", check_home_path, check_absolute),
                 .seeds = read_seeds(file, table),
                 .wrappers = table.map("wrappers", check_program_name, accept_any),
-                .toolchain = read_toolchain(file)};
+                .toolchain = read_toolchain(file),
+                .project = read_project_files(file)};
   if (table.has("key")) preset.key = read_key(file);
   return preset;
 }

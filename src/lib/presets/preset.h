@@ -25,6 +25,17 @@ struct Toolchain {
   std::vector<Seed> seeds;
 };
 
+/// The files in a project from which a tool starts programs, as gitignore patterns. They count
+/// whether or not the owner has the tool today.
+struct ProjectFiles {
+  std::vector<std::string> runs;
+  /// Markdown files that do so only if their front matter has one of `keys`.
+  std::vector<std::string> front_matter;
+  std::vector<std::string> keys;
+  /// Those of `runs` that the tool itself saves, and of which the agent gets a copy.
+  std::vector<std::string> saved;
+};
+
 /// The package managers whose configuration agentuser-toolchains can read.
 enum class RegistryKind { kNone, kNpm, kPip, kCargo, kGo, kConda, kMaven };
 
@@ -43,6 +54,7 @@ struct Preset {
   /// Shell commands to run before a program, by its name.
   std::map<std::string, std::string> wrappers;
   Toolchain toolchain;
+  ProjectFiles project;
   std::optional<KeyRoute> key;
 };
 

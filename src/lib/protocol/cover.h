@@ -1,4 +1,5 @@
-// Mounts over paths inside a shared tree. Each can only take access away from the agent.
+// Mounts over paths inside a shared tree. Each can only take access to the tree away from the
+// agent.
 #pragma once
 
 #include <string>
@@ -14,15 +15,19 @@ enum class CoverKind {
   kReadOnly,
   /// Can be neither read nor changed.
   kHide,
-  /// A read-only file that shows other contents.
+  /// Only release 0.1.0 stored this kind. It is mounted as kReadOnly.
   kSubstitute,
+  /// Read-only, but the keeper changes it when git wants what one of the owner's commits holds.
+  kFollowsGit,
+  /// The agent sees a writable copy of its own. It is read-only until the keeper has made one.
+  kPrivateCopy,
 };
 
 struct Cover {
   /// Absolute, and the same inside and outside. Any bytes.
   std::string path;
   CoverKind kind = CoverKind::kReadOnly;
-  /// What a substitute shows.
+  /// The name of a private copy.
   std::string contents = {};
 
   auto operator<=>(const Cover&) const = default;  // NOLINT(*-use-nullptr): false alarm

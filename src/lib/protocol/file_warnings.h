@@ -37,6 +37,8 @@ class FileWarnings {
 };
 
 /// Whether such a file would run a program on the owner's side.
-inline bool is_flag(WarningKind kind) { return kind >= WarningKind::kMovedAside; }
+inline bool is_flag(WarningKind kind) {
+  return kind >= WarningKind::kMovedAside && kind <= WarningKind::kTooManyRepositories;
+}
 
 }  // namespace agentuser::inline protocol

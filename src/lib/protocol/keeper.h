@@ -3,7 +3,7 @@
 
 #include "lib/base/credentials.h"
 #include "lib/base/files.h"
-#include "lib/protocol/codec.h"
+#include "lib/protocol/config_files.h"
 #include "lib/protocol/modes.h"
 
 namespace agentuser::inline protocol {
@@ -102,6 +102,10 @@ struct KeeperConfig {
     return mode == ShareMode::kReview && is_within(path, trees.front().path);
   }
   [[nodiscard]] std::string ledger_path() const { return state_directory + "/ledger"; }
+  /// Holds the agent's private copies of git's configuration and hooks, and of some settings.
+  [[nodiscard]] std::string copies_path() const { return state_directory + "/copies"; }
+  /// The files that were still the agent's when the last keeper ended.
+  [[nodiscard]] std::string agents_files_path() const { return state_directory + "/agents-files"; }
   /// Exists from a keeper's start until it has judged the agent's last write.
   [[nodiscard]] std::string unsettled_path() const { return state_directory + "/unsettled"; }
 
@@ -157,7 +161,10 @@ struct TreeJob {
   /// For "grant": the warnings of a hand-back since the scan.
   std::optional<Opaque> warnings;
 
-  AGENTUSER_FIELDS(config, is_release, needs_every_cover, entries, state, hidden, warnings)
+  /// For "hand-back": the keeper's list of the agent's files, which spares a walk of the trees.
+  std::optional<Opaque> paths;
+
+  AGENTUSER_FIELDS(config, is_release, needs_every_cover, entries, state, hidden, warnings, paths)
 };
 
 struct ScanResult {
@@ -205,9 +212,15 @@ struct KeeperStart {
   int event_reader = -1;
   /// Readable once the sandbox has ended.
   int init = -1;
+  /// The listening sockets for the daemon's requests and for the agent's.
+  int daemon = -1;
+  int agent = -1;
+  /// The directory of the agent's private copies.
+  int copies = -1;
+  ConfigFiles local_presets;
 
   AGENTUSER_FIELDS(job, trees, stored, quiet_until, ledger, acl_helper, root, fanotify,
-                   event_reader, init)
+                   event_reader, init, daemon, agent, copies, local_presets)
 };
 
 }  // namespace agentuser::inline protocol

@@ -13,6 +13,8 @@ inline constexpr char kCoverRequest = 'c';
 inline constexpr char kStoreRequest = 's';
 /// To root: the sandbox has ended and every write has been judged.
 inline constexpr char kSettledRequest = 'e';
+/// To root, just before that, with a file that lists what the agent still owns.
+inline constexpr char kAgentsFilesRequest = 'a';
 /// To the ACL helper, with a file whose ACL the owner cannot set.
 inline constexpr char kRepairRequest = 'r';
 inline constexpr char kUnlockRequest = 'u';
@@ -20,6 +22,16 @@ inline constexpr char kUnlockRequest = 'u';
 inline constexpr std::string_view kDone = "y";
 inline constexpr std::string_view kRefused = "n";
 
+/// The daemon asks these two on a connection of its own, before a login begins and after the
+/// agent's last process. The keeper says kWorking from time to time, and then kDone once it has
+/// caught up with every change, or kRefused if that would take long. After kIdleRequest, kDone
+/// carries a list of the agent's files, if there are any.
+inline constexpr char kLoginRequest = 'l';
+inline constexpr char kIdleRequest = 'i';
+inline constexpr std::string_view kWorking = "w";
+
+/// The event reader returns this packet once it has passed on every event that came before it.
+inline constexpr std::string_view kEventBarrier = "b";
 /// The most that the event reader sends at once.
 inline constexpr std::size_t kEventBufferSize = 32U << 10U;
 

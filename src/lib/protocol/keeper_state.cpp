@@ -12,7 +12,10 @@ struct StateFile {
   std::vector<std::string> memory;
   std::vector<WarningGroup> notes;
 
-  AGENTUSER_FIELDS(version, rules, covers, memory, notes)
+  std::optional<std::map<std::string, CheckoutHistory>> histories;
+  std::optional<bool> large;
+
+  AGENTUSER_FIELDS(version, rules, covers, memory, notes, histories, large)
 };
 
 KeeperState parse_state_file(const Opaque& text) {
@@ -24,6 +27,8 @@ KeeperState parse_state_file(const Opaque& text) {
   auto file = decode_json<StateFile>(json);
   KeeperState state{file.rules, std::move(file.covers), KnownFacts::of(file.memory)};
   state.warnings.add_all(file.notes);
+  if (file.histories) state.histories = std::move(*file.histories);
+  state.is_large = file.large.value_or(false);
   return state;
 }
 
@@ -72,7 +77,7 @@ std::string rules_digest(const KeeperConfig& config) {
 
 Opaque format_keeper_state(const KeeperState& state) {
   return pack(StateFile{kStateVersion, state.rules, state.covers, state.memory.facts(),
-                        state.warnings.groups()});
+                        state.warnings.groups(), state.histories, state.is_large});
 }
 
 KeeperState parse_keeper_state(const StoredKeeperState& stored) {
@@ -81,6 +86,7 @@ KeeperState parse_keeper_state(const StoredKeeperState& stored) {
   KeeperState latest = parse_state_file(*stored.kept);
   if (latest.rules == state.rules) return latest;
   state.memory = std::move(latest.memory);
+  state.histories = std::move(latest.histories);
   state.warnings.add_all(latest.warnings.flags().groups());
   return state;
 }

@@ -35,8 +35,9 @@ struct ReviewJob {
   StoredKeeperState stored;
   /// Set by root: `directory`, showing the agent's files as the owner's.
   int mount = -1;
+  ConfigFiles local_presets;
 
-  AGENTUSER_FIELDS(task, directory, config, stored, mount)
+  AGENTUSER_FIELDS(task, directory, config, stored, mount, local_presets)
 };
 
 }  // namespace agentuser::inline protocol

@@ -16,6 +16,11 @@ inline constexpr char kViewDirectory[] = "/run/agentuser/sandbox";
 inline constexpr char kBlankFile[] = "/run/agentuser/blank-file";
 inline constexpr char kBlankDirectory[] = "/run/agentuser/blank-directory";
 
+/// Inside a sandbox, and root's alone: the mounts that pin directories, and the agent's private
+/// copies, which it reaches only where they are mounted as covers.
+inline constexpr char kCoverStore[] = "/run/agentuser/covers";
+inline constexpr char kPrivateCopies[] = "/run/agentuser/covers/copies";
+
 /// What a sandbox's pid 1 reports when it is ready. Anything else is an ErrorReply's message.
 inline constexpr char kInitReady[] = "ready";
 
@@ -29,6 +34,8 @@ struct RuntimeFiles {
   std::string directory;
   std::string plan = directory + "/plan";
   std::string keeper = directory + "/keeper.json";
+  /// Where the daemon asks the keeper to catch up.
+  std::string keeper_socket = directory + "/keeper.socket";
   std::string filter = directory + "/filter.bpf";
   /// Written by init: its pid 1 as the host numbers it, or why it could not start.
   std::string pid = directory + "/init.pid";

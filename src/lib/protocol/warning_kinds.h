@@ -31,6 +31,8 @@ enum class WarningKind {
   kNewSetting,
   kUnattributed,
   kTooManyRepositories,
+  kPrivateData,
+  kProtectedButTracked,
 };
 
 /// The stored form of the warnings of one kind.

@@ -165,6 +165,27 @@ bool is_private(const Permissions& file, const Parties& parties) {
   return ((others.effective(union_of_entries(others)) | others.other) & kMayRead) == 0;
 }
 
+bool is_closed_to_others(const Permissions& file, const Parties& parties, Rights group_rights) {
+  Acl others = file.access;
+  std::erase_if(others.users, [&](const auto& entry) { return is_party(entry.first, parties); });
+  others.group &= ~group_rights;
+  return (others.effective(union_of_entries(others)) | others.other) == 0;
+}
+
+Permissions unshared(Permissions directory, const Parties& parties) {
+  const auto remove_parties = [&](Acl& acl) {
+    clip_to_mask(acl);
+    std::erase_if(acl.users, [&](const auto& entry) { return is_party(entry.first, parties); });
+    fit_mask(acl, parties);
+  };
+  remove_parties(directory.access);
+  if (directory.defaults && directory.defaults->users.contains(parties.agent)) {
+    remove_parties(*directory.defaults);
+    if (!directory.defaults->mask) directory.defaults.reset();
+  }
+  return directory;
+}
+
 Permissions shared(Permissions file, const Parties& parties) {
   if (file.directory) {
     file.defaults = with_entries(

@@ -64,6 +64,11 @@ bool is_private(const Permissions& file, const Parties& parties);
 /// This is both the first grant and every later repair.
 Permissions shared(Permissions file, const Parties& parties);
 
+/// Whether only the parties can do anything with it, apart from `group_rights` for its group.
+bool is_closed_to_others(const Permissions& file, const Parties& parties, Rights group_rights);
+/// The directory with no entry for any party, so that its mode reads as its own user set it.
+Permissions unshared(Permissions directory, const Parties& parties);
+
 /// Undoes shared(): exactly if the file is as it left `original`, and otherwise never wider than
 /// the file is now. `parent` is the directory above, already revoked.
 Permissions revoked(Permissions file, const std::optional<Permissions>& original,

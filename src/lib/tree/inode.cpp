@@ -7,7 +7,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <climits>
 #include <memory>
 
@@ -185,9 +185,22 @@ void Inode::set_permissions(const Permissions& from, const Permissions& to) cons
   }
 }
 
-void repair(const Inode& file, const Parties& parties) {
+bool is_private_data(const Inode& file, const Parties& parties) {
+  if (!file.is_directory() || (file.mode() & S_IRWXO) != 0) return false;
+  const auto holds = [&](const char* name) {
+    struct stat status {};
+    return ::fstatat(file.fd(), name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+  };
+  // The guard does not look into the agent's, so the owner's git must not reach it through a group.
+  const Rights group_rights = file.uid() == parties.owner ? kMayRead | kMayExecute : 0;
+  return std::ranges::any_of(kPrivateDataMarkers, holds) &&
+         is_closed_to_others(file.permissions(), parties, group_rights);
+}
+
+void repair(const Inode& file, const Parties& parties, PrivateData private_data) {
   const Permissions now = file.permissions();
-  file.set_permissions(now, shared(now, parties));
+  const bool is_left = private_data == PrivateData::kLeft && is_private_data(file, parties);
+  file.set_permissions(now, is_left ? unshared(now, parties) : shared(now, parties));
 }
 
 void unlock_directory(const Inode& directory) {

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 
+#include <array>
 #include <compare>
 #include <cstdint>
 
@@ -68,8 +69,25 @@ class Inode {
 std::string filesystem_name(const Inode& file);
 bool supports_acls(const Inode& file);
 
-/// Makes the file as shared() wants it. The caller has the credentials of the file's owner.
-void repair(const Inode& file, const Parties& parties);
+/// The files by which PostgreSQL's and GnuPG's data directories are known. Those programs insist on
+/// a directory that only their own user can enter.
+inline constexpr std::array kPrivateDataMarkers{"PG_VERSION", "private-keys-v1.d", "pubring.gpg",
+                                                "pubring.kbx", "trustdb.gpg"};
+/// Whether it is such a directory, and closed to other people. The caller must be able to search
+/// it.
+bool is_private_data(const Inode& file, const Parties& parties);
+
+/// Whether it is a directory that its own user cannot list. The guard could not look into one of
+/// the owner's, so in `acl` nothing that the agent does leads to that.
+inline bool is_shut_to_its_user(const Inode& file) {
+  return file.is_directory() && (file.mode() & (S_IRUSR | S_IXUSR)) != (S_IRUSR | S_IXUSR);
+}
+
+enum class PrivateData { kLeft, kShared };
+/// Makes the file as shared() wants it, or a private data directory as unshared() does. The caller
+/// has the credentials of the file's owner.
+void repair(const Inode& file, const Parties& parties,
+            PrivateData private_data = PrivateData::kLeft);
 /// Lets the directory's owner, and through repair() the other side, rename what is in it.
 void unlock_directory(const Inode& directory);
 

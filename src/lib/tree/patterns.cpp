@@ -34,17 +34,6 @@ bool segments_match(const std::vector<std::string>& globs, const std::vector<std
 
 }  // namespace
 
-std::vector<std::string> setting_patterns() {
-  return {".envrc",
-          ".mcp.json",
-          "**/.claude/settings*.json",
-          "**/.codex/config.toml",
-          "**/.cursor/mcp.json",
-          "**/.gemini/settings.json",
-          "**/.vscode/mcp.json",
-          "**/.vscode/tasks.json"};
-}
-
 std::vector<std::string> patterns_in(const std::vector<SharedTree>& trees,
                                      std::vector<std::string> patterns) {
   for (std::string& pattern : patterns) {
@@ -78,6 +67,10 @@ PathPatterns::PathPatterns(const std::vector<std::string>& lines) {
     const std::string& last = pattern.segments.back();
     pattern.prefix = last.substr(0, last.find_first_of("*?[\\"));
     pattern.suffix = last.substr(last.find_last_of("*?]\\") + 1);
+    for (const std::string& segment : pattern.segments) {
+      if (segment.size() > pattern.literal.size() && segment.find_first_of("*?[\\") == segment.npos)
+        pattern.literal = segment;
+    }
     patterns_.push_back(std::move(pattern));
   }
   std::ranges::reverse(patterns_);
@@ -89,6 +82,7 @@ std::optional<bool> PathPatterns::match(const char* relative, bool directory) co
   for (const Pattern& pattern : patterns_) {
     if (pattern.directories_only && !directory) continue;
     if (!name.starts_with(pattern.prefix) || !name.ends_with(pattern.suffix)) continue;
+    if (std::strstr(relative, pattern.literal.c_str()) == nullptr) continue;
     if (!glob_matches(pattern.segments.back(), name.data())) continue;
     if (segments_match(pattern.segments, split(relative, '/'))) return !pattern.negated;
   }

@@ -5,9 +5,6 @@
 
 namespace agentuser::tree {
 
-/// Editors and agents start what these files name, some as soon as the directory is opened.
-std::vector<std::string> setting_patterns();
-
 /// Takes a pattern that is a full path in one of the trees, as a shell makes of "~/project/file",
 /// from that tree's top.
 std::vector<std::string> patterns_in(const std::vector<SharedTree>& trees,
@@ -27,6 +24,8 @@ class PathPatterns {
     /// What the last segment has before its first wildcard, and after its last.
     std::string prefix;
     std::string suffix;
+    /// The longest segment that has no wildcard. Most paths are ruled out by lacking it.
+    std::string literal;
     bool negated = false;
     bool directories_only = false;
   };

@@ -85,10 +85,9 @@ void walk(int directory, const std::string& name, std::string path, const WalkVi
 }
 
 void ProgressCounter::step() {
-  constexpr std::chrono::milliseconds kInterval{50};
   if (++count_ % 16 != 0 || !listener_) return;
   const auto now = std::chrono::steady_clock::now();
-  if (now - last_ < kInterval) return;
+  if (now - last_ < interval_) return;
   last_ = now;
   listener_(count_);
 }

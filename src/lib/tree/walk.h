@@ -39,17 +39,20 @@ struct ListedName {
 /// Without "." and "..", in inode order, which is the order of the disk.
 std::vector<ListedName> list_names(int directory);
 
-/// Counts entries, and reports the count a few times a second.
+/// Counts entries, and reports the count at an interval.
 class ProgressCounter {
  public:
   using Listener = std::function<void(std::uint64_t count)>;
 
-  explicit ProgressCounter(Listener listener = {}) : listener_(std::move(listener)) {}
+  explicit ProgressCounter(Listener listener = {},
+                           std::chrono::milliseconds interval = std::chrono::milliseconds(50))
+      : listener_(std::move(listener)), interval_(interval) {}
   void step();
   [[nodiscard]] std::uint64_t count() const { return count_; }
 
  private:
   Listener listener_;
+  std::chrono::milliseconds interval_;
   std::uint64_t count_ = 0;
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };

@@ -3,8 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-
-#include "lib/base/capture.h"
+#include <random>
 #include "lib/base/error.h"
 #include "lib/base/files.h"
 #include "lib/base/formatting.h"
@@ -25,11 +24,32 @@ constexpr std::string_view kInertKeys = R"(
   remote.*.promisor remote.*.prune remote.*.push remote.*.pushurl remote.*.tagopt remote.*.url
   submodule.*.active submodule.*.branch submodule.*.ignore submodule.*.shallow submodule.*.url
   submodule.active submodule.recurse
-  commit.gpgsign diff.renames fetch.prune lfs.repositoryformatversion maintenance.auto
+  commit.gpgsign diff.renames fetch.prune maintenance.auto
+  lfs.*.access lfs.*.locksverify lfs.locksverify lfs.repositoryformatversion
   merge.conflictstyle merge.ff protocol.version pull.ff pull.rebase push.autosetupremote
   push.default rebase.autosquash rebase.autostash receive.denycurrentbranch
   receive.denynonfastforwards rerere.enabled tag.gpgsign user.email user.name
 )";
+
+/// Whether a shell takes the line for a check that git-lfs exists, with a message that is only
+/// text.
+bool is_lfs_check(std::string_view line) {
+  constexpr std::string_view kEnd = "\"; exit 2; }";
+  for (const std::string_view start :
+       {R"(command -v git-lfs >/dev/null 2>&1 || { echo >&2 ")",
+        R"(command -v git-lfs >/dev/null 2>&1 || { printf >&2 "\n%s\n\n" ")"}) {
+    if (line.size() < start.size() + kEnd.size() || !line.starts_with(start) ||
+        !line.ends_with(kEnd))
+      continue;
+    const std::string_view message =
+        line.substr(start.size(), line.size() - start.size() - kEnd.size());
+    return message.find_first_of(std::string_view("\"$`\0", 4)) == message.npos &&
+           !message.ends_with('\\');
+  }
+  return false;
+}
+
+}  // namespace
 
 std::optional<Output> run_git_alone(std::vector<std::string> arguments, std::string_view input) {
   constexpr std::chrono::seconds kGitTimeout{20};
@@ -43,8 +63,6 @@ std::optional<Output> run_git_alone(std::vector<std::string> arguments, std::str
     return std::nullopt;
   }
 }
-
-}  // namespace
 
 std::optional<std::string> read_control_file(const tree::Inode& file) {
   const Fd open = file.is_regular() ? file.reopen() : Fd();
@@ -76,6 +94,28 @@ std::optional<GitConfig> parse_git_config(const std::string& text) {
   return config;
 }
 
+std::optional<std::vector<GitConfig>> parse_git_configs(const std::vector<std::string>& texts) {
+  // No text can hold this setting. One that ends in the middle of a value swallows it instead.
+  std::random_device random;
+  const std::string mark = "end" + std::to_string(random()) + "x" + std::to_string(random());
+  std::string all;
+  for (const std::string& text : texts) {
+    if (!text.starts_with('[') || !text.ends_with('\n') || text.find('\0') != text.npos)
+      return std::nullopt;
+    all.append(text).append("[").append(mark).append("]\nhere\n");
+  }
+  std::vector<GitConfig> configs(1);
+  for (GitSetting& setting : parse_git_config(all).value_or(GitConfig{})) {
+    if (setting.key == mark + ".here") {
+      configs.emplace_back();
+    } else {
+      configs.back().push_back(std::move(setting));
+    }
+  }
+  configs.pop_back();
+  return configs.size() == texts.size() ? std::optional(std::move(configs)) : std::nullopt;
+}
+
 std::string format_git_config(const GitConfig& config) {
   std::string text;
   std::string current;
@@ -105,6 +145,16 @@ bool is_inert(const GitSetting& setting) {
   return std::ranges::any_of(keys, [&](const std::string& key) {
     return ::fnmatch(key.c_str(), setting.key.c_str(), 0) == 0;
   });
+}
+
+bool is_inert_hook(std::string_view text) {
+  if (text.empty()) return true;
+  const auto lines = split(text, '\n');
+  if (lines.size() != 4 || lines[0] != "#!/bin/sh" || !is_lfs_check(lines[1]) || !lines[3].empty())
+    return false;
+  return std::ranges::any_of(
+      std::array{"post-checkout", "post-commit", "post-merge", "pre-push"},
+      [&](const std::string& hook) { return lines[2] == "git lfs " + hook + " \"$@\""; });
 }
 
 std::string git_path_in(std::string_view text) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "lib/base/capture.h"
 #include "lib/tree/inode.h"
 
 namespace agentuser::owner::git {
@@ -20,12 +21,22 @@ using GitConfig = std::vector<GitSetting>;
 /// Empty unless it is a readable regular file of at most 1 MiB.
 std::optional<std::string> read_control_file(const tree::Inode& file);
 
+/// Runs the system's git with no system or global configuration and no network. Empty if it cannot
+/// be run or takes too long.
+std::optional<Output> run_git_alone(std::vector<std::string> arguments,
+                                    std::string_view input = {});
+
 /// Asks git itself, so that the two cannot disagree. It gets the text on stdin, outside any
 /// repository, and follows no include, so it can start nothing. Empty if git cannot be run.
 std::optional<GitConfig> parse_git_config(const std::string& text);
+/// Parses many texts with one run of git. Empty unless each is whole and valid by itself.
+std::optional<std::vector<GitConfig>> parse_git_configs(const std::vector<std::string>& texts);
 std::string format_git_config(const GitConfig& config);
 /// Whether it is on the list of settings known to start no program and to name no other file.
 bool is_inert(const GitSetting& setting);
+
+/// Whether a hook is empty or one that git-lfs installs, and so runs nothing that its writer chose.
+bool is_inert_hook(std::string_view text);
 
 /// The path in a file that holds only one, as git reads it.
 std::string git_path_in(std::string_view text);

@@ -62,10 +62,15 @@ bool Granter::finish() {
 }
 
 Fd Granter::visit(const tree::OpenTree& tree, const tree::WalkEntry& entry, bool recursive) {
-  if (entry.type == DT_LNK || entry.depth > tree::kMaxSharedDepth) return {};
+  if (entry.depth > tree::kMaxSharedDepth) return {};
   auto file = tree::Inode::open(entry.directory, entry.name, entry.type);
   if (!file || file->mount() != tree.top.mount()) return {};
+  if (file->uid() == parties_.agent) context_.on_agents_file(entry.path);
   if (!file->is_regular() && !file->is_directory()) return {};
+  if (entry.depth > 0 && file->uid() == parties_.owner && tree::is_private_data(*file, parties_)) {
+    tree::repair(*file, parties_);
+    return {};
+  }
 
   const bool hidden = context_.is_hidden(entry.path);
   const bool descend = recursive && !hidden && file->is_directory();

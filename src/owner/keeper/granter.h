@@ -22,6 +22,8 @@ class Granter {
     std::function<bool(const std::string& path)> is_hidden;
     /// Runs repair() with the file's own uid and gid, and tells whether it could.
     std::function<bool(const tree::Inode& file)> acl_helper;
+    /// Is told of each file that belongs to the agent, parents first.
+    std::function<void(const std::string& path)> on_agents_file = [](const std::string&) {};
   };
 
   explicit Granter(Context context);

@@ -4,31 +4,27 @@
 #include <poll.h>
 #include <sys/un.h>
 
-#include <climits>
-#include <cstdio>
 #include <cstdlib>
 #include <thread>
 
-#include "lib/base/path_sets.h"
-#include "owner/keeper/granter.h"
+#include "owner/keeper/access_repair.h"
+#include "owner/keeper/cover_mounts.h"
+#include "owner/keeper/file_attributes.h"
+#include "owner/keeper/owners_commits.h"
 #include "owner/keeper/requests.h"
+#include "owner/keeper/tracked_files.h"
+#include "owner/keeper/waiting_callers.h"
 #include "owner/keeper/watcher.h"
-#include "owner/scan/tree_scanner.h"
 
 namespace agentuser::owner::keeper {
 namespace {
 
 using namespace std::chrono_literals;
-using KeeperClock = std::chrono::steady_clock;
-/// Maps each path that must be scanned again to whether what is below it must be too.
-using Backlog = std::map<std::string, bool>;
 
 /// Events are gathered for this long, so that a busy tree is not slowed by a scan for each one.
 constexpr auto kGatherTime = 10ms;
-/// Access is repaired between one and two of these delays after a change. By then most temporary
-/// files have gone, and programs have finished with chmod, which an immediate repair could undo.
-constexpr auto kRepairDelay = 150ms;
-constexpr std::size_t kLargestBacklog = 20'000;
+/// How often a walk stops to read events and to answer the daemon.
+constexpr auto kWalkInterval = 5ms;
 
 /// Thrown out of a long walk that no longer matters.
 struct SandboxEnded {};
@@ -44,64 +40,44 @@ void announce_readiness() {
   write_all(socket.get(), "READY=1");
 }
 
-/// Calls `look` for each path, except those that lie below a path that is looked at recursively.
-void for_each_outermost(const Backlog& backlog,
-                        const std::function<void(const std::string&, bool)>& look) {
-  for (const auto& [path, recursive] : backlog) {
-    bool included = false;
-    for (auto above = parent_path(path); above != "/" && !included; above = parent_path(above)) {
-      const auto found = backlog.find(above);
-      included = found != backlog.end() && found->second;
-    }
-    if (!included) look(path, recursive);
-  }
-}
-
 class Keeper {
  public:
   Keeper(const tree::Trees& trees, KeeperStart start)
       : trees_(trees),
         start_(std::move(start)),
         state_(parse_keeper_state(std::exchange(start_.stored, {}))),
-        authorship_(config_, start_.quiet_until),
-        watcher_(Fd(start_.fanotify), Fd(start_.event_reader)),
-        scanner_({config_, trees, state_, authorship_,
+        scanner_({config_, trees, state_, authorship_, rules_,
                   [this](const tree::Inode& file, const std::string& path, bool every_write) {
                     watch(file, path, every_write);
                   },
                   [this](const tree::Inode& file, bool unlock) {
-                    return ask_acl_helper(file, unlock);
+                    return ask_acl_helper(start_, file, unlock);
+                  },
+                  [this](const std::string& path, const tree::Inode& file) {
+                    return provenance_of(state_, path, file);
                   }}) {
-    if (start_.ledger < 0) return;
-    granter_.emplace(
-        Granter::Context{config_, trees, ledger_, state_.warnings,
-                         [this](const std::string& path) { return scanner_.is_hidden(path); },
-                         [this](const tree::Inode& file) { return ask_acl_helper(file, false); }});
+    if (start_.ledger >= 0) repair_.emplace(start_, scanner_);
   }
 
   void run() {
     watch_tops_and_covers();
+    commits_.start(start_.quiet_until != 0);
     announce_readiness();
     // Until a directory is watched, nothing says who writes in it, and the agent is the likelier
     // author.
     if (start_.quiet_until != 0) authorship_.fallback_author = scan::Author::kAgent;
     try {
       while (!has_ended()) {
-        process_changes();
-        repair_access();
-        store();
+        do_round();
         wait();
       }
     } catch (const SandboxEnded&) {
-      repair_all_ = false;
+      repair_.reset();
     }
     // If the event reader died by itself, the agent is still running. Fail, so that systemd
     // restarts the keeper.
     if (!wait_readable(start_.init, 1s)) throw Error("the keeper's event reader has ended");
-    do {
-      process_changes();
-    } while (read_events() || !changed_.empty());
-    if (store()) ask_process(start_.root, kSettledRequest);
+    finish();
   }
 
  private:
@@ -117,181 +93,262 @@ class Keeper {
       const auto file = trees_.open_file(cover.path);
       if (file && file->is_directory()) watch(*file, cover.path, false);
     }
-  }
-
-  bool ask_acl_helper(const tree::Inode& file, bool unlock) const {
-    return start_.acl_helper >= 0 &&
-           ask_process(start_.acl_helper, unlock ? kUnlockRequest : kRepairRequest, {file.fd()});
-  }
-
-  [[nodiscard]] bool ask_root(char request, const Opaque& attached) const {
-    return ask_process(start_.root, request, {memory_file(attached.bytes).get()});
+    // The walk of a large tree holds up no login, and the agent's git needs its copies from the
+    // start.
+    if (state_.is_large) mounts_.update(false);
   }
 
   [[nodiscard]] bool has_ended() const {
     return watcher_.has_lost_reader() || wait_readable(start_.init, 0ms);
   }
 
+  void do_round() {
+    const std::optional<bool> is_idle = callers_.begin_round();
+    const auto request = requests_.take();
+    scanner_.context().agent_may_run = is_idle != true;
+    if (is_idle || request) catch_up();
+    if (is_idle == true) look_at_private_data();
+    // Hard links can call for a second pass, over the whole trees.
+    for (int pass = 0; pass == 0 || (pass == 1 && is_idle && scan_all_); ++pass) {
+      process_changes(is_idle.has_value());
+      repair_access(is_idle.has_value());
+    }
+    if (request) serve(*request);
+    if (is_idle) await_commits();
+    store();
+    callers_.end_round(is_idle == true && repair_ ? repair_->agents_files()
+                                                  : std::vector<std::string>());
+    if (is_idle == true) agent_has_written_ = false;
+  }
+
+  /// Judges the agent's last writes.
+  void finish() {
+    scanner_.context().agent_may_run = false;
+    look_at_private_data();
+    do {
+      process_changes(true);
+    } while (read_events() || !changed_.empty());
+    if (!store()) return;
+    ask_process(start_.root, kSettledRequest);
+    if (!repair_ || repair_->has_whole_walk_queued()) return;
+    tree::ProgressCounter counter;
+    repair_->run(true, counter);
+    if (const auto paths = repair_->agents_files(); !paths.empty())
+      ask_root(start_, kAgentsFilesRequest, pack(paths));
+  }
+
+  /// No event says that one of the agent's closed directories has lost its marker.
+  void look_at_private_data() {
+    for (const std::string& path : scanner_.private_data().paths()) changed_[path];
+  }
+
+  /// A saved setting gets its private copy only once it is known that git does not track it.
+  void await_commits() {
+    const auto deadline = KeeperClock::now() + 200ms;
+    while (mounts_.awaits_commits() && commits_.is_busy() && KeeperClock::now() < deadline) {
+      std::this_thread::sleep_for(2ms);
+      process_changes(false);
+    }
+  }
+
+  void take_event(const TreeEvent& event) {
+    changed_[event.path] |= event.replaced;
+    authorship_.record_write(event.path, event.author);
+    if (event.author == scan::Author::kAgent ||
+        (event.replaced && event.author != scan::Author::kOwner))
+      agent_has_written_ = true;
+    if (!event.replaced) return;
+    lost_cover_ = mounts_.notice_replacement(event.path) || lost_cover_;
+    if (std::ranges::count(tree::kPrivateDataMarkers, base_name(event.path)) != 0)
+      changed_[parent_path(event.path)];
+  }
+
   /// Reads the waiting events, and returns whether there were any. When the owner replaces a
   /// covered file the kernel drops its cover, so that is mounted again before anything else.
   bool read_events() {
     bool had_events = false;
-    bool uncovered = false;
-    const auto take = [&](const TreeEvent& event) {
-      changed_[event.path] |= event.replaced;
-      authorship_.record_write(event.path, event.author);
-      if (event.replaced) uncovered = erase_within(mounted_, event.path) || uncovered;
-    };
     // The loop is bounded, because writes can come faster than they are read.
     constexpr int kMaxReads = 64;
     for (int reads = 0; reads < kMaxReads && changed_.size() < kLargestBacklog; ++reads) {
-      if (!watcher_.read(take)) break;
+      if (std::exchange(lost_cover_, false) && !has_ended()) mounts_.mount_missing();
+      if (!watcher_.read([this](const TreeEvent& event) { take_event(event); })) break;
       had_events = true;
-      if (std::exchange(uncovered, false)) mount_covers();
     }
+    if (std::exchange(lost_cover_, false) && !has_ended()) mounts_.mount_missing();
     if (watcher_.take_overflow()) {
-      scan_all_ = true;
-      mounted_.clear();
+      scan_all_ = has_lost_events_ = true;
+      mounts_.forget_all();
     }
     return had_events;
   }
 
-  void mount_covers() {
-    if (has_ended()) return;
-    for (const Cover& cover : state_.covers) {
-      // Under review the agent writes to a copy, and it is `apply` that protects a file.
-      if (cover.kind != CoverKind::kHide && config_.is_under_review(cover.path)) continue;
-      const auto [entry, added] = mounted_.try_emplace(cover.path, cover);
-      if (!added && entry->second == cover) continue;
-      entry->second = cover;
-      if (cover.path.size() >= PATH_MAX || !ask_root(kCoverRequest, pack(cover))) {
-        state_.warnings.add(WarningKind::kNotCovered, cover.path);
-      }
-    }
+  /// Reads every event up to this instant.
+  void catch_up() {
+    watcher_.catch_up([this](const TreeEvent& event) { take_event(event); });
+    read_events();
+  }
+
+  /// Nobody waits for a walk of a large tree, except for the hand-back of what the agent has
+  /// written.
+  void keep_callers_waiting() {
+    callers_.keep_waiting(!state_.is_large, !state_.is_large || agent_has_written_);
   }
 
   /// Judges what has changed, and queues it for repair.
-  void process_changes() {
+  void process_changes(bool at_once) {
     read_events();
-    tree::ProgressCounter counter([this](std::uint64_t) { read_events(); });
+    tree::ProgressCounter counter(
+        [this](std::uint64_t) {
+          read_events();
+          keep_callers_waiting();
+        },
+        kWalkInterval);
     const auto began = KeeperClock::now();
-    if (scan_all_ && (began >= next_walk_ || has_ended())) {
-      scan_all_ = false;
+    const auto notice_change = [this](const std::string& path) {
+      commits_.notice_change(path);
+      mounts_.notice_change(path);
+    };
+    if (scan_all_ && (at_once || began >= next_walk_)) {
+      scan_all_ = has_lost_events_ = false;
       scanner_.scan_all(counter);
       authorship_.fallback_author = scan::Author::kUnknown;
-      repair_all_ = granter_.has_value();
+      for (const tree::OpenTree& tree : trees_.all()) notice_change(tree.path);
+      if (repair_) repair_->queue_all();
       postpone_next_walk(began);
     }
-    const Backlog changed = std::exchange(changed_, {});
+    Backlog changed = std::exchange(changed_, {});
     for_each_outermost(changed, [&](const std::string& path, bool recursive) {
       scanner_.scan(path, recursive, counter);
     });
-    // A scan of a directory sees only what is there, so the guard is also told of what has gone.
-    for (const auto& entry : changed) scanner_.notice_change(entry.first);
-    if (!scanner_.update_covers()) scan_all_ = true;
-    mount_covers();
-    if (changed_.empty()) authorship_.clear();
-    if (!granter_) return;
-    if (repair_later_.empty() && repair_next_.empty())
-      next_repair_ = KeeperClock::now() + kRepairDelay;
-    for (const auto& [path, recursive] : changed) repair_later_[path] |= recursive;
-    if (repair_later_.size() > kLargestBacklog) {
-      repair_later_.clear();
-      repair_all_ = true;
+    // A scan of a directory sees only what is there, so these are also told of what has gone.
+    for (const auto& entry : changed) {
+      scanner_.notice_change(entry.first);
+      notice_change(entry.first);
     }
+    if (!scanner_.update_covers(counter)) scan_all_ = true;
+    if (!has_ended()) mounts_.mount_missing();
+    commits_.update();
+    if (!has_ended()) mounts_.update(!commits_.is_busy());
+    if (changed_.empty()) authorship_.clear();
+    for (const std::string& path : scanner_.take_opened()) changed[path] = true;
+    if (repair_) repair_->queue(changed);
   }
 
   /// Keeps whole walks to a fifth of the time, however often the tree calls for one.
   void postpone_next_walk(KeeperClock::time_point began) {
     const auto now = KeeperClock::now();
-    next_walk_ = now + std::max<KeeperClock::duration>(4 * (now - began), 2 * kRepairDelay);
+    next_walk_ = now + std::max<KeeperClock::duration>(4 * (now - began), 2 * AccessRepair::kDelay);
   }
 
-  void repair_access() {
-    if (!granter_) return;
-    tree::ProgressCounter counter([this](std::uint64_t) {
-      if (has_ended()) throw SandboxEnded();
-      process_changes();
-      store();
-    });
-    try {
-      if (std::exchange(repair_all_, false)) {
-        const auto began = KeeperClock::now();
-        granter_->grant_all(counter);
-        postpone_next_walk(began);
-      }
-      if (KeeperClock::now() < next_repair_) return;
-      const Backlog due = std::exchange(repair_next_, std::exchange(repair_later_, {}));
-      next_repair_ = KeeperClock::now() + kRepairDelay;
-      for_each_outermost(due, [&](const std::string& path, bool recursive) {
-        for (const WarningKind kind : {WarningKind::kNotChanged, WarningKind::kForeignFile}) {
-          state_.warnings.remove(kind, path);
-        }
-        granter_->grant(path, recursive, counter);
-      });
-      if (!granter_->finish()) scan_all_ = true;
-    } catch (const Error& error) {
-      // A full disk must not stop the guard.
-      static_cast<void>(std::fprintf(stderr, "%s\n", describe(error).c_str()));
-      state_.warnings.add(WarningKind::kNotChanged, trees_.all().front().path);
+  void repair_access(bool at_once) {
+    if (!repair_) return;
+    // The guard goes on during a long repair. It looks less often than the daemon is answered.
+    auto last_look = KeeperClock::now();
+    tree::ProgressCounter counter(
+        [&](std::uint64_t) {
+          if (has_ended()) throw SandboxEnded();
+          keep_callers_waiting();
+          if (KeeperClock::now() - last_look < 5 * kGatherTime) return;
+          process_changes(false);
+          store();
+          last_look = KeeperClock::now();
+        },
+        kWalkInterval);
+    const auto began = KeeperClock::now();
+    const bool is_whole_walk = repair_->has_whole_walk_queued();
+    if (!repair_->run(at_once, counter)) scan_all_ = true;
+    if (is_whole_walk) postpone_next_walk(began);
+  }
+
+  void serve(const AgentRequest& request) {
+    int error = EIO;
+    run_and_log([&] { error = answer(request); });
+    // A file that has just been written or removed must be judged before git goes on.
+    if (error == 0 && request.action >= FileAction::kWriteForGit) {
+      catch_up();
+      process_changes(false);
     }
+    requests_.reply(error);
+  }
+
+  int answer(const AgentRequest& request) {
+    const Cover* copy = mounts_.private_copy_at(request.path);
+    if (request.action == FileAction::kCatchUp) {
+      if (copy != nullptr) mounts_.copies().pass_on_tracking(*copy);
+      return 0;
+    }
+    if (request.action >= FileAction::kWriteForGit) {
+      const int error = change_for_git(request, scanner_.context());
+      return error == EPERM && commits_.is_busy() ? EAGAIN : error;
+    }
+    if (copy != nullptr) return mounts_.copies().change_attributes(*copy, request);
+    // Events were lost, so a secret may not have been found yet.
+    return has_lost_events_ ? EAGAIN : change_attributes(request, scanner_);
   }
 
   /// False if the state could not be stored.
   bool store() {
     if (state_ == last_stored_) return true;
-    if (!ask_root(kStoreRequest, format_keeper_state(state_))) return false;
+    if (!ask_root(start_, kStoreRequest, format_keeper_state(state_))) return false;
     last_stored_ = state_;
     return true;
   }
 
-  /// With nothing to do, this sleeps until the kernel has an event.
+  /// With nothing to do, this sleeps until the kernel has an event or somebody a request.
   void wait() {
-    if (!changed_.empty() || repair_all_) return;
-    auto due = KeeperClock::time_point::max();
-    if (scan_all_) due = next_walk_;
-    if (!repair_later_.empty() || !repair_next_.empty()) due = std::min(due, next_repair_);
+    if (!changed_.empty() || !callers_.empty()) return;
+    constexpr auto kNever = KeeperClock::time_point::max();
+    auto due = std::min(scan_all_ ? next_walk_ : kNever, scanner_.next_update().value_or(kNever));
+    if (repair_) due = std::min(due, repair_->next_run().value_or(kNever));
+    if (commits_.is_busy()) due = std::min(due, KeeperClock::now() + kGatherTime);
     int timeout = -1;
-    if (due == KeeperClock::time_point::max()) {
+    if (due == kNever) {
       ::malloc_trim(0);
     } else {
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(due - KeeperClock::now());
       timeout = static_cast<int>(std::max<long>(left.count(), 0));
     }
     const auto [event_reader, inotify] = watcher_.descriptors();
-    std::array<pollfd, 3> sources{
-        {{event_reader, POLLIN, 0}, {inotify, POLLIN, 0}, {start_.init, POLLIN, 0}}};
+    std::array<pollfd, 5> sources{{{callers_.descriptor(), POLLIN, 0},
+                                   {requests_.descriptor(), POLLIN, 0},
+                                   {event_reader, POLLIN, 0},
+                                   {inotify, POLLIN, 0},
+                                   {start_.init, POLLIN, 0}}};
     check(TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), timeout)), "wait for events");
-    if (read_events()) std::this_thread::sleep_for(kGatherTime);
+    // Only the first two end the gathering.
+    if (read_events()) ::poll(sources.data(), 2, static_cast<int>(kGatherTime.count()));
   }
 
   const tree::Trees& trees_;
   KeeperStart start_;
   const KeeperConfig& config_ = start_.job.config;
-  tree::LedgerWriter ledger_{Fd(start_.ledger)};
   KeeperState state_;
   KeeperState last_stored_ = state_;
-  scan::Authorship authorship_;
-  Watcher watcher_;
+  const settings::SettingRules rules_{start_.local_presets};
+  scan::Authorship authorship_{config_, start_.quiet_until};
+  Watcher watcher_{Fd(start_.fanotify), Fd(start_.event_reader)};
   scan::TreeScanner scanner_;
-  std::optional<Granter> granter_;
-  std::map<std::string, Cover> mounted_;
+  std::optional<AccessRepair> repair_;
+  CoverMounts mounts_{start_, scanner_.context()};
+  OwnersCommits commits_{scanner_.context(), [this] { catch_up(); }};
+  WaitingCallers callers_{Fd(start_.daemon)};
+  AgentRequests requests_{Fd(start_.agent)};
 
   Backlog changed_;
-  /// The paths whose access awaits repair. Each round repairs `repair_next_` and then moves
-  /// `repair_later_` into it, so that every path waits for at least one whole delay.
-  Backlog repair_later_;
-  Backlog repair_next_;
   bool scan_all_ = true;
-  bool repair_all_ = false;
+  bool has_lost_events_ = false;
+  bool lost_cover_ = false;
+  /// Since the agent was last idle.
+  bool agent_has_written_ = false;
   KeeperClock::time_point next_walk_;
-  KeeperClock::time_point next_repair_;
 };
 
 }  // namespace
 
 void keep_sandbox(const tree::Trees& trees, KeeperStart start) {
-  Keeper(trees, std::move(start)).run();
+  Keeper keeper(trees, std::move(start));
+  // Its threads may be waiting for the agent or for git, and a restart must not wait for them.
+  std::_Exit(run_and_log([&] { keeper.run(); }));
 }
 
 }  // namespace agentuser::owner::keeper

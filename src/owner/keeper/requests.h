@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/protocol/keeper_messages.h"
+#include "lib/tree/open_tree.h"
 
 namespace agentuser::owner::keeper {
 
@@ -11,6 +12,15 @@ inline bool ask_process(int socket, char request, const std::vector<int>& descri
   const auto reply = receive_packet(socket, 1);
   if (!reply) throw Error("one of the keeper's processes has ended");
   return reply->data == kDone;
+}
+
+inline bool ask_acl_helper(const KeeperStart& start, const tree::Inode& file, bool unlock) {
+  return start.acl_helper >= 0 &&
+         ask_process(start.acl_helper, unlock ? kUnlockRequest : kRepairRequest, {file.fd()});
+}
+
+inline bool ask_root(const KeeperStart& start, char request, const Opaque& attached) {
+  return ask_process(start.root, request, {memory_file(attached.bytes).get()});
 }
 
 }  // namespace agentuser::owner::keeper

@@ -2,6 +2,7 @@
 
 #include "owner/keeper/granter.h"
 #include "owner/keeper/requests.h"
+#include "owner/keeper/tracked_files.h"
 #include "owner/scan/tree_scanner.h"
 
 namespace agentuser::owner::keeper {
@@ -13,8 +14,16 @@ ScanResult scan_trees(const KeeperStart& start, const tree::Trees& trees) {
   // The grant that follows this scan finds these warnings again.
   state.warnings.clear({WarningKind::kForeignFile, WarningKind::kHardLink, WarningKind::kNotChanged,
                         WarningKind::kNotReturned});
-  const scan::Authorship authorship(config, start.quiet_until);
-  scan::TreeScanner scanner({config, trees, state, authorship});
+  scan::Authorship authorship(config, start.quiet_until);
+  const settings::SettingRules rules(start.local_presets);
+  scan::ScanContext context{config, trees, state, authorship, rules};
+  context.request_access = [&](const tree::Inode& file, bool unlock) {
+    return ask_acl_helper(start, file, unlock);
+  };
+  context.provenance = [&](const std::string& path, const tree::Inode& file) {
+    return provenance_of(state, path, file);
+  };
+  scan::TreeScanner scanner(std::move(context));
   tree::ProgressCounter counter = tree::reporting_counter("looking through the files", 0);
   scanner.scan_all(counter);
   scanner.warn_of_tracked_files(first_scan);
@@ -38,9 +47,7 @@ Opaque grant_trees(const KeeperStart& start, const tree::Trees& trees) {
   const tree::LedgerWriter ledger{Fd(start.ledger)};
   Granter granter({job.config, trees, ledger, state.warnings,
                    [&](const std::string& path) { return hidden.contains(path); },
-                   [&](const tree::Inode& file) {
-                     return ask_process(start.acl_helper, kRepairRequest, {file.fd()});
-                   }});
+                   [&](const tree::Inode& file) { return ask_acl_helper(start, file, false); }});
   tree::ProgressCounter counter = tree::reporting_counter("sharing the files", job.entries);
   granter.grant_all(counter);
   if (job.warnings) state.warnings.add_all(unpack<std::vector<WarningGroup>>(job.warnings->bytes));

@@ -76,12 +76,26 @@ bool Watcher::read(const Listener& listener) {
   return (inotify_ && read_inotify(listener)) || marked;
 }
 
+void Watcher::catch_up(const Listener& listener) {
+  if (reader_ && ::send(reader_.get(), kEventBarrier.data(), 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1)
+    ++awaited_barriers_;
+  while (awaited_barriers_ > 0 && reader_ && wait_readable(reader_.get(), std::chrono::seconds(1)))
+    read_fanotify(listener);
+  // The loop is bounded, because writes can come faster than they are read.
+  for (int reads = 0; reads < 64 && inotify_ && read_inotify(listener); ++reads) {
+  }
+}
+
 bool Watcher::read_fanotify(const Listener& listener) {
   std::array<char, kEventBufferSize> buffer;  // NOLINT(*-member-init): filled by the kernel
   ssize_t size = reader_ ? ::recv(reader_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT) : 0;
   if (size == 0 || (size < 0 && errno == ECONNRESET)) {
     reader_.reset();
     size = ::read(fanotify_.get(), buffer.data(), buffer.size());
+  }
+  if (size == static_cast<ssize_t>(kEventBarrier.size())) {
+    --awaited_barriers_;
+    return true;
   }
   for (ssize_t at = 0; at < size;) {
     const char* bytes = buffer.data() + at;

@@ -28,6 +28,8 @@ class Watcher {
   bool watch(const tree::Inode& file, const std::string& path, bool every_write);
   /// Passes on some of the waiting events, and says whether there were any.
   bool read(const Listener& listener);
+  /// Passes on every event that has happened so far.
+  void catch_up(const Listener& listener);
   /// Readable when there are events.
   [[nodiscard]] std::array<int, 2> descriptors() const { return {reader_.get(), inotify_.get()}; }
 
@@ -47,6 +49,7 @@ class Watcher {
   std::unordered_map<std::size_t, std::string> marked_;
   std::unordered_map<int, std::string> watched_;
   bool overflowed_ = false;
+  unsigned awaited_barriers_ = 0;
 };
 
 }  // namespace agentuser::owner::keeper

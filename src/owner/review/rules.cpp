@@ -118,23 +118,12 @@ bool controls_bare_repository(const ReviewSides& sides, const Change& change) {
 
 class Protection {
  public:
-  explicit Protection(const ReviewRules& rules)
-      : paths_(rules.paths), owners_patterns_(rules.patterns), settings_(tree::setting_patterns()) {
-    // A symlink in the place of such a file's directory would bring the file with it.
-    for (const auto& pattern : tree::setting_patterns()) {
-      if (pattern.find('/') != std::string::npos)
-        setting_directories_.push_back(base_name(parent_path(pattern)));
-    }
-  }
+  explicit Protection(const ReviewSides& sides)
+      : sides_(sides), owners_patterns_(sides.rules.patterns) {}
 
   [[nodiscard]] bool protects(const Change& change) const {
     const bool directory = change.before.is_directory() || change.after.is_directory();
-    if (is_under_any(change.path, paths_) ||
-        settings_.match(change.path.c_str(), false).value_or(false))
-      return true;
-    if (change.after.type == EntryType::kSymlink &&
-        is_under_any(base_name(change.path), setting_directories_))
-      return true;
+    if (is_under_any(change.path, sides_.rules.paths) || is_setting(change)) return true;
     for (std::string path = change.path; path != "."; path = parent_path(path)) {
       if (owners_patterns_.match(path.c_str(), directory || path != change.path).value_or(false))
         return true;
@@ -143,16 +132,27 @@ class Protection {
   }
 
  private:
-  const std::vector<std::string>& paths_;
+  [[nodiscard]] bool is_setting(const Change& change) const {
+    const settings::SettingRules& rules = sides_.rules.settings.value();
+    const settings::SettingKind kind = rules.kind_of(change.path.c_str());
+    if (change.after.type == EntryType::kSymlink)
+      return kind != settings::SettingKind::kNone ||
+             rules.is_setting_directory(change.path.c_str());
+    if (kind != settings::SettingKind::kByFrontMatter) return kind != settings::SettingKind::kNone;
+    if (change.after.type != EntryType::kFile) return false;
+    Fd file = open_regular(sides_.upper, change.path);
+    const auto text = file ? git::read_control_file(tree::Inode(std::move(file))) : std::nullopt;
+    return !text || rules.has_program_key(*text);
+  }
+
+  const ReviewSides& sides_;
   tree::PathPatterns owners_patterns_;
-  tree::PathPatterns settings_;
-  std::vector<std::string> setting_directories_;
 };
 
 }  // namespace
 
 void judge_changes(const ReviewSides& sides, std::vector<Change>& changes) {
-  const Protection protection(sides.rules);
+  const Protection protection(sides);
   std::map<std::string, std::map<std::string, Change*>> repositories;
   for (auto& change : changes) {
     if (protection.protects(change)) change.hold = Hold::kProtected;

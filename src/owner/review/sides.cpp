@@ -29,6 +29,7 @@ ReviewSides open_sides(const ReviewJob& job, Fd changes) {
   ReviewSides sides{.project_path = config.trees.at(0).path,
                     .changes = std::move(changes),
                     .rules = {config.git, tree::patterns_in(config.trees, config.protect)}};
+  sides.rules.settings.emplace(job.local_presets);
   for (const Cover& cover : parse_keeper_state(job.stored).covers) {
     if (cover.kind != CoverKind::kPin && cover.path.starts_with(sides.project_path + "/")) {
       sides.rules.paths.push_back(cover.path.substr(sides.project_path.size() + 1));

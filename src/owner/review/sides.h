@@ -3,6 +3,7 @@
 
 #include "lib/protocol/review.h"
 #include "owner/review/change.h"
+#include "owner/settings/setting_rules.h"
 
 namespace agentuser::owner::review {
 
@@ -15,6 +16,7 @@ struct ReviewRules {
   std::vector<std::string> patterns;
   /// Hidden and protected paths that exist, from the top of the project.
   std::vector<std::string> paths;
+  std::optional<settings::SettingRules> settings;
 };
 
 struct ReviewSides {

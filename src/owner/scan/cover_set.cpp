@@ -1,17 +1,37 @@
 #include "owner/scan/cover_set.h"
 
+#include <fmt/core.h>
+
 #include "lib/base/path_sets.h"
+#include "lib/tree/ledger.h"
 
 namespace agentuser::owner::scan {
 namespace {
 
 int strength_of(CoverKind kind) {
-  if (kind == CoverKind::kHide) return 3;
-  if (kind == CoverKind::kSubstitute) return 2;
-  return kind == CoverKind::kReadOnly ? 1 : 0;
+  using enum CoverKind;
+  constexpr std::array kWeakestFirst{kPin,        kPrivateCopy, kFollowsGit,
+                                     kSubstitute, kReadOnly,    kHide};
+  return static_cast<int>(std::ranges::find(kWeakestFirst, kind) - kWeakestFirst.begin());
+}
+
+bool adds_to(CoverKind inner, CoverKind outer) {
+  // A private copy has nothing of the owner's in it, and may lie among files that follow git.
+  if (outer == CoverKind::kPrivateCopy) return inner == CoverKind::kHide;
+  if (outer == CoverKind::kFollowsGit && inner == CoverKind::kPrivateCopy) return true;
+  return strength_of(inner) > strength_of(outer);
 }
 
 }  // namespace
+
+Cover private_copy_of(const std::string& path, const tree::Trees& trees) {
+  const tree::OpenTree& tree = *trees.containing(path);
+  const std::string key =
+      tree.role == TreeRole::kProject ? "." + path.substr(tree.path.size()) : path;
+  const std::string reversed(key.rbegin(), key.rend());
+  return {path, CoverKind::kPrivateCopy,
+          fmt::format("{:08x}{:08x}", tree::ledger_checksum(key), tree::ledger_checksum(reversed))};
+}
 
 void CoverSet::add(Cover cover) {
   const auto [entry, added] = covers_.try_emplace(cover.path, cover);
@@ -32,15 +52,21 @@ const Cover* CoverSet::above(std::string path) const {
   while (path != "/") {
     path = parent_path(path);
     const Cover* cover = find(path);
-    if (cover != nullptr && cover->kind == CoverKind::kHide) return cover;
-    if (cover != nullptr && cover->kind != CoverKind::kPin) strongest = cover;
+    const CoverKind so_far = strongest == nullptr ? CoverKind::kPin : strongest->kind;
+    if (cover != nullptr && strength_of(cover->kind) > strength_of(so_far)) strongest = cover;
   }
   return strongest;
 }
 
 bool CoverSet::is_covered(const std::string& path) const {
-  const Cover* own = find(path);
-  return (own != nullptr && own->kind != CoverKind::kPin) || above(path) != nullptr;
+  return strongest(path) != CoverKind::kPin;
+}
+
+CoverKind CoverSet::strongest(const std::string& path) const {
+  const auto kind_of = [](const Cover* cover) {
+    return cover == nullptr ? CoverKind::kPin : cover->kind;
+  };
+  return std::ranges::max(kind_of(find(path)), kind_of(above(path)), {}, strength_of);
 }
 
 std::vector<Cover> CoverSet::arranged(const tree::Trees& trees) const {
@@ -50,9 +76,7 @@ std::vector<Cover> CoverSet::arranged(const tree::Trees& trees) const {
     const Cover* outer = above(path);
     // The top of a tree is a mount point already.
     if (tree == nullptr || (path == tree->path && cover.kind == CoverKind::kPin)) continue;
-    if (outer != nullptr && (outer->kind == CoverKind::kHide || cover.kind != CoverKind::kHide)) {
-      continue;
-    }
+    if (outer != nullptr && !adds_to(cover.kind, outer->kind)) continue;
     needed.insert_or_assign(path, cover);
     if (outer != nullptr) continue;
     for (auto up = parent_path(path); up.size() > tree->path.size(); up = parent_path(up)) {

@@ -6,6 +6,9 @@
 
 namespace agentuser::owner::scan {
 
+/// A cover that gives the agent a copy of its own, whose name outlasts a move of the project.
+Cover private_copy_of(const std::string& path, const tree::Trees& trees);
+
 class CoverSet {
  public:
   /// If the path has a cover already, the more restrictive of the two stays.
@@ -15,6 +18,8 @@ class CoverSet {
   [[nodiscard]] const Cover* find(const std::string& path) const;
   /// Whether `path` is out of the agent's reach, by its own cover or by one above it.
   [[nodiscard]] bool is_covered(const std::string& path) const;
+  /// The most restrictive of the covers on `path` and above it. kPin if there is none.
+  [[nodiscard]] CoverKind strongest(const std::string& path) const;
   [[nodiscard]] std::size_t size() const { return covers_.size(); }
   [[nodiscard]] const std::map<std::string, Cover>& all() const { return covers_; }
 

@@ -1,60 +1,67 @@
 #include "owner/scan/git_guard.h"
 
-#include "lib/base/symlinks.h"
+#include "lib/base/path_sets.h"
 #include "owner/git/repository_layout.h"
 
 namespace agentuser::owner::scan {
 namespace {
 
-/// This is git's own limit.
-constexpr int kMaxIncludeDepth = 10;
-constexpr std::size_t kLargestSubstitute = 64U << 10U;
-
-bool is_include(const std::string& key) {
-  return key == "include.path" || (key.starts_with("includeif.") && key.ends_with(".path"));
-}
-
-/// `git submodule update` rewrites core.worktree whenever it finds it, and stops if it cannot. A
-/// checkout's ".git" file says the same, so the agent is shown the configuration without it.
-Cover config_cover(const std::string& path, git::GitConfig config) {
-  const auto dropped =
-      std::erase_if(config, [](const auto& s) { return s.key == "core.worktree"; });
-  std::string contents = git::format_git_config(config);
-  if (dropped == 0 || path.find("/modules/") == std::string::npos ||
-      contents.size() > kLargestSubstitute) {
-    return {path};
-  }
-  return {path, CoverKind::kSubstitute, std::move(contents)};
+std::string checkout_of(const std::string& path) {
+  return base_name(path) == ".git" ? parent_path(path) : path;
 }
 
 }  // namespace
 
 void GitGuard::notice(const std::string& path, const std::string& name) {
+  if (context_.config.git == GitMode::kOpen) return;
   if (name == ".git") {
     const auto file = context_.trees.open_file(path);
-    if (file) add_candidate(file->is_directory() ? directories_ : pointers_, path);
+    if (file && file->is_directory()) {
+      add_repository(path);
+    } else if (file && !pointers_.contains(path) && has_room_for(path)) {
+      pointers_[path];
+      recheck_below(checkout_of(path));
+    }
   } else if (std::ranges::count(git::kLandmarks, name) != 0) {
     const std::string directory = parent_path(path);
-    if (!directories_.contains(directory) && is_git_directory(directory)) {
-      add_candidate(directories_, directory);
-    }
+    if (!repositories_.contains(directory) && is_git_directory(directory))
+      add_repository(directory);
   }
 }
 
 void GitGuard::notice_change(const std::string& path) {
-  stale_ = stale_ || judge_.depends_on(path);
+  for (const std::string& key : {path, parent_path(path) + "/"}) {
+    if (const auto found = dependents_.find(key); found != dependents_.end())
+      stale_.merge(found->second);
+  }
+  // Whatever depends on a path below this one depends on this one too, and will say so again.
+  erase_within(dependents_, path);
 }
 
-void GitGuard::add_candidate(std::set<std::string>& candidates, const std::string& path) {
-  if (context_.config.git == GitMode::kOpen || candidates.contains(path)) return;
+bool GitGuard::has_room_for(const std::string& path) {
   // The agent must not be able to crowd out a repository that is guarded.
-  if (directories_.size() + pointers_.size() >= kMaxRepositories &&
-      context_.earlier_covers.find(path) == nullptr) {
-    context_.state.warnings.add(WarningKind::kTooManyRepositories, path);
-    return;
-  }
-  candidates.insert(path);
-  stale_ = true;
+  if (repositories_.size() + pointers_.size() < kMaxRepositories ||
+      context_.earlier_covers.find(path) != nullptr)
+    return true;
+  context_.state.warnings.add(WarningKind::kTooManyRepositories, path);
+  return false;
+}
+
+void GitGuard::add_repository(const std::string& path) {
+  if (repositories_.contains(path) || !has_room_for(path)) return;
+  repositories_[path];
+  recheck_below(checkout_of(path));
+}
+
+void GitGuard::recheck_below(const std::string& path) {
+  const auto add_from = [&](const auto& subjects) {
+    if (subjects.contains(path)) stale_.insert(path);
+    const auto end = subjects.lower_bound(path + '0');
+    for (auto each = subjects.lower_bound(path + '/'); each != end; ++each)
+      stale_.insert(each->first);
+  };
+  add_from(repositories_);
+  add_from(pointers_);
 }
 
 bool GitGuard::is_git_directory(const std::string& path) const {
@@ -70,46 +77,70 @@ bool GitGuard::is_git_directory(const std::string& path) const {
          git::has_repository_landmarks(has);
 }
 
-std::optional<std::pair<std::string, tree::Inode>> GitGuard::resolve_and_open(
-    const std::string& path) {
-  auto real = judge_.resolve(path);
-  auto file = real ? context_.trees.open_file(*real) : std::nullopt;
-  if (!file) return std::nullopt;
-  // Watch the file itself: a write through a hard link raises no event in this directory.
-  if (file->is_regular()) context_.watch(*file, *real, true);
-  return std::pair(std::move(*real), std::move(*file));
-}
-
-std::string GitGuard::expanded(const std::string& path) const {
-  return path.starts_with("~/") ? context_.config.owner.home + path.substr(1) : path;
-}
-
-bool GitGuard::check() {
-  if (!std::exchange(stale_, false) || context_.config.git == GitMode::kOpen) return false;
-  judge_.begin_round();
-  previous_repositories_.clear();
-  for (const auto& entry : repositories_) previous_repositories_.insert(entry.first);
-  repositories_.clear();
-  covers_ = {};
-  std::erase_if(directories_, [&](const auto& path) { return !is_git_directory(path); });
-  std::erase_if(pointers_, [&](const auto& path) {
-    const auto file = context_.trees.open_file(path);
-    return !file || file->is_directory();
-  });
-
-  global_ = {};
-  if (!directories_.empty()) {
-    judge_.begin_subject(Author::kUnknown);
-    for (const char* path : {"/etc/gitconfig", "~/.config/git/config", "~/.gitconfig"}) {
-      check_config(expanded(path), context_.trees.all().front().top, global_, 0);
-    }
+std::optional<GuardClock::time_point> GitGuard::next_check() const {
+  std::optional<GuardClock::time_point> next;
+  for (const std::string& path : waiting_) {
+    const auto due = repositories_.at(path).due;
+    if (!next || due < next) next = due;
   }
-  for (const auto& path : directories_) repositories_[path].common = path;
-  for (const auto& path : pointers_) check_pointer(path);
-  // The map is sorted, so a submodule or worktree is checked after the repository that holds it.
-  for (auto& [path, repository] : repositories_) check_repository(path, repository);
+  return next;
+}
+
+bool GitGuard::check(tree::ProgressCounter& counter) {
+  for (const std::string& path : waiting_) {
+    if (!context_.agent_may_run || repositories_.at(path).due <= GuardClock::now())
+      stale_.insert(path);
+  }
+  if (stale_.empty() || context_.config.git == GitMode::kOpen) return false;
+  drop_what_has_gone();
+  if (!repositories_.empty()) check_global_configuration();
+  for (const std::string& path : std::set(stale_)) {
+    counter.step();
+    if (pointers_.contains(path)) check_pointer(path);
+  }
+  parse_configurations_ahead();
+  // The set is sorted, so a submodule or worktree is checked after the repository that holds it.
+  while (!stale_.empty()) {
+    counter.step();
+    const std::string path = *stale_.begin();
+    if (repositories_.contains(path)) check_repository(path);
+    stale_.erase(path);
+  }
   cover_all();
   return true;
+}
+
+void GitGuard::drop_what_has_gone() {
+  for (const std::string& path : std::set(stale_)) {
+    const auto file = pointers_.contains(path) ? context_.trees.open_file(path) : std::nullopt;
+    const bool lost_pointer = pointers_.contains(path) && (!file || file->is_directory());
+    const bool lost_repository = repositories_.contains(path) && !is_git_directory(path);
+    if (lost_pointer) {
+      set_pointer(path, {});
+      pointers_.erase(path);
+    }
+    if (lost_repository) {
+      repositories_.erase(path);
+      waiting_.erase(path);
+    }
+    if (!lost_pointer && !lost_repository) continue;
+    links_.erase(path);
+    recheck_below(checkout_of(path));
+  }
+}
+
+/// These files are outside the trees and are not watched, so they are read at every check.
+void GitGuard::check_global_configuration() {
+  const Repository earlier = std::exchange(global_, {});
+  GitJudge judge(context_, configs_);
+  const std::string& home = context_.config.owner.home;
+  for (const std::string& path :
+       {std::string("/etc/gitconfig"), home + "/.config/git/config", home + "/.gitconfig"}) {
+    RepositoryCheck(context_, judge, global_)
+        .check_config(path, context_.trees.all().front().top, 1);
+  }
+  keep_findings("", std::move(judge.findings));
+  if (global_.hooks_paths != earlier.hooks_paths) recheck_below("");
 }
 
 bool GitGuard::is_walked(const std::string& path) const {
@@ -120,7 +151,7 @@ bool GitGuard::is_walked(const std::string& path) const {
   }
   for (std::string above = path; above != top; above = parent_path(above)) {
     const auto file = context_.trees.open_file(above);
-    // In `acl`, the keeper lets the owner into the agent's directories.
+    // In `acl`, the keeper lets the owner into the agent's directories, or keeps their git out too.
     if (file && file->is_directory() && file->uid() != context_.config.agent.uid &&
         !file->reopen()) {
       return false;
@@ -130,204 +161,169 @@ bool GitGuard::is_walked(const std::string& path) const {
 }
 
 void GitGuard::check_pointer(const std::string& path) {
-  judge_.begin_subject(Author::kUnknown);
+  GitJudge judge(context_, configs_);
+  set_pointer(path, judge_pointer(path, judge));
+  keep_findings(path, std::move(judge.findings));
+}
+
+GitGuard::Pointer GitGuard::judge_pointer(const std::string& path, GitJudge& judge) const {
   const std::string checkout = parent_path(path);
   if (const auto directory = context_.trees.open_file(checkout)) {
     context_.watch(*directory, checkout, true);
   }
-  const auto found = resolve_and_open(path);
-  if (!found) return;
+  const auto found = judge.resolve_and_open(path);
+  if (!found) return {};
   const auto& [real, file] = *found;
   std::optional<std::string> target = real;
   if (!file.is_directory()) {
     const auto text = git::read_control_file(file);
     const auto pointer = text ? git::parse_git_pointer(*text) : std::nullopt;
-    if (text && !pointer) return;
-    target = pointer ? judge_.resolve(git::relative_to(checkout, *pointer)) : std::nullopt;
+    if (text && !pointer) return {};
+    target = pointer ? judge.resolve(git::relative_to(checkout, *pointer)) : std::nullopt;
   }
-  bool inside = target && context_.trees.containing(*target) != nullptr;
-  if (inside && !is_walked(*target)) {
+  if (target && context_.trees.containing(*target) != nullptr) {
+    if (is_walked(*target)) {
+      const bool is_owners = !file.is_directory() &&
+                             !context_.is_agents(file, context_.authorship.author_of(real, file));
+      return {*target, is_owners ? std::optional(Cover{real}) : std::nullopt};
+    }
     // No walk would find that repository, and only an agent has a reason to put one there.
-    judge_.begin_subject(Author::kAgent);
-    inside = false;
+    judge.presumed_author = Author::kAgent;
   }
-  if (!inside && judge_.keep_or_move_aside(real, file) && judge_.found_owners_program())
-    covers_.add({real});
-  const auto repository = inside ? repositories_.find(*target) : repositories_.end();
-  if (repository == repositories_.end()) return;
-  repository->second.checkouts.push_back(checkout);
-  if (!file.is_directory() &&
-      !context_.is_agents(file, context_.authorship.author_of(real, file))) {
-    repository->second.covers.push_back({real});
-  }
+  if (judge.keep_or_move_aside(real, file) && judge.findings.has_owners_program)
+    return {"", Cover{real}};
+  return {};
 }
 
-void GitGuard::check_repository(const std::string& path, Repository& repository) {
-  const auto directory = context_.trees.open_file(path);
-  if (!directory) return;
-  context_.watch(*directory, path, true);
-  // Whoever adds the last landmark turns everything in the directory into control files.
+void GitGuard::set_pointer(const std::string& path, Pointer pointer) {
+  Pointer& known = pointers_.at(path);
+  targets_.erase({known.target, path});
+  stale_.insert({known.target, pointer.target});
+  known = std::move(pointer);
+  if (!known.target.empty()) targets_.emplace(known.target, path);
+}
+
+void GitGuard::parse_configurations_ahead() {
+  constexpr std::size_t kBytesTogether = 128U << 10U;
+  std::set<std::string> texts;
+  std::size_t bytes = 0;
+  for (const std::string& path : stale_) {
+    if (stale_.size() < 8 || !repositories_.contains(path)) continue;
+    const auto file = context_.trees.open_file(join_path(path, git::kConfigFile));
+    const std::string text = (file ? git::read_control_file(*file) : std::nullopt).value_or("");
+    if (texts.insert(text).second) bytes += text.size();
+    if (bytes < kBytesTogether) continue;
+    configs_.prepare(std::exchange(texts, {}));
+    bytes = 0;
+  }
+  configs_.prepare(texts);
+}
+
+/// Whoever adds the last landmark turns everything in the directory into control files.
+bool GitGuard::was_completed_by_agent(const std::string& path, const tree::Inode& directory) const {
   const Authorship& authorship = context_.authorship;
-  const bool changed_unseen = authorship.fallback_author == Author::kAgent &&
-                              authorship.author_of(path, *directory) == Author::kUnknown;
-  const bool completed_by_agent =
-      !previous_repositories_.contains(path) &&
-      !context_.earlier_covers.is_covered(join_path(path, git::kConfigFile)) &&
-      (changed_unseen || std::ranges::any_of(git::kLandmarks, [&](std::string_view name) {
-         return authorship.writer_of(join_path(path, name)) == Author::kAgent;
-       }));
-  judge_.begin_subject(completed_by_agent ? Author::kAgent : Author::kUnknown);
-  if (base_name(path) == ".git") repository.checkouts.push_back(parent_path(path));
+  if (context_.earlier_covers.is_covered(join_path(path, git::kConfigFile))) return false;
+  if (authorship.fallback_author == Author::kAgent &&
+      authorship.author_of(path, directory) == Author::kUnknown)
+    return true;
+  return std::ranges::any_of(git::kLandmarks, [&](std::string_view name) {
+    return authorship.writer_of(join_path(path, name)) == Author::kAgent;
+  });
+}
+
+void GitGuard::check_repository(const std::string& path) {
+  Repository& repository = repositories_.at(path);
+  const Repository earlier = std::exchange(repository, {.common = path});
+  waiting_.erase(path);
+  GitJudge judge(context_, configs_);
+  // This records each directory on the way, whatever becomes of the rest.
+  judge.resolve(path);
+  for (const std::string_view name : git::kLandmarks) judge.add_dependency(join_path(path, name));
+  const auto directory = context_.trees.open_file(path);
+  if (!directory) return keep_findings(path, std::move(judge.findings));
+  context_.watch(*directory, path, true);
+  const bool is_new = earlier.common.empty();
+  if (is_new && was_completed_by_agent(path, *directory)) judge.presumed_author = Author::kAgent;
 
   repository.covers.push_back({path, CoverKind::kPin});
-  check_layout(path, repository);
-  check_config(join_path(path, git::kConfigFile), *directory, repository, 0);
-  check_config(join_path(path, git::kWorktreeConfigFile), *directory, repository, 0);
-  check_hooks(join_path(path, git::kHooksDirectory), repository);
+  if (base_name(path) == ".git") repository.checkouts.push_back(parent_path(path));
+  for (auto each = targets_.lower_bound({path, ""}); each != targets_.end() && each->first == path;
+       ++each) {
+    repository.checkouts.push_back(parent_path(each->second));
+    if (const auto& cover = pointers_.at(each->second).cover) repository.covers.push_back(*cover);
+  }
+  const std::string holder = parent_path(parent_path(path));
+  if (base_name(parent_path(path)) == "worktrees" && repositories_.contains(holder)) {
+    repository.common = holder;
+    repository.object_format = repositories_.at(holder).object_format;
+  }
 
-  std::vector<std::string> hooks_paths = global_.hooks_paths;
-  const auto& common = repositories_.at(repository.common).hooks_paths;
-  hooks_paths.insert(hooks_paths.end(), common.begin(), common.end());
-  hooks_paths.insert(hooks_paths.end(), repository.hooks_paths.begin(),
-                     repository.hooks_paths.end());
+  RepositoryCheck files(context_, judge, repository);
+  files.check_layout(path, repository.common != path);
+  files.check_config(join_path(path, git::kConfigFile), *directory);
+  files.check_config(join_path(path, git::kWorktreeConfigFile), *directory);
+  files.check_hooks(join_path(path, git::kHooksDirectory), true);
+  std::set<std::string> hooks_paths;
+  for (const Repository* source : {&global_, &repositories_.at(repository.common), &repository})
+    hooks_paths.insert(source->hooks_paths.begin(), source->hooks_paths.end());
   // A bare repository runs its hooks in itself.
   const auto bases = repository.checkouts.empty() ? std::vector{path} : repository.checkouts;
-  for (const auto& hooks : std::set(hooks_paths.begin(), hooks_paths.end())) {
-    for (const auto& base : bases) check_hooks(git::relative_to(base, hooks), repository);
-  }
-  repository.guarded = should_guard(path, *directory) || judge_.found_owners_program();
-  check_sequencer_files(path);
-}
-
-void GitGuard::check_layout(const std::string& path, Repository& repository) {
-  judge_.add_dependency(join_path(path, git::kHeadFile));
-  const std::string holder = parent_path(parent_path(path));
-  const bool linked = base_name(parent_path(path)) == "worktrees" && repositories_.contains(holder);
-  if (const auto found = resolve_and_open(join_path(path, git::kCommonDirFile))) {
-    const auto text = git::read_control_file(found->second);
-    const bool usual = linked && text && (git::git_path_in(*text) == "../.." || text->empty());
-    if (usual || judge_.keep_or_move_aside(found->first, found->second)) {
-      repository.covers.push_back({found->first});
+  for (const auto& hooks : hooks_paths) {
+    for (const auto& base : bases) {
+      const std::string named = git::relative_to(base, hooks);
+      files.check_hooks(named, named == join_path(repository.common, git::kHooksDirectory));
     }
   }
-  if (!linked) return;
-  repository.common = holder;
-  const auto back = resolve_and_open(path + "/gitdir");
-  if (!back) return;
-  repository.covers.push_back({back->first});
-  const auto checkout = resolve_path(
-      git::relative_to(path, git::git_path_in(git::read_control_file(back->second).value_or(""))));
-  if (checkout && context_.trees.containing(*checkout) == nullptr) {
-    // Its checkout looks deleted from inside, so `git worktree prune` would remove its index.
-    repository.covers.push_back({path});
-    // `git gc` would stop on a reflog that it can read but not lock.
-    if (resolve_and_open(path + "/logs"))
-      repository.covers.push_back({path + "/logs", CoverKind::kHide});
-  }
+  repository.guarded = should_guard(path, *directory, is_new) || judge.findings.has_owners_program;
+  files.check_sequencer_files(path, earlier.due);
+
+  if (repository.due) waiting_.insert(path);
+  if (repository.guarded != earlier.guarded || repository.hooks_paths != earlier.hooks_paths)
+    recheck_below(path);
+  keep_findings(path, std::move(judge.findings));
 }
 
-void GitGuard::check_config(const std::string& path, const tree::Inode& directory,
-                            Repository& repository, int depth) {
-  const auto real = judge_.resolve(path);
-  if (!real || depth > kMaxIncludeDepth) return;
-  const bool inside = context_.trees.containing(*real) != nullptr;
-  const auto file = inside ? context_.trees.open_file(*real) : tree::open_exactly(*real);
-  if (!file) return;
-  if (inside && file->is_regular()) context_.watch(*file, *real, true);
-  const git::GitConfig config = inside
-                                    ? judge_.judge_config(*real, *file, directory)
-                                    : judge_.read_config(*real, *file).value_or(git::GitConfig{});
-  if (inside && file->is_regular()) {
-    repository.covers.push_back(config_cover(*real, config));
-    if (const auto parent = context_.trees.open_file(parent_path(*real))) {
-      context_.watch(*parent, parent_path(*real), true);
-    }
-  }
-  for (const git::GitSetting& setting : config) {
-    const std::string value = expanded(setting.value.value_or(""));
-    if (setting.key == "core.hookspath" && !value.empty()) repository.hooks_paths.push_back(value);
-    if (!is_include(setting.key)) continue;
-    const std::string included = git::relative_to(parent_path(path), value);
-    // A file that includes itself twice would otherwise be read a thousand times.
-    if (resolve_path(included) != real) check_config(included, directory, repository, depth + 1);
-  }
-}
-
-void GitGuard::check_hooks(const std::string& path, Repository& repository) {
-  const auto found = resolve_and_open(path);
-  if (!found || !found->second.is_directory()) return;
-  const auto& [real, directory] = *found;
-  // Hooks at the top of a tree cannot be told from its other files.
-  if (real == context_.trees.containing(real)->path) return;
-  // husky's hooks in ".husky/_" run their namesakes in the directory above.
-  if (base_name(real) == "_") check_hooks(parent_path(real), repository);
-  repository.covers.push_back({real});
-  judge_.add_dependency(real, true);
-  context_.watch(directory, real, true);
-
-  Fd listing = directory.reopen();
-  if (!listing) {
-    // git can run a hook from a directory that nobody can list.
-    if (!judge_.keep_or_move_aside(real, directory)) repository.covers.pop_back();
-    return;
-  }
-  for (const tree::ListedName& entry : tree::list_names(listing.get())) {
-    if (entry.name.find('.') != std::string::npos) continue;
-    const auto hook = resolve_and_open(join_path(real, entry.name));
-    if (hook && !hook->second.is_directory() &&
-        judge_.keep_or_move_aside(hook->first, hook->second)) {
-      repository.covers.push_back({hook->first});
-    }
-  }
-}
-
-void GitGuard::check_sequencer_files(const std::string& path) {
-  for (const auto& [name, runs_a_program] : git::kSequencerFiles) {
-    const auto found = resolve_and_open(join_path(path, name));
-    if (!found || !found->second.is_regular()) continue;
-    const std::string holder = parent_path(found->first);
-    if (const auto directory = context_.trees.open_file(holder)) {
-      context_.watch(*directory, holder, true);
-    }
-    const auto text = git::read_control_file(found->second);
-    if (!text || runs_a_program(*text)) judge_.keep_or_move_aside(found->first, found->second);
-  }
-}
-
-bool GitGuard::should_guard(const std::string& path, const tree::Inode& directory) {
-  const bool was_covered = context_.earlier_covers.find(path) != nullptr;
-  const bool is_new = !was_covered && !previous_repositories_.contains(path);
+bool GitGuard::should_guard(const std::string& path, const tree::Inode& directory, bool is_new) {
+  is_new = is_new && context_.earlier_covers.find(path) == nullptr;
   if (context_.is_agents(
           directory, is_new ? context_.authorship.author_of(path, directory) : Author::kUnknown)) {
     return false;
   }
   const std::string& top = context_.trees.containing(path)->path;
-  const std::string checkout = base_name(path) == ".git" ? parent_path(path) : path;
-  for (std::string above = checkout; above.size() > top.size();) {
+  for (std::string above = checkout_of(path); above.size() > top.size();) {
     above = parent_path(above);
     // A submodule or a worktree follows its repository.
     if (const auto holder = repositories_.find(above); holder != repositories_.end()) {
       return holder->second.guarded;
     }
-    if (directories_.contains(above + "/.git") || pointers_.contains(above + "/.git")) return false;
+    if (repositories_.contains(above + "/.git") || pointers_.contains(above + "/.git"))
+      return false;
   }
   return true;
 }
 
+void GitGuard::keep_findings(const std::string& subject, Findings findings) {
+  for (const std::string& path : findings.dependencies) dependents_[path].insert(subject);
+  links_.erase(subject);
+  if (!findings.links.empty()) links_[subject] = std::move(findings.links);
+}
+
 void GitGuard::cover_all() {
-  for (const auto& link : judge_.links()) covers_.add({link});
+  covers_ = {};
+  checkouts_.clear();
+  for (const auto& entry : links_) {
+    for (const auto& link : entry.second) covers_.add({link});
+  }
   for (const Cover& cover : global_.covers) covers_.add(cover);
+  for (const auto& entry : pointers_) {
+    if (entry.second.target.empty() && entry.second.cover) covers_.add(*entry.second.cover);
+  }
   for (const auto& [path, repository] : repositories_) {
     if (!repository.guarded) continue;
     for (const Cover& cover : repository.covers) covers_.add(cover);
     if (context_.config.git == GitMode::kReadOnly) covers_.add({path});
+    for (const auto& checkout : repository.checkouts) checkouts_[checkout] = &repository;
   }
-}
-
-bool GitGuard::guards_checkout(const std::string& path) const {
-  return std::ranges::any_of(repositories_, [&](const auto& entry) {
-    return entry.second.guarded && std::ranges::count(entry.second.checkouts, path) != 0;
-  });
 }
 
 }  // namespace agentuser::owner::scan

@@ -1,69 +1,82 @@
-// Finds every file in the trees through which the owner's git could be made to run a program.
-// The owner's own repositories get covers. The rest are only judged, so that the agent can make,
-// configure and delete repositories of its own, and a build's clones.
+// Finds the repositories and ".git" files in the trees, and has each judged again when something
+// that it depends on changes. The owner's own repositories get covers. The rest are only judged, so
+// that the agent can make, configure and delete repositories of its own, and a build's clones.
 #pragma once
 
-#include "owner/scan/git_judge.h"
+#include "owner/scan/repository_check.h"
 
 namespace agentuser::owner::scan {
 
 class GitGuard {
  public:
   /// Git directories and ".git" files together.
-  static constexpr std::size_t kMaxRepositories = 2000;
+  static constexpr std::size_t kMaxRepositories = 10'000;
 
-  explicit GitGuard(ScanContext& context) : context_(context), judge_(context) {}
+  explicit GitGuard(ScanContext& context) : context_(context) {}
 
   /// Tells the guard that `path`, whose last part is `name`, exists or has changed.
   void notice(const std::string& path, const std::string& name);
   /// Tells the guard that `path` has changed or gone.
   void notice_change(const std::string& path);
-  /// Judges everything again if anything that matters has changed, and says whether it had.
-  bool check();
+  /// Judges again whatever a change concerns, and says whether there was anything.
+  bool check(tree::ProgressCounter& counter);
+  /// When check() has work to do even if nothing changes.
+  [[nodiscard]] std::optional<GuardClock::time_point> next_check() const;
 
   [[nodiscard]] const CoverSet& covers() const { return covers_; }
-  /// Whether the checkout's configuration is the owner's.
-  [[nodiscard]] bool guards_checkout(const std::string& path) const;
+  /// The checkouts whose configuration is the owner's, each with its repository.
+  [[nodiscard]] const std::map<std::string, const Repository*>& guarded_checkouts() const {
+    return checkouts_;
+  }
 
  private:
-  struct Repository {
-    /// The repository's common directory. That is its own path, except for a linked worktree.
-    std::string common;
-    std::vector<std::string> checkouts;
-    std::vector<std::string> hooks_paths;
-    /// What to cover if it is `guarded`.
-    std::vector<Cover> covers;
-    bool guarded = false;
+  struct Pointer {
+    /// The git directory that it leads to, if that is in a tree.
+    std::string target;
+    /// To be covered always, or if the target is guarded.
+    std::optional<Cover> cover;
   };
 
-  void add_candidate(std::set<std::string>& candidates, const std::string& path);
+  [[nodiscard]] bool has_room_for(const std::string& path);
+  void add_repository(const std::string& path);
+  /// Whether a repository is guarded depends on those above it.
+  void recheck_below(const std::string& path);
   [[nodiscard]] bool is_git_directory(const std::string& path) const;
   /// Whether a walk lists every directory down to `path`, which is in a tree.
   [[nodiscard]] bool is_walked(const std::string& path) const;
+  void drop_what_has_gone();
+  void check_global_configuration();
   void check_pointer(const std::string& path);
-  void check_repository(const std::string& path, Repository& repository);
-  void check_layout(const std::string& path, Repository& repository);
-  void check_config(const std::string& path, const tree::Inode& directory, Repository& repository,
-                    int depth);
-  void check_hooks(const std::string& path, Repository& repository);
-  void check_sequencer_files(const std::string& path);
-  [[nodiscard]] bool should_guard(const std::string& path, const tree::Inode& directory);
-  [[nodiscard]] std::string expanded(const std::string& path) const;
-  /// Follows `path`, and opens what is there if the agent can reach it.
-  std::optional<std::pair<std::string, tree::Inode>> resolve_and_open(const std::string& path);
+  [[nodiscard]] Pointer judge_pointer(const std::string& path, GitJudge& judge) const;
+  void set_pointer(const std::string& path, Pointer pointer);
+  void parse_configurations_ahead();
+  void check_repository(const std::string& path);
+  [[nodiscard]] bool was_completed_by_agent(const std::string& path,
+                                            const tree::Inode& directory) const;
+  [[nodiscard]] bool should_guard(const std::string& path, const tree::Inode& directory,
+                                  bool is_new);
+  void keep_findings(const std::string& subject, Findings findings);
   void cover_all();
 
   ScanContext& context_;
-  GitJudge judge_;
-  bool stale_ = true;
-  std::set<std::string> directories_;
-  std::set<std::string> pointers_;
+  ConfigCache configs_;
+  /// A repository that has yet to be checked has no `common`.
   std::map<std::string, Repository> repositories_;
-  /// The git directories that the previous check() found.
-  std::set<std::string> previous_repositories_;
+  std::map<std::string, Pointer> pointers_;
+  /// Pairs of a target and a pointer that leads to it.
+  std::set<std::pair<std::string, std::string>> targets_;
   /// What the system's and the owner's global configuration add to every repository.
   Repository global_;
+
+  /// A subject is the path of a repository or a pointer, or "" for the global configuration.
+  std::set<std::string> stale_{""};
+  std::map<std::string, std::set<std::string>> dependents_;
+  std::map<std::string, std::set<std::string>> links_;
+  /// The repositories that have a `due`.
+  std::set<std::string> waiting_;
+
   CoverSet covers_;
+  std::map<std::string, const Repository*> checkouts_;
 };
 
 }  // namespace agentuser::owner::scan

@@ -1,28 +1,13 @@
 #include "owner/scan/git_judge.h"
 
-#include <unistd.h>
-
-#include <cstdio>
-#include <random>
-
 #include "lib/base/symlinks.h"
 #include "lib/base/system_paths.h"
+#include "owner/scan/aside.h"
 
 namespace agentuser::owner::scan {
 namespace {
 
-/// git runs no hook with a dot in its name, and reads no other file by these names.
-std::string unused_name(int directory, const std::string& name, const std::string& suffix) {
-  constexpr std::size_t kLongestStem = 200;
-  const std::string first = name.substr(0, kLongestStem) + suffix;
-  std::string chosen = first;
-  struct stat status {};
-  while (::fstatat(directory, chosen.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) {
-    // The suffix is random, so that the agent cannot take the names first.
-    chosen = first + "-" + std::to_string(std::random_device{}());
-  }
-  return chosen;
-}
+std::string unread_fact(const tree::Inode& file) { return "unread " + file.id().str(); }
 
 /// A look below one of these would make the workstation contact a host of the agent's choice.
 bool is_automounted(const std::string& path, const ScanContext& context) {
@@ -34,26 +19,8 @@ bool is_automounted(const std::string& path, const ScanContext& context) {
 
 }  // namespace
 
-void GitJudge::begin_round() {
-  dependencies_.clear();
-  listed_directories_.clear();
-  links_.clear();
-  std::erase_if(parsed_, [](const auto& entry) { return !entry.second.used; });
-  for (auto& entry : parsed_) entry.second.used = false;
-}
-
-void GitJudge::begin_subject(Author presumed_author) {
-  presumed_author_ = presumed_author;
-  found_owners_program_ = false;
-}
-
-void GitJudge::add_dependency(const std::string& path, bool entries) {
-  if (context_.trees.containing(path) != nullptr)
-    (entries ? listed_directories_ : dependencies_).insert(path);
-}
-
-bool GitJudge::depends_on(const std::string& path) const {
-  return dependencies_.contains(path) || listed_directories_.contains(parent_path(path));
+void GitJudge::add_dependency(const std::string& path) {
+  if (context_.trees.containing(path) != nullptr) findings.dependencies.insert(path);
 }
 
 std::optional<std::string> GitJudge::resolve(const std::string& path) {
@@ -63,15 +30,26 @@ std::optional<std::string> GitJudge::resolve(const std::string& path) {
     const auto link = step.is_symlink() ? context_.trees.open_file(step.path) : std::nullopt;
     if (!link) return true;
     if (!keep_or_move_aside(step.path, *link)) return false;
-    links_.insert(step.path);
+    findings.links.insert(step.path);
     return true;
   });
+}
+
+std::optional<std::pair<std::string, tree::Inode>> GitJudge::resolve_and_open(
+    const std::string& path) {
+  auto real = resolve(path);
+  auto file = real ? context_.trees.open_file(*real) : std::nullopt;
+  if (!file) return std::nullopt;
+  // Watch the file itself: a write through a hard link raises no event in this directory.
+  if (file->is_regular()) context_.watch(*file, *real, true);
+  return std::pair(std::move(*real), std::move(*file));
 }
 
 Author GitJudge::likely_author(const std::string& path, const tree::Inode& file) const {
   const Author writer = context_.authorship.writer_of(path);
   if (writer != Author::kUnknown) return writer;
-  if (presumed_author_ == Author::kAgent) return Author::kAgent;
+  if (presumed_author == Author::kAgent || context_.state.memory.recall(unread_fact(file)))
+    return Author::kAgent;
   const Author author = context_.authorship.author_of(path, file);
   if (author != Author::kUnknown) return author;
   return context_.earlier_covers.is_covered(path) ? Author::kOwner
@@ -87,40 +65,47 @@ bool GitJudge::keep_or_move_aside(const std::string& path, const tree::Inode& fi
   state.warnings.remove(WarningKind::kUnattributed, path);
   if (author == Author::kAgent) {
     state.memory.remove(fact);
-    move_aside(path);
+    if (context_.provenance(path, file) == Provenance::kOwnersVersion) return true;
+    move_aside(context_, path);
     return false;
   }
   if (author == Author::kUnknown) {
     state.warnings.add(WarningKind::kUnattributed, path);
   } else {
     state.memory.add(fact);
-    found_owners_program_ = true;
+    findings.has_owners_program = true;
   }
   return true;
 }
 
-std::optional<git::GitConfig> GitJudge::read_config(const std::string& path,
-                                                    const tree::Inode& file) {
+std::optional<git::GitConfig> GitJudge::read_config(const tree::Inode& file) {
   if (!file.is_regular()) return git::GitConfig{};
   const auto text = git::read_control_file(file);
-  if (!text) return std::nullopt;
-  // The cache compares contents, since a write through mmap() need not change any time stamp.
-  if (const auto found = parsed_.find(path);
-      found != parsed_.end() && found->second.text == *text) {
-    found->second.used = true;
-    return found->second.config;
+  return text ? configs_.parse(*text) : std::nullopt;
+}
+
+bool GitJudge::is_unreadable(const std::string& path, const tree::Inode& file) {
+  if (!file.is_regular() || file.reopen() || errno != EACCES) return false;
+  if (file.uid() == context_.config.agent.uid && context_.request_access(file, false) &&
+      file.reopen()) {
+    context_.watch(file, path, true);
+    return false;
   }
-  auto config = git::parse_git_config(*text);
-  constexpr std::size_t kLargestCached = 64U << 10U;
-  if (config && text->size() <= kLargestCached) parsed_[path] = {*text, *config};
-  return config;
+  // The chmod that makes it readable will not say who wrote it.
+  if (likely_author(path, file) == Author::kAgent) context_.state.memory.add(unread_fact(file));
+  return true;
 }
 
 git::GitConfig GitJudge::judge_config(const std::string& path, const tree::Inode& file,
                                       const tree::Inode& repository) {
-  const auto config = read_config(path, file);
+  if (is_unreadable(path, file)) return {};
+  const auto config = read_config(file);
   if (!config) {
-    keep_or_move_aside(path, file);
+    if (likely_author(path, file) != Author::kAgent) {
+      keep_or_move_aside(path, file);
+    } else {
+      move_aside(context_, path, git::format_git_config({{"core.repositoryformatversion", "0"}}));
+    }
     return {};
   }
   KeeperState& state = context_.state;
@@ -139,18 +124,20 @@ git::GitConfig GitJudge::judge_config(const std::string& path, const tree::Inode
         "setting " + repository.id().str() + " " + setting.key + "=" + setting.value.value_or("");
     if (inert || state.memory.recall(fact)) {
       accepted.push_back(setting);
-      found_owners_program_ = found_owners_program_ || !inert;
+      findings.has_owners_program = findings.has_owners_program || !inert;
     } else {
       unknown.push_back(std::move(fact));
     }
   }
   state.warnings.remove(WarningKind::kUnattributed, path);
+  const Author author = unknown.empty() ? Author::kUnknown : likely_author(path, file);
+  state.memory.remove(unread_fact(file));
   if (unknown.empty()) return accepted;
-
-  const Author author = likely_author(path, file);
+  if (author == Author::kAgent && context_.provenance(path, file) == Provenance::kOwnersVersion)
+    return *config;
   if (author == Author::kOwner) {
     for (const auto& fact : unknown) state.memory.add(fact);
-    found_owners_program_ = true;
+    findings.has_owners_program = true;
     return *config;
   }
   if (author == Author::kUnknown) {
@@ -158,49 +145,8 @@ git::GitConfig GitJudge::judge_config(const std::string& path, const tree::Inode
     return *config;
   }
   // The repository keeps its remotes, its branches and the owner's own settings.
-  if (move_aside(path)) write_config(path, accepted);
+  move_aside(context_, path, git::format_git_config(accepted));
   return accepted;
-}
-
-bool GitJudge::move_aside(const std::string& path) {
-  FileWarnings& warnings = context_.state.warnings;
-  const auto directory = context_.trees.open_file(parent_path(path));
-  if (directory) {
-    const std::string name = base_name(path);
-    const std::string aside = unused_name(directory->fd(), name, ".agentuser-aside");
-    const auto rename = [&] {
-      return ::renameat(directory->fd(), name.c_str(), directory->fd(), aside.c_str()) == 0;
-    };
-    const auto unlock = [&] {
-      if (directory->uid() != context_.config.owner.uid)
-        return context_.request_access(*directory, true);
-      tree::unlock_directory(*directory);
-      return true;
-    };
-    if (rename() || ((errno == EACCES || errno == EPERM) && unlock() && rename())) {
-      warnings.remove(WarningKind::kNotMovedAside, path);
-      warnings.add(WarningKind::kMovedAside, join_path(parent_path(path), aside));
-      return true;
-    }
-  }
-  if (errno != ENOENT) warnings.add(WarningKind::kNotMovedAside, path);
-  return false;
-}
-
-void GitJudge::write_config(const std::string& path, const git::GitConfig& config) {
-  const auto directory = context_.trees.open_file(parent_path(path));
-  if (!directory) return;
-  const std::string name = base_name(path);
-  const std::string draft = unused_name(directory->fd(), name, ".agentuser-new");
-  const Fd file(
-      ::openat(directory->fd(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  try {
-    write_all(check(file.get(), "write", path), git::format_git_config(config));
-    check(::renameat(directory->fd(), draft.c_str(), directory->fd(), name.c_str()), "write", path);
-  } catch (const SystemError&) {
-    // On a full disk the copy that was moved aside still has everything.
-    ::unlinkat(directory->fd(), draft.c_str(), 0);
-  }
 }
 
 }  // namespace agentuser::owner::scan

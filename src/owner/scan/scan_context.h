@@ -4,22 +4,38 @@
 #include "lib/protocol/keeper_state.h"
 #include "owner/scan/authorship.h"
 #include "owner/scan/cover_set.h"
+#include "owner/settings/setting_rules.h"
 
 namespace agentuser::owner::scan {
+
+/// What a file of the agent's is, by the owner's commits.
+enum class Provenance {
+  kUnknown,
+  /// One of them holds these contents at this path, so the agent's git has only checked it out.
+  kOwnersVersion,
+  /// None does, and the agent could write it only because its git had removed the owner's.
+  kReplacement,
+};
 
 struct ScanContext {
   const KeeperConfig& config;
   const tree::Trees& trees;
   KeeperState& state;
-  const Authorship& authorship;
+  Authorship& authorship;
+  const settings::SettingRules& settings;
   /// This is called before a directory or a control file is read, so that no later change is
   /// missed. `every_write` asks for an event at each write, and not only when a file is closed.
   std::function<void(const tree::Inode& file, const std::string& path, bool every_write)> watch =
       [](const tree::Inode&, const std::string&, bool) {};
-  /// Asks the ACL helper to let the owner read a directory of the agent's, or with `unlock` to
-  /// rename in it.
-  std::function<bool(const tree::Inode& directory, bool unlock)> request_access =
+  /// Asks the ACL helper to let the owner read a file or directory of the agent's, or with `unlock`
+  /// to rename in it.
+  std::function<bool(const tree::Inode& file, bool unlock)> request_access =
       [](const tree::Inode&, bool) { return false; };
+  std::function<Provenance(const std::string& path, const tree::Inode& file)> provenance =
+      [](const std::string&, const tree::Inode&) { return Provenance::kUnknown; };
+  /// Whether a command of the agent's may be running, and so about to read what it has just
+  /// written.
+  bool agent_may_run = false;
   /// The covers that were in place when the files now being judged were written.
   CoverSet earlier_covers;
 

@@ -1,6 +1,8 @@
 #include "owner/scan/tree_scanner.h"
 
+#include "lib/base/path_sets.h"
 #include "lib/base/symlinks.h"
+#include "owner/scan/aside.h"
 
 namespace agentuser::owner::scan {
 namespace {
@@ -34,11 +36,11 @@ bool is_key_that_lost_its_umask(const tree::Inode& file, const tree::Permissions
 TreeScanner::TreeScanner(ScanContext context)
     : context_(std::move(context)),
       guard_(context_),
+      private_data_(context_),
       parties_(tree::parties_of(context_.config)),
       hide_(context_.config.hide),
       protect_(context_.config.protect),
-      secrets_(secret_patterns()),
-      settings_(tree::setting_patterns()) {
+      secrets_(secret_patterns()) {
   for (const Cover& cover : context_.state.covers) context_.earlier_covers.add(cover);
 }
 
@@ -48,7 +50,7 @@ void TreeScanner::scan_all(tree::ProgressCounter& counter) {
                   WarningKind::kTooDeep, WarningKind::kVisibleSecret, WarningKind::kHiddenSecret,
                   WarningKind::kReadOnlyLink, WarningKind::kWritableLink, WarningKind::kNotCovered,
                   WarningKind::kNotWatched, WarningKind::kNewSetting, WarningKind::kUnattributed,
-                  WarningKind::kTooManyRepositories});
+                  WarningKind::kTooManyRepositories, WarningKind::kPrivateData});
   const FileWarnings earlier = warnings;
   for (const auto& entry : earlier.paths()) {
     for (const auto& path : entry.second) {
@@ -60,9 +62,12 @@ void TreeScanner::scan_all(tree::ProgressCounter& counter) {
   uncovered_secrets_.clear();
   covers_changed_ = true;
   links_.take_incomplete();
+  const std::uint64_t counted = counter.count();
   for (const tree::OpenTree& tree : context_.trees.all()) scan(tree.path, true, counter);
+  constexpr std::uint64_t kLargestSmallTree = 10'000;
+  context_.state.is_large = counter.count() - counted > kLargestSmallTree;
   cover_outside_links();
-  update_covers();
+  update_covers(counter);
   // Facts are dropped only after a complete walk: they may be about files in an unreadable
   // directory.
   if (!warnings.paths().contains(WarningKind::kUnreadable)) context_.state.memory.sweep();
@@ -73,15 +78,16 @@ void TreeScanner::scan(const std::string& path, bool recursive, tree::ProgressCo
   guard_.notice_change(path);
   const auto visitor = [&](const tree::OpenTree& tree, const tree::WalkEntry& entry) {
     counter.step();
-    return visit(tree, entry, recursive);
+    return visit(tree, entry, recursive || entry.path != path);
   };
   const auto file = context_.trees.open_file(path);
   if (!file && errno == EACCES) {
-    warnings.add(WarningKind::kUnreadable, path);
+    if (!private_data_.holds(path)) warnings.add(WarningKind::kUnreadable, path);
     return;
   }
   if (!file || !file->is_directory()) {
     covers_changed_ = covers_.forget(path) || covers_changed_;
+    private_data_.forget(path);
     for (const WarningKind kind : {WarningKind::kVisibleSecret, WarningKind::kHiddenSecret}) {
       warnings.remove(kind, path);
     }
@@ -124,16 +130,29 @@ Fd TreeScanner::visit(const tree::OpenTree& tree, const tree::WalkEntry& entry, 
     return {};
   }
   guard_.notice(path, entry.name);
-  if (read_only.value_or(false) && open()) protect(path, *file);
-  if (directory) return enter(*file, entry, recursive);
+  if (read_only.value_or(false) && open()) protect(path, *file, CoverKind::kReadOnly);
+  if (directory) {
+    const bool opened = private_data_.look_at(*file, path);
+    if (opened) opened_.insert(path);
+    return enter(*file, entry, recursive || opened);
+  }
 
-  const auto built_in = [&](const tree::PathPatterns& patterns) {
-    return patterns.match(relative, false).value_or(false) && !is_in_packages_or_git(tree, path) &&
-           open();
+  const auto built_in = [&](bool matches) {
+    return matches && !is_in_packages_or_git(tree, path) && open();
   };
-  if (!hidden && built_in(secrets_) && file->is_regular()) consider_secret(path, *file);
-  if (!read_only && (built_in(settings_) || (link_targets_.contains(path) && open()))) {
-    consider_setting(path, *file);
+  if (!hidden && built_in(secrets_.match(relative, false).value_or(false)) && file->is_regular())
+    consider_secret(path, *file);
+  if (!read_only) {
+    using settings::SettingKind;
+    const SettingKind kind = context_.settings.kind_of(relative);
+    const bool may_be_link = entry.type == DT_LNK || entry.type == DT_UNKNOWN;
+    if ((link_targets_.contains(path) && open()) ||
+        (built_in(may_be_link && context_.settings.is_setting_directory(relative)) &&
+         file->is_symlink())) {
+      consider_setting(path, *file, SettingKind::kRunsPrograms);
+    } else if (built_in(kind != SettingKind::kNone)) {
+      consider_setting(path, *file, kind);
+    }
   }
   if (file && !file->is_regular() && !file->is_symlink()) consider_special(path, *file);
   if (mapped && file && file->is_regular() && file->links() > 1) links_.count(*file, entry);
@@ -148,10 +167,8 @@ Fd TreeScanner::enter(const tree::Inode& directory, const tree::WalkEntry& entry
     return {};
   }
   Fd listing = directory.reopen();
-  if (!listing && directory.uid() == parties_.agent && context_.request_access(directory, false)) {
-    listing = directory.reopen();
-  }
-  if (!listing && errno != ENOENT) warnings.add(WarningKind::kUnreadable, entry.path);
+  if (!listing && errno != ENOENT && !private_data_.holds(entry.path))
+    warnings.add(WarningKind::kUnreadable, entry.path);
   context_.watch(directory, entry.path, false);
   return listing;
 }
@@ -182,22 +199,35 @@ void TreeScanner::consider_secret(const std::string& path, const tree::Inode& fi
                               path);
 }
 
-void TreeScanner::consider_setting(const std::string& path, const tree::Inode& file) {
+void TreeScanner::consider_setting(const std::string& path, const tree::Inode& file,
+                                   settings::SettingKind kind) {
   FileWarnings& warnings = context_.state.warnings;
+  warnings.remove(WarningKind::kNewSetting, path);
+  warnings.remove(WarningKind::kUnattributed, path);
   const bool was_covered = context_.earlier_covers.is_covered(path);
   Author author = context_.authorship.author_of(path, file);
   if (author == Author::kUnknown) {
     author = was_covered ? Author::kOwner : context_.authorship.fallback_author;
   }
-  const bool agents = context_.is_still_agents(path, file, author);
-  warnings.remove(WarningKind::kNewSetting, path);
-  warnings.remove(WarningKind::kUnattributed, path);
+  if (kind == settings::SettingKind::kByFrontMatter && file.is_regular()) {
+    const auto text = git::read_control_file(file);
+    if (text && !context_.settings.has_program_key(*text)) return;
+  }
+  bool agents = context_.is_still_agents(path, file, author);
+  const Provenance provenance = agents ? context_.provenance(path, file) : Provenance::kUnknown;
+  if (provenance == Provenance::kReplacement) return move_aside(context_, path);
+  if (provenance == Provenance::kOwnersVersion) {
+    context_.state.memory.remove("agent " + file.id().str());
+    agents = false;
+  }
   if (agents) {
     warnings.add(WarningKind::kNewSetting, path);
   } else if (author == Author::kUnknown) {
     warnings.add(WarningKind::kUnattributed, path);
   }
-  if (!agents || was_covered) protect(path, file);
+  const bool is_copied = kind == settings::SettingKind::kSaved && file.is_regular();
+  if (!agents || was_covered)
+    protect(path, file, is_copied ? CoverKind::kPrivateCopy : CoverKind::kFollowsGit);
 }
 
 void TreeScanner::consider_special(const std::string& path, const tree::Inode& file) {
@@ -208,17 +238,21 @@ void TreeScanner::consider_special(const std::string& path, const tree::Inode& f
 }
 
 void TreeScanner::cover(const std::string& path, CoverKind kind) {
-  if (kind == CoverKind::kReadOnly && covers_.is_covered(path)) return;
+  const CoverKind present = covers_.strongest(path);
+  if (kind != CoverKind::kHide &&
+      (present == kind || present == CoverKind::kReadOnly || present == CoverKind::kHide))
+    return;
   if (covers_.size() >= kMaxCovers && covers_.find(path) == nullptr) {
     context_.state.warnings.add(WarningKind::kNotCovered, path);
     if (!context_.earlier_covers.is_covered(path)) return;
   }
-  covers_.add({path, kind});
+  covers_.add(kind == CoverKind::kPrivateCopy ? private_copy_of(path, context_.trees)
+                                              : Cover{path, kind});
   covers_changed_ = true;
 }
 
-void TreeScanner::protect(const std::string& path, const tree::Inode& file) {
-  cover(path, CoverKind::kReadOnly);
+void TreeScanner::protect(const std::string& path, const tree::Inode& file, CoverKind kind) {
+  cover(path, kind);
   if (!file.is_symlink()) return;
   // A link is only as safe as what it leads to. Nothing outside the trees is shown because of it.
   const auto target = resolve_path(path, [&](const PathStep& step) {
@@ -229,7 +263,7 @@ void TreeScanner::protect(const std::string& path, const tree::Inode& file) {
   });
   const auto found = target ? context_.trees.open_file(*target) : std::nullopt;
   if (found && !found->is_symlink() && *target != context_.trees.containing(*target)->path) {
-    consider_setting(*target, *found);
+    consider_setting(*target, *found, settings::SettingKind::kRunsPrograms);
   }
 }
 
@@ -248,7 +282,7 @@ void TreeScanner::cover_outside_links() {
   }
 }
 
-bool TreeScanner::update_covers() {
+bool TreeScanner::update_covers(tree::ProgressCounter& counter) {
   // The agent's own links cannot lead out: it sees nothing else on this filesystem.
   bool complete = true;
   for (const auto& path : links_.take_incomplete()) {
@@ -257,7 +291,7 @@ bool TreeScanner::update_covers() {
     if (context_.earlier_covers.find(path) != nullptr) cover(path, CoverKind::kReadOnly);
     complete = false;
   }
-  const bool git_changed = guard_.check();
+  const bool git_changed = guard_.check(counter);
   if (!std::exchange(covers_changed_, false) && !git_changed) return complete;
 
   CoverSet all = guard_.covers();
@@ -266,23 +300,51 @@ bool TreeScanner::update_covers() {
   context_.state.rules = rules_digest(context_.config);
   context_.earlier_covers = {};
   for (const Cover& cover : context_.state.covers) context_.earlier_covers.add(cover);
+  list_histories();
   return complete;
+}
+
+/// Each history costs a look at the refs at every start, so only the checkouts that need one get
+/// it.
+void TreeScanner::list_histories() {
+  auto& histories = context_.state.histories;
+  std::erase_if(histories, [&](const auto& entry) {
+    return context_.trees.containing(entry.first) == nullptr;
+  });
+  for (const auto& [checkout, repository] : guard_.guarded_checkouts()) {
+    if (context_.config.is_under_review(checkout)) continue;
+    const bool is_needed = context_.trees.containing(checkout)->path == checkout ||
+                           holds_within(covers_.all(), checkout) ||
+                           !repository->control_paths.empty();
+    if (!histories.contains(checkout) && (!is_needed || histories.size() >= kMaxHistories))
+      continue;
+    CheckoutHistory& history = histories[checkout];
+    history.repository = repository->common;
+    history.object_format = repository->object_format;
+    history.control_paths.clear();
+    for (const std::string& path : repository->control_paths) {
+      if (path.starts_with(checkout + "/"))
+        history.control_paths.push_back(path.substr(checkout.size() + 1));
+    }
+  }
 }
 
 void TreeScanner::warn_of_tracked_files(bool first_scan) {
   FileWarnings& warnings = context_.state.warnings;
-  warnings.clear({WarningKind::kHiddenButTracked});
+  warnings.clear({WarningKind::kHiddenButTracked, WarningKind::kProtectedButTracked});
   for (const tree::OpenTree& tree : context_.trees.all()) {
-    if (!guard_.guards_checkout(tree.path) && !first_scan) continue;
-    std::vector<std::string> hidden;
-    for (const auto& [path, cover] : covers_.all()) {
-      if (cover.kind == CoverKind::kHide && is_within(path, tree.path)) {
-        hidden.push_back(path.substr(tree.path.size() + 1));
+    if (!guard_.guarded_checkouts().contains(tree.path) && !first_scan) continue;
+    const auto warn = [&](CoverKind kind, WarningKind warning) {
+      std::vector<std::string> covered;
+      for (const auto& [path, cover] : covers_.all()) {
+        if (cover.kind == kind && is_within(path, tree.path))
+          covered.push_back(path.substr(tree.path.size() + 1));
       }
-    }
-    for (const auto& path : git::tracked_among(tree.path, hidden)) {
-      warnings.add(WarningKind::kHiddenButTracked, path);
-    }
+      for (const auto& path : git::tracked_among(tree.path, covered)) warnings.add(warning, path);
+    };
+    warn(CoverKind::kHide, WarningKind::kHiddenButTracked);
+    if (!context_.config.is_under_review(tree.path))
+      warn(CoverKind::kReadOnly, WarningKind::kProtectedButTracked);
   }
 }
 

@@ -30,6 +30,10 @@ class Agent {
   /// Sessions that `run` has started and that have not ended.
   std::atomic<unsigned> sessions = 0;
 
+  /// Whether its files may have to be handed back. A daemon that has just started cannot know.
+  std::atomic<bool> has_turn = true;
+  std::mutex ending_turn;
+
   /// What every `run` needs from the planner, which seldom changes.
   RememberedReply last_permit;
   RememberedReply last_brief_status;

@@ -45,6 +45,7 @@ sandbox::PlanInput plan_input_for(const Record& record, const AgentPermit& permi
   constexpr std::size_t kMaxHostsBytes = 8U << 20U;
   const Identity& owner = permit.facts.owner;
   sandbox::HostFacts host{.etc = list_directory("/etc"),
+                          .preloaded = read_file_if_present("/etc/ld.so.preload").value_or(""),
                           .tty_group = find_group("tty").value_or(sandbox::HostFacts().tty_group),
                           .owner_group = find_group_name(owner.gid).value_or(""),
                           .cgroup = record.units().cgroup()};
@@ -58,6 +59,7 @@ sandbox::PlanInput plan_input_for(const Record& record, const AgentPermit& permi
           .host_network = permit.host_network,
           .memory_limit = permit.limits.memory_bytes.value,
           .trees = workspace->mounts(),
+          .private_copies = workspace->config().copies_path(),
           .expose = record.grant.expose,
           .expose_roots = permit.expose_roots,
           .view = ask_planner(

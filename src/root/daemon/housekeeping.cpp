@@ -6,6 +6,7 @@
 #include "lib/base/symlinks.h"
 #include "lib/journal/events.h"
 #include "lib/net/address_monitor.h"
+#include "root/agents/turns.h"
 #include "root/daemon/background.h"
 
 namespace agentuser::root::daemon {
@@ -157,6 +158,12 @@ void Housekeeping::tend(const agents::AgentPtr& agent, Watch& watch, agents::San
   if (agents::state_of(*record) == agents::SandboxState::kStopped) {
     watch.idle_since.reset();
     return sandboxes.stop(*record);  // If its init died, the rest is still there.
+  }
+  // A process that outlives its login shows its end only by the removal of its scope.
+  if (agent->has_turn) watch_file(record->units().cgroup(), IN_DELETE | IN_ONESHOT);
+  if (agent->has_turn && agents::login_scopes(*record).empty()) {
+    in_background([agent] { agents::end_turn_if_idle(*agent); });
+    look_again_at(current_time() + 1s);
   }
   if (agent->logins > 0 || !agents::login_scopes(*record).empty()) {
     watch.idle_since.reset();

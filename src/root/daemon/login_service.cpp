@@ -6,6 +6,7 @@
 #include "lib/base/cgroup.h"
 #include "lib/base/unix_socket.h"
 #include "lib/journal/events.h"
+#include "root/agents/turns.h"
 #include "root/daemon/admission_request.h"
 #include "root/daemon/background.h"
 
@@ -47,7 +48,7 @@ void record_login_event(uid_t agent, const agents::Record* record, const std::st
 }
 
 void serve_login(Fd connection, bus::EventLoop& loop, const agents::AgentStore& store,
-                 agents::Sandboxes& sandboxes) {
+                 agents::Sandboxes& sandboxes, Housekeeping& housekeeping) {
   // The socket's mode says the same, but this is what makes the peer's pid safe to move.
   const ucred peer = peer_of(connection.get());
   if (peer.uid != 0) return;
@@ -73,13 +74,18 @@ void serve_login(Fd connection, bus::EventLoop& loop, const agents::AgentStore& 
     // While its connection is open the peer is alive, so its pid is still its own.
     const agents::Entry entry = sandboxes.admit(
         *agent, login, [&] { return !wait_readable(connection.get(), std::chrono::seconds(0)); });
+    agents::begin_turn(*agent);
     record_login_event(uid, record.get(), "login", login);
     send_admission_reply(connection, {.admitted = 1}, {entry.init.get(), entry.filter.get()});
-    loop.watch(std::move(connection), [count, uid, record, login](int /*fd*/) {
-      record_login_event(uid, record.get(), "logout", login);
-      agents::mark_used(record->name);
-      return false;
-    });
+    loop.watch(std::move(connection),
+               [count, agent, uid, record, login, &housekeeping](int /*fd*/) {
+                 record_login_event(uid, record.get(), "logout", login);
+                 agents::mark_used(record->name);
+                 in_background([agent, &housekeeping] {
+                   if (!agents::end_turn_if_idle(*agent)) housekeeping.wake();
+                 });
+                 return false;
+               });
   } catch (const std::exception& error) {
     record_login_event(uid, record.get(), "refusal", login, std::string(": ") + error.what());
     AdmissionReply reply;
@@ -96,7 +102,7 @@ Error too_many_logins(const AgentName& name) {
 }
 
 void serve_logins(bus::EventLoop& loop, const agents::AgentStore& store,
-                  agents::Sandboxes& sandboxes) {
+                  agents::Sandboxes& sandboxes, Housekeeping& housekeeping) {
   if (::sd_listen_fds(1) != 1)
     throw Error("agentuserd was given no login socket", "systemctl start agentuserd.service");
   Fd listener(SD_LISTEN_FDS_START);
@@ -104,7 +110,7 @@ void serve_logins(bus::EventLoop& loop, const agents::AgentStore& store,
   loop.watch(std::move(listener), [&](int fd) {
     while (Fd connection{::accept4(fd, nullptr, nullptr, SOCK_CLOEXEC)}) {
       in_background([&, held = std::make_shared<Fd>(std::move(connection))] {
-        serve_login(std::move(*held), loop, store, sandboxes);
+        serve_login(std::move(*held), loop, store, sandboxes, housekeeping);
       });
     }
     return true;

@@ -1,7 +1,7 @@
 // The socket on which the PAM module asks to confine a login.
 #pragma once
 
-#include "root/agents/sandboxes.h"
+#include "root/daemon/housekeeping.h"
 
 namespace agentuser::root::daemon {
 
@@ -12,6 +12,6 @@ Error too_many_logins(const AgentName& name);
 
 /// Serves the socket that systemd passed, with a thread for each request.
 void serve_logins(bus::EventLoop& loop, const agents::AgentStore& store,
-                  agents::Sandboxes& sandboxes);
+                  agents::Sandboxes& sandboxes, Housekeeping& housekeeping);
 
 }  // namespace agentuser::root::daemon

@@ -31,7 +31,7 @@ std::vector<MethodEntry> method_entries() {
       {"RemoveSecret", kNamedAgent, &Methods::remove_secret, "secret",  {"variable"}},
       {"ListSecrets",  kNamedAgent, &Methods::list_secrets,  nullptr,   {}},
       {"Run",          kNamedAgent, &Methods::run,           "run",     {}},
-      {"Status",       kNamedAgent, &Methods::status,        nullptr,   {"brief"}},
+      {"Status",       kNamedAgent, &Methods::status,        nullptr,   {"brief", "settled"}},
       {"Log",          kNamedAgent, &Methods::log,           nullptr,   {"after", "since", "limit", "wait"}},
       {"Sync",         kNamedAgent, &Methods::sync,          "sync",    {}},
       {"Stop",         kNamedAgent, &Methods::stop,          "stop",    {}},

@@ -2,6 +2,7 @@
 
 #include "lib/base/unix_socket.h"
 #include "root/agents/gateway_control.h"
+#include "root/agents/turns.h"
 #include "root/daemon/leftovers.h"
 #include "root/daemon/login_service.h"
 #include "root/daemon/methods.h"
@@ -57,6 +58,8 @@ bus::BusReply Methods::run(Call& call) {
 
 bus::BusReply Methods::status(Call& call) {
   const auto record = call.agent->record();
+  // The daemon does this unasked too, so a caller only waits for it.
+  if (call.options.flag("settled")) agents::end_turn_if_idle(*call.agent);
   Opaque report;
   if (call.options.flag("brief")) {
     const BriefStatusRequest request{record->project(), record->grant.settings,
@@ -101,6 +104,8 @@ bus::BusReply Methods::sync(Call& call) {
 bus::BusReply Methods::stop(Call& call) {
   const auto lock = call.agent->lock();
   sandboxes_.stop(*call.agent->record());
+  // The agent has stopped whether or not its project can be reached.
+  run_and_log([&] { agents::end_stopped_turn(*call.agent->record()); });
   return "{}";
 }
 

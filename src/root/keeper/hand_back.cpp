@@ -1,7 +1,8 @@
 // Why this is safe as root. The walk follows no symlink and enters no mount. It may read any
 // directory, but reads only names and ACLs. Every change is made on a descriptor after a check of
 // that descriptor, and there are only two: a file that the agent's uid owns becomes the owner's,
-// and a file whose ACL names the agent's uid stops naming it.
+// and a file whose ACL names the agent's uid loses what it had from the agent. A list of paths only
+// leaves out parts of that walk.
 #include "root/keeper/hand_back.h"
 
 #include <unistd.h>
@@ -14,12 +15,14 @@ namespace {
 
 class HandBack {
  public:
-  HandBack(const KeeperConfig& config, AgentEntries entries)
-      : config_(config),
-        parties_(tree::parties_of(config)),
-        entries_(entries),
-        ledger_(config.ledger_path()),
-        credentials_(config.owner, FileCredentials::Reach::kReadAnything) {}
+  explicit HandBack(const TreeJob& job)
+      : config_(job.config),
+        parties_(tree::parties_of(config_)),
+        is_release_(job.is_release),
+        is_partial_(job.paths.has_value()),
+        // The ledger grows with the tree, and only a release restores what it holds.
+        ledger_(is_partial_ ? "" : config_.ledger_path()),
+        credentials_(config_.owner, FileCredentials::Reach::kReadAnything) {}
 
   Fd visit(const tree::OpenTree& tree, const tree::WalkEntry& entry) {
     // Element 0 stands for the directory above the tree.
@@ -30,7 +33,7 @@ class HandBack {
     try {
       file = tree::Inode::open(entry.directory, entry.name, entry.type);
       if (!file && errno != ENOENT) throw_errno("open");
-      if (!file || file->mount() != tree.top.mount()) return {};
+      if (!file || file->mount() != tree.top.mount() || stays(*file, entry)) return {};
       if (file->uid() == parties_.agent && !agents_depth_) agents_depth_ = entry.depth;
       settled = file->uid() == parties_.agent ? give_to_owner(entry, file) : take_entries(*file);
     } catch (const SystemError& error) {
@@ -43,9 +46,36 @@ class HandBack {
     return listing;
   }
 
+  /// Visits each directory on the way to `path`, and then walks from there.
+  void visit_below(const tree::OpenTree& tree, const std::string& path,
+                   tree::ProgressCounter& counter) {
+    std::vector<std::string> names = split(path.substr(tree.path.size()), '/');
+    names.front() = ".";
+    Fd directory = duplicate(tree.top.fd());
+    const std::size_t depth = names.size() - 1;
+    for (std::size_t above = 0; above < depth && directory; ++above)
+      directory = visit(tree, {directory.get(), names[above], DT_UNKNOWN, path, above});
+    if (!directory) return;
+    tree::walk(directory.get(), names.back(), path, [&](const tree::WalkEntry& entry) {
+      counter.step();
+      return visit(tree,
+                   {entry.directory, entry.name, entry.type, entry.path, depth + entry.depth});
+    });
+  }
+
   WarningGroup failures{WarningKind::kNotReturned};
 
  private:
+  [[nodiscard]] bool stays(const tree::Inode& file, const tree::WalkEntry& entry) const {
+    if (is_release_ || entry.depth == 0) return false;
+    return tree::is_private_data(file, parties_) ||
+           (is_partial_ && tree::is_shut_to_its_user(file));
+  }
+
+  /// The agent keeps its access until a release.
+  [[nodiscard]] tree::Permissions to_write(const tree::Permissions& clean) const {
+    return is_release_ ? clean : tree::shared(clean, parties_);
+  }
   void note_failure(const std::string& path) {
     if (failures.paths.size() < kMaxWarnedPaths)
       failures.paths.push_back(path.substr(0, kLongestWarnedPath));
@@ -56,7 +86,7 @@ class HandBack {
     tree::Permissions clean = tree::handed_back(now, ancestors_.back(), parties_);
     // This comes before the chown, so that a kill in between leaves a file that the next run finds.
     if (!file->is_symlink()) {
-      credentials_.as_owner_of(*file, [&] { file->set_permissions(now, clean); });
+      credentials_.as_owner_of(*file, [&] { file->set_permissions(now, to_write(clean)); });
     }
     // A group that came from a setgid directory stays.
     const gid_t group = file->gid() == config_.agent.gid ? config_.owner.gid : file->gid();
@@ -66,7 +96,7 @@ class HandBack {
     });
     if (failure == EPERM || failure == EACCES) {
       file->refresh();
-      replace_by_copy(credentials_, entry.directory, entry.name, *file, clean, parties_);
+      replace_by_copy(credentials_, entry.directory, entry.name, *file, to_write(clean), parties_);
       file = tree::Inode::open(entry.directory, entry.name);
     } else if (failure != 0) {
       throw SystemError("cannot change an owner", failure);
@@ -75,7 +105,7 @@ class HandBack {
   }
 
   tree::Permissions take_entries(const tree::Inode& file) {
-    if (entries_ == AgentEntries::kKeep && !file.is_directory() && !agents_depth_) return {};
+    if (!is_release_ && !file.is_directory() && !agents_depth_) return {};
     tree::Permissions now = file.permissions();
     if (!tree::names_user(now, parties_.agent)) return now;
     const auto original =
@@ -89,15 +119,16 @@ class HandBack {
       clean = tree::handed_back(now, ancestors_.back(), parties_);
       clean.special = now.special;
     }
-    if (entries_ == AgentEntries::kRevoke || inherited) {
-      credentials_.as_owner_of(file, [&] { file.set_permissions(now, clean); });
+    if (is_release_ || inherited) {
+      credentials_.as_owner_of(file, [&] { file.set_permissions(now, to_write(clean)); });
     }
     return clean;
   }
 
   const KeeperConfig& config_;
   tree::Parties parties_;
-  AgentEntries entries_;
+  bool is_release_;
+  bool is_partial_;
   tree::Ledger ledger_;
   OwnerCredentials credentials_;
   /// The directories above the entry, as they are without the agent.
@@ -108,16 +139,18 @@ class HandBack {
 
 }  // namespace
 
-WarningGroup hand_back(const KeeperConfig& config, const std::vector<tree::OpenTree>& trees,
-                       AgentEntries entries, tree::ProgressCounter& counter) {
-  HandBack job(config, entries);
+WarningGroup hand_back(const TreeJob& job, const std::vector<tree::OpenTree>& trees,
+                       tree::ProgressCounter& counter) {
+  HandBack work(job);
+  const auto listed =
+      job.paths ? unpack<std::vector<std::string>>(job.paths->bytes) : std::vector<std::string>();
   for (const tree::OpenTree& tree : trees) {
-    tree::walk(tree.top.fd(), ".", tree.path, [&](const tree::WalkEntry& entry) {
-      counter.step();
-      return job.visit(tree, entry);
-    });
+    if (!job.paths) work.visit_below(tree, tree.path, counter);
+    for (const std::string& path : listed) {
+      if (is_normal_path(path) && is_within(path, tree.path)) work.visit_below(tree, path, counter);
+    }
   }
-  return std::move(job.failures);
+  return std::move(work.failures);
 }
 
 }  // namespace agentuser::root::keeper

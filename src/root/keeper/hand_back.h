@@ -7,11 +7,9 @@
 
 namespace agentuser::root::keeper {
 
-enum class AgentEntries { kKeep, kRevoke };
-
 /// Needs root, and the agent frozen or stopped. Can be repeated after a kill. Returns the paths
 /// that could not be changed.
-WarningGroup hand_back(const KeeperConfig& config, const std::vector<tree::OpenTree>& trees,
-                       AgentEntries entries, tree::ProgressCounter& counter);
+WarningGroup hand_back(const TreeJob& job, const std::vector<tree::OpenTree>& trees,
+                       tree::ProgressCounter& counter);
 
 }  // namespace agentuser::root::keeper

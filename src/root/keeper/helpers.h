@@ -2,9 +2,7 @@
 // programs of their own, because the two that last live in a chroot that holds no file to execute.
 #pragma once
 
-#include <set>
-
-#include "lib/protocol/keeper.h"
+#include "lib/tree/open_tree.h"
 
 namespace agentuser::root::keeper {
 
@@ -12,10 +10,9 @@ namespace agentuser::root::keeper {
 /// the files whose descriptors it is sent.
 void run_acl_helper(const KeeperConfig& config, int socket);
 
-/// The same for the job "grant", which also meets other agents' files and the owner's setgid ones.
-/// It acts with the ids of each file in turn, and only on the trees' `mounts`.
-void run_root_acl_helper(const KeeperConfig& config, const std::set<std::uint64_t>& mounts,
-                         int socket);
+/// Starts the same for a job, which also meets other agents' files and the owner's setgid ones. It
+/// acts with the ids of each file in turn, and only on the mounts of `trees`. Returns its socket.
+Fd start_root_acl_helper(const TreeJob& job, const std::vector<tree::OpenTree>& trees);
 
 /// Passes fanotify's events on, from inside the sandbox's pid namespace. Read there, an event has
 /// pid 0 exactly when a process outside caused it, even one that has since ended.

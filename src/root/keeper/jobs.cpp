@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "lib/base/locations.h"
-#include "lib/base/unix_socket.h"
 #include "lib/mount/id_mapping.h"
 #include "lib/mount/kernel_mounts.h"
 #include "lib/protocol/job.h"
@@ -56,6 +55,8 @@ Opaque try_mapping_job(const std::string& request) {
   start.stored = StoredKeeperState::read(config.state_directory);
   start.quiet_until =
       path_exists(config.unsettled_path()) ? 0 : std::numeric_limits<std::uint64_t>::max();
+  const Fd helper = config.uses_acls() ? start_root_acl_helper(start.job, trees) : Fd();
+  start.acl_helper = helper.get();
   continue_as_owner("scan", start, trees);
 }
 
@@ -64,13 +65,9 @@ Opaque try_mapping_job(const std::string& request) {
   const KeeperConfig& config = start.job.config;
   const std::vector<tree::OpenTree> trees = open_trees(config);
   const Fd ledger = tree::open_ledger(config.ledger_path());
-  const auto helper = make_socket_pair();
-  std::set<std::uint64_t> mounts;
-  for (const tree::OpenTree& tree : trees) mounts.insert(tree.top.mount());
-  start_process({helper.second.get()},
-                [&] { run_root_acl_helper(config, mounts, helper.second.get()); });
+  const Fd helper = start_root_acl_helper(start.job, trees);
   start.ledger = ledger.get();
-  start.acl_helper = helper.first.get();
+  start.acl_helper = helper.get();
   continue_as_owner("grant", start, trees);
 }
 
@@ -80,8 +77,7 @@ Opaque hand_back_job(const std::string& request) {
   const std::vector<tree::OpenTree> trees =
       job.is_release ? find_trees(job.config, lost) : open_trees(job.config);
   tree::ProgressCounter counter = tree::reporting_counter("returning the files", job.entries);
-  const WarningGroup failures = hand_back(
-      job.config, trees, job.is_release ? AgentEntries::kRevoke : AgentEntries::kKeep, counter);
+  const WarningGroup failures = hand_back(job, trees, counter);
   const std::vector<WarningGroup> warnings{failures, {WarningKind::kLostTree, lost}};
   return pack(HandBackResult{pack(warnings), failures.paths.empty()});
 }
@@ -102,6 +98,7 @@ Opaque hand_back_job(const std::string& request) {
   }
   mount::restrict_mount(changes.get(), MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
   job.mount = changes.get();
+  job.local_presets = read_local_presets();
   std::vector kept{job.mount};
   if (job.task == ReviewTask::kRead || job.task == ReviewTask::kWrite)
     kept.push_back(kReviewCallersSocket);

@@ -30,8 +30,10 @@ void start_process(std::vector<int> kept, const std::function<void()>& body) {
 
 void continue_as_owner(const char* task, KeeperStart start,
                        const std::vector<tree::OpenTree>& trees) {
-  std::vector kept{start.ledger,   start.acl_helper,   start.root,
-                   start.fanotify, start.event_reader, start.init};
+  std::vector kept{start.ledger, start.acl_helper, start.root,  start.fanotify, start.event_reader,
+                   start.init,   start.daemon,     start.agent, start.copies};
+  // The guard must start whatever has become of these. Every login reports the fault.
+  run_and_log([&] { start.local_presets = read_local_presets(); });
   for (const tree::OpenTree& tree : trees) {
     start.trees.push_back({tree.path, tree.role, tree.top.fd()});
     kept.push_back(tree.top.fd());

@@ -1,5 +1,5 @@
 // After the start, root here does three things for the owner's program: it mounts a cover, which
-// can only take access away; it stores a file without reading it; and it removes its own marker.
+// can only take access away; it stores files without reading them; and it removes its own marker.
 #include "root/keeper/service.h"
 
 #include <malloc.h>
@@ -10,7 +10,9 @@
 #include <csignal>
 
 #include "lib/mount/cover.h"
+#include "lib/protocol/file_request.h"
 #include "lib/protocol/keeper_messages.h"
+#include "lib/protocol/runtime_files.h"
 #include "lib/tree/ledger.h"
 #include "root/keeper/helpers.h"
 #include "root/keeper/open_trees.h"
@@ -44,6 +46,12 @@ Fd start_workers(const KeeperConfig& config, const Fd& init) {
   const Fd ledger = config.uses_acls() ? tree::open_ledger(config.ledger_path()) : Fd();
   const Fd fanotify = open_fanotify();
   const auto events = fanotify ? make_socket_pair() : std::pair<Fd, Fd>();
+  // Both are under a directory that only root can enter. The sandbox has a mount of the second's.
+  const RuntimeFiles files(config.agent.uid);
+  const Fd daemon = listen_on(files.keeper_socket, 0600);
+  const Fd agent = listen_on(join_path(files.view, base_name(kFileRequestSocket)), 0666);
+  // A sandbox that an earlier release started has none.
+  const Fd copies(::open(config.copies_path().c_str(), O_PATH | O_CLOEXEC));
   const KeeperStart start{.job = {config},
                           .stored = StoredKeeperState::read(config.state_directory),
                           .quiet_until = mark_unsettled(config),
@@ -52,7 +60,10 @@ Fd start_workers(const KeeperConfig& config, const Fd& init) {
                           .root = requests.second.get(),
                           .fanotify = fanotify.get(),
                           .event_reader = events.first.get(),
-                          .init = init.get()};
+                          .init = init.get(),
+                          .daemon = daemon.get(),
+                          .agent = agent.get(),
+                          .copies = copies.get()};
   if (check(::fork(), "start a process") == 0) {
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
     ::_exit(run_and_log([&] { continue_as_owner("serve", start, trees); }));
@@ -99,9 +110,10 @@ int serve_sandbox(const std::string& unit_file) {
   answer_requests(requests.get(), [&](char request, const Fd& attached) {
     if (request == kCoverRequest) {
       mount_requested_cover(config, attached);
-    } else if (request == kStoreRequest) {
-      replace_file(kKeptStateName,
-                   read_all(attached.get(), kMaxKeeperStateBytes, "the keeper's state"), 0600);
+    } else if (request == kStoreRequest || request == kAgentsFilesRequest) {
+      replace_file(
+          request == kStoreRequest ? kKeptStateName : base_name(config.agents_files_path()),
+          read_all(attached.get(), kMaxKeeperStateBytes, "the keeper's state"), 0600);
     } else if (request == kSettledRequest) {
       remove_file(base_name(config.unsettled_path()));
       settled = true;

@@ -11,7 +11,7 @@ namespace {
 // clang-format off
 constexpr std::array kSharedEtcPatterns{
     // The system and its libraries.
-    "alternatives", "ld.so.*", "localtime", "timezone", "os-release", "lsb-release",
+    "alternatives", "ld.so.c*", "localtime", "timezone", "os-release", "lsb-release",
     "debian_version", "locale.alias", "mime.types", "magic", "protocols", "services", "rpc",
     "networks", "gai.conf", "ca-certificates", "crypto-policies", "fonts", "xml", "sgml",
     // Shells and the terminal.
@@ -109,6 +109,8 @@ std::vector<Mount> plan_etc(const PlanInput& input) {
   write("machine-id", machine_id_file(input));
   write("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n");
   write("profile", kProfile);
+  // Unlike LD_PRELOAD, this outlasts the build tools that empty the environment.
+  write("ld.so.preload", input.host.preloaded + "\n" + kFilesLibrary + "\n");
   // The owner chooses this text, and only the agent's git reads it.
   write("gitconfig", input.view.gitconfig);
   link("resolv.conf", std::string(kViewDirectory) + "/resolv.conf");

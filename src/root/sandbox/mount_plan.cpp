@@ -45,6 +45,12 @@ void add_system(std::vector<Mount>& mounts, const PlanInput& input) {
   mounts.push_back(system_mount(kViewDirectory, RuntimeFiles(input.agent.uid).view));
   mounts.push_back({.kind = MountKind::kFile, .target = kBlankFile, .mode = 0});
   mounts.push_back({.target = kBlankDirectory, .mode = 0});
+  mounts.push_back({.target = kCoverStore, .mode = 0700});
+  mounts.push_back({.kind = MountKind::kSystem,
+                    .target = kPrivateCopies,
+                    .source = input.private_copies,
+                    .writable = true,
+                    .optional = true});
 }
 
 void add_devices(std::vector<Mount>& mounts, const PlanInput& input) {

@@ -13,6 +13,8 @@ struct HostFacts {
   std::vector<std::string> etc;
   /// The contents of /etc/hosts.
   std::string hosts;
+  /// The contents of /etc/ld.so.preload.
+  std::string preloaded;
   gid_t tty_group = 5;
   std::string owner_group;
   /// The GPU nodes that the agent gets.
@@ -29,6 +31,7 @@ struct PlanInput {
   std::optional<std::uint64_t> memory_limit;
   /// The workspace's mounts.
   std::vector<Mount> trees;
+  std::string private_copies;
   /// The owner's `expose`, resolved, and where the policy lets them expose others' files.
   std::vector<std::string> expose;
   std::vector<std::string> expose_roots;

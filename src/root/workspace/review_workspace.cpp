@@ -61,6 +61,7 @@ void ReviewWorkspace::date_changes() const {
 }
 
 void ReviewWorkspace::before_start() const {
+  Workspace::before_start();
   const Fd lock = lock_changes();
   date_changes();
   replace_file(join_path(directory_, kStartName), "", 0644);

@@ -59,6 +59,17 @@ FileFacts Workspace::sync(const ProgressSink& progress) const {
                          returned ? std::optional(returned->warnings) : std::nullopt, progress);
 }
 
+void Workspace::hand_back_listed(Opaque paths) const {
+  static_cast<void>(hand_back({.config = config_, .paths = std::move(paths)}, {}));
+}
+
+void Workspace::before_start() const {
+  // Its parent is root's alone, so only the keeper, which is given a descriptor, can write here.
+  make_directory(config_.state_directory, 0700);
+  make_directory(config_.copies_path(), 0777);
+  remove_file(config_.agents_files_path());
+}
+
 FileFacts Workspace::release(const ProgressSink& progress) const {
   TreeJob job{.config = config_, .is_release = true};
   FileFacts facts;

@@ -36,7 +36,10 @@ class Workspace {
   /// repeated, and finishes when a tree was moved or deleted or the owner is gone.
   [[nodiscard]] FileFacts release(const ProgressSink& progress) const;
 
-  virtual void before_start() const {}
+  /// Gives the owner the files on the keeper's list. None of the agent's processes exists.
+  void hand_back_listed(Opaque paths) const;
+
+  virtual void before_start() const;
   [[nodiscard]] virtual std::vector<Mount> mounts() const = 0;
 
   /// The tree in which the agent works on a copy, if there is one.

@@ -1,0 +1,34 @@
+// What a repository's commits hold at some paths.
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace agentuser::owner::git {
+
+/// The ids in the text of a loose ref or of packed-refs.
+std::vector<std::string> ids_in_refs(std::string_view text);
+
+struct CommitQuery {
+  std::string repository;
+  std::string object_format;
+  /// The commits that `tips` lead to and `excluded` do not. Only the newest 2,000 are read.
+  std::set<std::string> tips;
+  std::set<std::string> excluded;
+  std::vector<std::string> pathspecs;
+  /// Also gives what these commits took over from their parents, changed or not.
+  bool with_inherited = false;
+};
+
+/// A path, and the id of a regular file's blob. An empty id says that a commit has no file there.
+using FileVersion = std::pair<std::string, std::string>;
+/// The agent can make this take a minute, or throw.
+std::set<FileVersion> versions_in_commits(const CommitQuery& query);
+/// Reads the output of `git diff-tree -z`.
+std::set<FileVersion> versions_in_diff(std::string_view output, bool with_old_blobs);
+
+std::string blob_id(const std::string& object_format, std::string_view contents);
+
+}  // namespace agentuser::owner::git

@@ -1,0 +1,40 @@
+// The daemon's connections on which a login, or the end of one, waits for the keeper to catch up.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "lib/base/fd.h"
+
+namespace agentuser::owner::keeper {
+
+class WaitingCallers {
+ public:
+  explicit WaitingCallers(Fd listener) : listener_(std::move(listener)) {}
+
+  /// Readable when another has come.
+  [[nodiscard]] int descriptor() const { return listener_.get(); }
+  [[nodiscard]] bool empty() const { return callers_.empty(); }
+  /// The keeper is about to catch up for those that have come so far. Returns whether one of them
+  /// says that the agent is idle, or nothing if there are none.
+  std::optional<bool> begin_round();
+  /// Tells them that it has. `agents_files` is for those that say so.
+  void end_round(const std::vector<std::string>& agents_files);
+  /// During a walk: sends away those of a kind that should not wait for it, and reassures the rest.
+  void keep_waiting(bool logins, bool idlers);
+
+ private:
+  struct Caller {
+    Fd socket;
+    bool says_idle = false;
+    bool in_round = false;
+  };
+
+  void accept_new();
+
+  Fd listener_;
+  std::vector<Caller> callers_;
+  std::chrono::steady_clock::time_point last_reassured_;
+};
+
+}  // namespace agentuser::owner::keeper
