@@ -19,7 +19,7 @@ record() {
 
 milliseconds() { median <~/times/"$1"; }
 
-# row WORK OURS PEER THEIRS UNIT BOUND: BOUND is "<= N", ">= N" or "none".
+# row WORK OURS PEER THEIRS UNIT BOUND: BOUND is "<= N" or ">= N" for the ratio, "< N" for OURS itself, or "none".
 row() {
   awk -v work="$1" -v ours="$2" -v peer="$3" -v theirs="$4" -v unit="$5" -v bound="$6" '
     function shown(value) { return sprintf(value < 100 ? "%.1f %s" : "%.0f %s", value, unit) }
@@ -27,7 +27,12 @@ row() {
       ratio = ours / theirs
       split(bound, part, " ")
       met = part[1] == "<=" ? ratio <= part[2] : ratio >= part[2]
-      target = (part[1] == "<=" ? "at most " : "at least ") part[2] (met ? ": met" : ": **missed**")
+      target = (part[1] == "<=" ? "at most " : "at least ") part[2]
+      if (part[1] == "<") {
+        met = ours < part[2]
+        target = "under " part[2] " " unit
+      }
+      target = target (met ? ": met" : ": **missed**")
       printf "| %s | %s | %s | %s | %.2f | %s |\n", work, shown(ours), peer, shown(theirs), ratio,
         bound == "none" ? "none" : target
     }'
