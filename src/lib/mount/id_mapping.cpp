@@ -10,34 +10,41 @@
 
 #include "lib/base/error.h"
 #include "lib/base/files.h"
+#include "lib/base/text.h"
 #include "lib/base/unix_socket.h"
 
 namespace agentuser::mount {
 namespace {
 
-/// A file whose group is unmapped cannot be changed, so the owner's other groups map to themselves.
-/// The agent is in none of them.
-std::string group_map(const Identity& owner, const Identity& agent) {
-  // The kernel takes one page, and 340 lines.
-  constexpr std::size_t kMaxBytes = 4000;
-  constexpr std::size_t kMaxLines = 340;
-  std::string map = fmt::format("{} {} 1\n", owner.gid, agent.gid);
-  std::set<gid_t> mapped{owner.gid, agent.gid};
-  for (const gid_t group : owner.groups) {
-    if (map.size() > kMaxBytes || mapped.size() > kMaxLines) break;
-    if (mapped.insert(group).second) map += fmt::format("{0} {0} 1\n", group);
+/// Maps every id to itself, except that `one` and `other` change places. A file with an unmapped id
+/// could not be changed, and chown to such an id would fail with EOVERFLOW. `own_map` lists the ids
+/// that exist, which in a container are not all.
+std::string swapping_map(const std::string& own_map, std::uint64_t one, std::uint64_t other) {
+  const std::vector<std::string> fields = words(read_file(own_map));
+  std::string map;
+  const auto add = [&](std::uint64_t from, std::uint64_t to, std::uint64_t count) {
+    if (count > 0) map += fmt::format("{} {} {}\n", from, to, count);
+  };
+  for (std::size_t line = 0; line + 2 < fields.size(); line += 3) {
+    std::uint64_t next = std::stoull(fields[line]);
+    const std::uint64_t end = next + std::stoull(fields[line + 2]);
+    for (const std::uint64_t id : std::set{one, other}) {
+      if (id < next || id >= end) continue;
+      add(next, next, id - next);
+      add(id, id == one ? other : one, 1);
+      next = id + 1;
+    }
+    add(next, next, end - next);
   }
   return map;
 }
 
 }  // namespace
 
-Fd make_id_mapping(Identity owner, const Identity& agent, RootMapping root) {
-  std::string user_map = fmt::format("{} {} 1\n", owner.uid, agent.uid);
-  if (root == RootMapping::kKept) {
-    if (owner.uid != 0 && agent.uid != 0) user_map += "0 0 1\n";
-    owner.groups.insert(owner.groups.begin(), 0);
-  }
+// The map lends the agent only the owner's uid and primary group, since an agent is in no other
+// group than its own. Files that belong to that group, which all agents share, show as the owner's
+// group, so the agent gets nothing from it.
+Fd make_id_mapping(const Identity& owner, const Identity& agent, RootMapping /*root*/) {
   auto [ours, theirs] = make_socket_pair();
   const pid_t holder = check(::fork(), "start a process");
   if (holder == 0) {
@@ -52,8 +59,10 @@ Fd make_id_mapping(Identity owner, const Identity& agent, RootMapping root) {
   Fd mapping;
   if (receive_packet(ours.get(), 1)) {
     const std::string process = "/proc/" + std::to_string(holder);
-    write_all(open_file(process + "/uid_map", O_WRONLY).get(), user_map);
-    write_all(open_file(process + "/gid_map", O_WRONLY).get(), group_map(owner, agent));
+    write_all(open_file(process + "/uid_map", O_WRONLY).get(),
+              swapping_map("/proc/self/uid_map", owner.uid, agent.uid));
+    write_all(open_file(process + "/gid_map", O_WRONLY).get(),
+              swapping_map("/proc/self/gid_map", owner.gid, agent.gid));
     mapping = open_file(process + "/ns/user", O_RDONLY);
   }
   ours.reset();

@@ -8,8 +8,9 @@ namespace agentuser::mount {
 enum class RootMapping { kUnmapped, kKept };
 
 /// A user namespace that no process lives in. A mount mapped through it shows the owner's files as
-/// the agent's, and stores the agent's as the owner's.
-Fd make_id_mapping(Identity owner, const Identity& agent,
+/// the agent's, and stores the agent's as the owner's. Every other id stays as it is, root's
+/// included, whatever `root` says. The caller needs CAP_SETUID, CAP_SETGID and CAP_SETFCAP.
+Fd make_id_mapping(const Identity& owner, const Identity& agent,
                    RootMapping root = RootMapping::kUnmapped);
 
 }  // namespace agentuser::mount
