@@ -19,6 +19,11 @@ process, such as sshd or su, into the sandbox's namespaces, empties its capabili
 bounding set, sets no_new_privs and installs the seccomp filter. If any step
 fails, the login is denied.
 
+In the sharing modes *mapped* and *review*, the filter leaves *openat2*(2) to the
+sandbox's pid 1, which refuses setuid and setgid modes. The module sends it the
+filter's listener and keeps no copy. If that fails, the login goes on, and
+*openat2* returns ENOSYS in it.
+
 It knows an agent by a root-owned marker for its uid, never by name. For anyone
 else it returns at once, without contacting the daemon.
 
@@ -57,6 +62,9 @@ stack, with no line before it that could skip it. *agentuser doctor* checks that
 
 /run/agentuser/login.socket
 	The daemon's socket, for root only.
+
+/run/agentuser/opener.socket
+	Inside a sandbox, where the listener is sent. For root only.
 
 /var/lib/agentuser/markers/_UID_
 	Marks an account as an agent.

@@ -52,9 +52,10 @@ const passwd* find_agent(pam_handle_t* pam) {
   return marked ? account : nullptr;
 }
 
-bool connect_to_daemon(Closer& connection) {
+/// Fails unless it was root who began to listen at `path`.
+bool connect_to_root(const char* path, Closer& connection) {
   sockaddr_un address{.sun_family = AF_UNIX};
-  std::memcpy(address.sun_path, kLoginSocket, sizeof kLoginSocket);
+  std::snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
   // A login may have to wait for its own agent's `create` or `sync`, but not for ever.
   const timeval patience{.tv_sec = 120};
   ucred peer{};
@@ -107,6 +108,35 @@ bool empty_bounding_set() {
   return true;
 }
 
+/// Whoever holds the listener can let any openat2 pass, so only the sandbox's pid 1 may get it. The
+/// socket is in a directory that only root can write, and the agent cannot trace pid 1.
+void send_to_opener(int listener) {
+  Closer connection;
+  if (!connect_to_root(kOpenerSocket, connection)) return;
+  char byte = 0;
+  iovec part{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof listener)> control{};
+  const cmsghdr header{
+      .cmsg_len = CMSG_LEN(sizeof listener), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  std::memcpy(control.data(), &header, sizeof header);
+  std::memcpy(&control[CMSG_LEN(0)], &listener, sizeof listener);
+  const msghdr message{.msg_iov = &part,
+                       .msg_iovlen = 1,
+                       .msg_control = control.data(),
+                       .msg_controllen = control.size()};
+  TEMP_FAILURE_RETRY(::sendmsg(connection.fd, &message, MSG_NOSIGNAL));
+}
+
+/// If the listener cannot be made or sent, the login is still confined and openat2 gives ENOSYS. A
+/// process can have only one listener, and the runtime of a container may have taken it.
+bool install_filter(const SeccompProgram& program) {
+  Closer listener;
+  if (program.needs_opener()) listener.fd = program.install_with_listener();
+  if (listener.fd < 0) return program.install();
+  send_to_opener(listener.fd);
+  return true;
+}
+
 /// Confines the calling process and its children for good, and returns the step that failed. The
 /// caller keeps the capabilities that it has, since it has yet to become the agent; none outlasts
 /// that.
@@ -120,7 +150,7 @@ const char* confine(const Admission& admission) {
   if (!empty_bounding_set()) return "drop capabilities";
   if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) return "forbid new privileges";
   // Last: it forbids setns().
-  if (!install_filter(admission.filter.fd)) return "install the seccomp filter";
+  if (!install_filter(SeccompProgram(admission.filter.fd))) return "install the seccomp filter";
   return nullptr;
 }
 
@@ -136,7 +166,8 @@ int open_session(pam_handle_t* pam) {
   if (agent == nullptr) return PAM_IGNORE;
   Closer connection;
   Admission admission;
-  if (!connect_to_daemon(connection) || !send_request(pam, connection.fd, agent->pw_uid) ||
+  if (!connect_to_root(kLoginSocket, connection) ||
+      !send_request(pam, connection.fd, agent->pw_uid) ||
       !receive_reply(connection.fd, admission)) {
     return deny(
         pam,

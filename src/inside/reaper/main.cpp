@@ -1,5 +1,5 @@
 // agentuser-reaper: a sandbox's pid 1, as the agent. agentuser-init executes it once the sandbox is
-// built.
+// built. Its argument is the descriptor of the opener's socket, or -1 if the sandbox has none.
 #include <fcntl.h>
 #include <malloc.h>
 #include <unistd.h>
@@ -7,6 +7,7 @@
 #include "inside/reaper/home_files.h"
 #include "inside/reaper/reaper.h"
 #include "lib/base/files.h"
+#include "lib/base/text.h"
 #include "lib/protocol/runtime_files.h"
 #include "lib/protocol/sandbox_plan.h"
 
@@ -27,13 +28,13 @@ Fd get_ready() {
 
 }  // namespace agentuser::inside::reaper
 
-int main() {
+int main(int argc, char** argv) {
   using namespace agentuser;
   using namespace agentuser::inside::reaper;
-  return run_and_log([] {
+  return run_and_log([&] {
     finish_dropping_privilege();
     const Fd socket_source = get_ready();
     ::malloc_trim(0);
-    reap_and_serve(socket_source);
+    reap_and_serve(socket_source, Fd(parse_integer<int>(argc == 2 ? argv[1] : "").value_or(-1)));
   });
 }

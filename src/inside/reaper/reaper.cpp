@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 
+#include "inside/opener/opener.h"
 #include "lib/base/error.h"
 #include "lib/protocol/socket_source.h"
 
@@ -41,19 +42,22 @@ bool gateway_is_served(const Fd& gateway) {
 
 }  // namespace
 
-void reap_and_serve(const Fd& socket_source) {
+void reap_and_serve(const Fd& socket_source, const Fd& opener_socket) {
   const Fd signals = open_init_signals();
   Fd gateway;
   for (;;) {
     while (::waitpid(-1, nullptr, WNOHANG) > 0) {
     }
-    std::array<pollfd, 3> sources{
-        {{signals.get(), POLLIN, 0}, {gateway.get(), POLLIN, 0}, {socket_source.get(), POLLIN, 0}}};
+    std::array<pollfd, 4> sources{{{signals.get(), POLLIN, 0},
+                                   {gateway.get(), POLLIN, 0},
+                                   {socket_source.get(), POLLIN, 0},
+                                   {opener_socket.get(), POLLIN, 0}}};
     check(TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), -1)), "wait");
     if (sources[0].revents != 0 && is_told_to_stop(signals)) return;
     if (sources[1].revents != 0 && !gateway_is_served(gateway)) gateway.reset();
     if (sources[2].revents != 0)
       gateway.reset(::accept4(socket_source.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (sources[3].revents != 0) opener::accept_login(opener_socket);
   }
 }
 

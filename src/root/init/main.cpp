@@ -23,18 +23,22 @@ namespace {
                                        const RuntimeFiles& files, const Fd& report) {
   // Any uid may connect, but only the gateway is given a way to the directory.
   const Fd socket_source = listen_on(join_path(files.gateway, kSocketSourceName), 0666);
-  const Fd filter = open_file(files.filter, O_RDONLY);
+  const SeccompProgram filter(open_file(files.filter, O_RDONLY).get());
   check(::sethostname(plan.agent.name.c_str(), plan.agent.name.size()), "set the host name");
   check(::unshare(CLONE_NEWNS), "make a mount namespace");
   check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
         "detach from the host's mounts");
   enter_new_root(plan, std::move(owner_mounts), files.gateway);  // The host's tree is gone now.
+  // Only root can connect to this socket or replace it.
+  const Fd opener = filter.needs_opener() ? listen_on(kOpenerSocket, 0600) : Fd();
 
   forbid_new_privileges();
-  if (!install_filter(filter.get())) throw_errno("install the seccomp filter");
+  // Pid 1 may call openat2, because it runs no program of the agent's and cannot be traced.
+  if (!filter.install_for_opener()) throw_errno("install the seccomp filter");
   const ReaperStart start{AgentName(plan.name).home(), plan.home_files, socket_source.get(),
                           report.get()};
-  continue_as(plan.agent, {kReaperProgram}, pack(start), {start.socket_source, start.report});
+  continue_as(plan.agent, {kReaperProgram, std::to_string(opener.get())}, pack(start),
+              {start.socket_source, start.report, opener.get()});
 }
 
 /// Returns kInitReady, or why the sandbox did not start.

@@ -13,9 +13,11 @@
 #include <array>
 #include <initializer_list>
 #include <memory>
+#include <span>
 
 #include "lib/base/error.h"
 #include "lib/base/fd.h"
+#include "lib/protocol/install_filter.h"
 
 namespace agentuser::root::sandbox {
 namespace {
@@ -111,6 +113,10 @@ void refuse_namespaces(FilterBuilder& filter) {
   filter.refuse("clone3", ENOSYS);
 }
 
+std::string bytes_of(std::span<const sock_filter> instructions) {
+  return {reinterpret_cast<const char*>(instructions.data()), instructions.size_bytes()};
+}
+
 /// The rules above were written for the calls of Linux 6.1. A newer one, such as fchmodat2, could
 /// do what they forbid, so it does not exist here. Every x32 number is in that range too.
 std::string newer_calls_refused() {
@@ -119,7 +125,7 @@ std::string newer_calls_refused() {
       {BPF_JMP | BPF_JGT | BPF_K, 0, 1, SYS_set_mempolicy_home_node},
       {BPF_RET | BPF_K, 0, 0, SCMP_ACT_ERRNO(ENOSYS)},
   }};
-  return {reinterpret_cast<const char*>(kInstructions.data()), sizeof kInstructions};
+  return bytes_of(kInstructions);
 }
 
 }  // namespace
@@ -134,10 +140,12 @@ std::string compile_filter(FilterChoices choices) {
   refuse_mode_bit(filter, S_ISUID);
   if (choices.mapped) refuse_mode_bit(filter, S_ISGID);
   if (!choices.user_namespaces) refuse_namespaces(filter);
-  // openat2 passes its mode in a struct, which seccomp cannot read, but bwrap needs it. Where the
-  // agent's files are its own, the worst that it can make is a program that is setuid to the agent.
-  if (!choices.user_namespaces || choices.mapped) filter.refuse("openat2", ENOSYS);
-  return newer_calls_refused() + filter.program();
+  // openat2 passes its mode in a struct, which seccomp cannot read. Where the agent's files are its
+  // own, the worst that it can make is a file that is setuid to the agent, until a hand-back.
+  if (!choices.mapped) return newer_calls_refused() + filter.program();
+  // The listener of a later filter would get the call instead of the opener, and could let it pass.
+  filter.refuse("seccomp", EPERM, {has_bits(1, SECCOMP_FILTER_FLAG_NEW_LISTENER)});
+  return bytes_of(kOpenat2ToListener) + newer_calls_refused() + filter.program();
 }
 
 }  // namespace agentuser::root::sandbox

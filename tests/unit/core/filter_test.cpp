@@ -24,7 +24,7 @@ int errno_of(const Probe& probe, std::optional<FilterChoices> choices) {
   const pid_t child = ::fork();
   if (child == 0) {
     forbid_new_privileges();
-    if (choices && !install_filter(program.get())) ::_exit(255);
+    if (choices && !SeccompProgram(program.get()).install()) ::_exit(255);
     ::_exit(probe() < 0 ? errno : 0);
   }
   int status = 0;
@@ -52,7 +52,6 @@ TEST(Filter, RefusesSetuidBitsByEveryCall) {
   expect_refused([] { return ::syscall(SYS_mknodat, -1, "x", S_IFREG | 04755, 0); }, EPERM);
   expect_refused([] { return ::openat(-1, "x", O_CREAT | O_WRONLY, 04755); }, EPERM);
   expect_refused([] { return ::openat(-1, "x", O_TMPFILE | O_WRONLY, 04755); }, EPERM);
-  expect_refused([] { return ::syscall(SYS_openat2, -1, "x", nullptr, 0); }, ENOSYS);
   constexpr long kFchmodat2 = 452;
   EXPECT_EQ(errno_of([] { return ::syscall(kFchmodat2, -1, "x", 04755, 0); }, FilterChoices{}),
             ENOSYS);
@@ -64,10 +63,38 @@ TEST(Filter, RefusesSetgidBitsOnlyWhenAsked) {
   EXPECT_EQ(errno_of(probe, FilterChoices{.mapped = true}), EPERM);
 }
 
-TEST(Filter, AllowsOpenat2ForNestedSandboxesButNeverOnAMappedMount) {
-  const Probe probe = [] { return ::syscall(SYS_openat2, -1, "x", nullptr, 0); };
-  EXPECT_EQ(errno_of(probe, FilterChoices{.user_namespaces = true}), EINVAL);
-  EXPECT_EQ(errno_of(probe, FilterChoices{.user_namespaces = true, .mapped = true}), ENOSYS);
+long call_openat2() { return ::syscall(SYS_openat2, -1, "x", nullptr, 0); }
+
+TEST(Filter, NeverLetsOpenat2ReachAMappedMount) {
+  for (const bool nested : {false, true}) {
+    EXPECT_EQ(errno_of(call_openat2, FilterChoices{.user_namespaces = nested}), EINVAL);
+    expect_refused(call_openat2, ENOSYS, {.user_namespaces = nested, .mapped = true});
+  }
+}
+
+TEST(Filter, RefusesAnotherListenerWhereTheOpenerHasOne) {
+  const auto install = [](unsigned long flags) {
+    return [flags] { return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, nullptr); };
+  };
+  expect_refused(install(SECCOMP_FILTER_FLAG_NEW_LISTENER), EPERM, {.mapped = true});
+  EXPECT_EQ(errno_of(install(0), FilterChoices{.mapped = true}), EFAULT);
+  EXPECT_EQ(errno_of(install(SECCOMP_FILTER_FLAG_NEW_LISTENER), FilterChoices{}), EFAULT);
+}
+
+TEST(Filter, SparesTheOpenerOnlyTheRuleForOpenat2) {
+  EXPECT_FALSE(SeccompProgram(memory_file(compile_filter({})).get()).needs_opener());
+  const SeccompProgram program(memory_file(compile_filter({.mapped = true})).get());
+  EXPECT_TRUE(program.needs_opener());
+  const auto as_opener = [&](const Probe& probe) {
+    return errno_of([&] { return program.install_for_opener() ? probe() : 0; }, std::nullopt);
+  };
+  EXPECT_EQ(as_opener(call_openat2), EINVAL);
+  EXPECT_EQ(as_opener([] { return ::fchmod(-1, 04755); }), EPERM);
+}
+
+TEST(Filter, IsNotInstalledFromAnEmptyFile) {
+  const SeccompProgram program(memory_file({}).get());
+  EXPECT_EQ(errno_of([&] { return program.install() ? 0 : -1; }, std::nullopt), EINVAL);
 }
 
 TEST(Filter, RefusesUserNamespacesUnlessAllowed) {
