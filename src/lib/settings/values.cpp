@@ -8,6 +8,7 @@
 
 #include "lib/base/formatting.h"
 #include "lib/base/text.h"
+#include "lib/base/uid_range.h"
 #include "lib/settings/quantities.h"
 
 namespace agentuser::settings {
@@ -245,10 +246,10 @@ std::pair<std::uint32_t, std::uint32_t> uid_range_of(const Json& value) {
 
 Json read_uid_range(const Json& value, const PathContext& /*paths*/) {
   const auto [first, last] = uid_range_of(value);
-  // Many programs mishandle a uid that is negative as a signed number.
-  if (first < 1000 || (first <= 65535 && last >= 61184) || last > INT32_MAX) {
+  if (!is_agent_uid_range(first, last)) {
     throw invalid_input(fmt::format("{}-{} has uids that the system keeps for itself", first, last),
-                        "stay within 1000-61183 or 65536-2147483647");
+                        fmt::format("stay within {}-{} or {}-{}", kLowestAgentUid,
+                                    kFirstReservedUid - 1, kLastReservedUid + 1, kHighestAgentUid));
   }
   return fmt::format("{}-{}", first, last);
 }

@@ -14,6 +14,7 @@
 #include "lib/base/locations.h"
 #include "lib/base/process.h"
 #include "lib/base/text.h"
+#include "lib/base/uid_range.h"
 #include "root/accounts/ssh_key.h"
 
 namespace agentuser::root::accounts {
@@ -66,7 +67,7 @@ void prepare_directories() {
 
 uid_t next_free_uid(uid_t first, uid_t last, const std::set<uid_t>& taken) {
   // The range comes from the planner, which must not be able to name a reserved uid.
-  if (first < 1000 || first > last || (first <= 65535 && last >= 61184) || last > INT32_MAX)
+  if (!is_agent_uid_range(first, last))
     throw Error("the range of uids is not valid", "agentuser doctor");
   const auto spent = parse_integer<uid_t>(trim(read_file_if_present(last_uid_file()).value_or("")));
   uid_t uid = spent && *spent >= first && *spent <= last ? *spent : last;
