@@ -29,8 +29,11 @@ walk of the project, so call without a timeout.
 	required. Returns a summary.
 
 *Modify*
-	Options: _edit_, _environment_, _ssh_key_, _dry_run_. Returns a summary with
-	_restart_needed_ and _stopped_.
+	Options: _edit_, _environment_, _ssh_key_, _dry_run_; and _project_, the
+	absolute path of the directory that is to be the project from now on. Returns
+	a summary with _restart_needed_ and _stopped_. With _project_, it fails with
+	Denied unless the caller is the agent's owner, and with Exists if unreviewed
+	changes belong to another directory.
 
 *Destroy*, *Sync*
 	Return {warnings, flagged}. *Destroy* fails with Exists if there are

@@ -80,6 +80,24 @@ bool shares_other_paths(const settings::Settings& granted, const settings::Setti
          granted.files.expose != wanted.files.expose;
 }
 
+/// Rewrites the settings that name something in the project by its full path. Such a pattern would
+/// otherwise stop matching after a move, and uncover the file without a word.
+void follow_project(Json& document, const std::string& from, const std::string& to) {
+  if (from == to || !document.contains("files")) return;
+  Json& files = document["files"];
+  // A pattern that starts with a slash is anchored at the top of the project, wherever that is.
+  for (const auto& [key, top] :
+       {std::pair{"hide", std::string()}, {"protect", ""}, {"writable", to}}) {
+    if (!files.contains(key)) continue;
+    for (Json& entry : files[key]) {
+      auto text = entry.get<std::string>();
+      const std::size_t start = text.starts_with('!') ? 1 : 0;
+      if (std::string_view(text).substr(start).starts_with(from + "/"))
+        entry = text.replace(start, from.size(), top);
+    }
+  }
+}
+
 void refuse_past_expiry(const AgentFacts& agent, const settings::Settings& settings) {
   const auto expiry = expiry_of(agent.created, settings, std::nullopt);
   if (!expiry || *expiry > current_time()) return;
@@ -96,8 +114,10 @@ ProposedSettings propose_settings(const ProposalRequest& request) {
   const std::string rule = change.rule ? net::HostRule::parse(change.rule->first).str() : "";
   const Json edit = change.rule ? edit_for_rule(rule, change.rule->second) : change.edit;
   const auto [policy, ceiling, machine] = policy_for(agent);
-  const Json document =
+  Json document =
       settings::apply_edit(agent.document, edit, settings::defaults_for(policy, agent.owner.home));
+  if (change.project && !agent.trees.empty())
+    follow_project(document, agent.trees.front().path, *change.project);
   const settings::Settings settings =
       settings::resolve_settings(document, policy, ceiling, machine, agent.document);
   require_enforceable(settings, ceiling, agent.enforceable);
@@ -115,7 +135,8 @@ ProposedSettings propose_settings(const ProposalRequest& request) {
   if (change.environment) proposed.environment = recorded_variables(*change.environment);
   if (change.rule && change.rule->second)
     proposed.rule.warnings = allow_warnings(rule, settings, ceiling);
-  if (is_new || shares_other_paths(settings::settings_from_json(agent.granted), settings)) {
+  if (is_new || change.project ||
+      shares_other_paths(settings::settings_from_json(agent.granted), settings)) {
     proposed.trees = {
         settings.share,          settings.files.writable,         settings.files.expose,
         ceiling.project_roots,   ceiling.source("project_roots"), ceiling.expose_roots,

@@ -77,10 +77,12 @@ struct SettingsChange {
   /// In place of `edit`: a host, and whether to allow it or deny it.
   std::optional<std::pair<std::string, bool>> rule;
   std::optional<std::map<std::string, std::string>> environment;
+  /// The directory that is to be the project from now on. With one, every tree is chosen afresh.
+  std::optional<std::string> project;
   /// Root checks this itself, so it is not among the fields.
   std::optional<std::string> ssh_key;
 
-  AGENTUSER_FIELDS(edit, rule, environment)
+  AGENTUSER_FIELDS(edit, rule, environment, project)
 };
 
 struct ProposedSettings {

@@ -60,13 +60,14 @@ class TreeChooser {
 
   TreeChoice choose() {
     const auto& recorded = request_.recorded;
-    add_tree(recorded.empty() ? request_.project : recorded.front().path, TreeRole::kProject);
-    if (recorded.empty()) {
+    if (recorded.empty() || !request_.project.empty()) {
+      add_tree(request_.project, TreeRole::kProject);
       const auto git = outside_git_directory(choice_.trees.front().path);
       if (git) add_tree(*git, TreeRole::kGitCommon);
-    }
-    for (const SharedTree& tree : recorded) {
-      if (tree.role == TreeRole::kGitCommon) add_tree(tree.path, tree.role);
+    } else {
+      for (const SharedTree& tree : recorded) {
+        if (tree.role != TreeRole::kWritable) add_tree(tree.path, tree.role);
+      }
     }
     if (request_.rules.mode == ShareMode::kReview && choice_.trees.size() > 1) {
       refuse(choice_.trees.front().path,
@@ -86,8 +87,10 @@ class TreeChooser {
   }
 
   [[nodiscard]] std::string with_mode(const char* mode) const {
+    const bool moves = !request_.recorded.empty() && !request_.project.empty();
     return std::string("agentuser ") + (request_.recorded.empty() ? "create " : "modify ") +
-           request_.name + " --share " + mode;
+           request_.name + (moves ? " --project " + shell_quote(request_.project) : "") +
+           " --share " + mode;
   }
 
   [[nodiscard]] bool an_agent_can_write(const std::string& path) const {

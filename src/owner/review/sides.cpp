@@ -39,7 +39,7 @@ ReviewSides open_sides(const ReviewJob& job, Fd changes) {
                                O_RDONLY | O_DIRECTORY);
   if (!sides.project) {
     throw Error("cannot open " + sides.project_path + ": it was moved or deleted",
-                "put it back, and repeat the command");
+                "put it back, or agentuser modify " + config.name + " --project DIR");
   }
   sides.upper = open_subdirectory(sides.changes, kUpperName);
   if (!sides.upper)

@@ -1,10 +1,12 @@
 #include "root/agents/lifecycle.h"
 
 #include <cstdio>
+#include <thread>
 
 #include "lib/base/failpoint.h"
 #include "root/accounts/account.h"
 #include "root/accounts/ssh_key.h"
+#include "root/agents/tree_locations.h"
 
 namespace agentuser::root::agents {
 namespace {
@@ -22,6 +24,19 @@ bool guards_differ(const Grant& one, const Grant& other) {
   return std::ranges::any_of(std::array{"hide", "protect", "git"}, [&](const char* key) {
     return one.settings.at("files").at(key) != other.settings.at("files").at(key);
   });
+}
+
+std::string move_command(const Record& record, const std::string& project) {
+  return "agentuser modify " + record.name.str() + " --project " + shell_quote(project);
+}
+
+void refuse_added_paths(const Record& before, const Grant& wanted) {
+  const auto was_shared = [&](const SharedTree& tree) {
+    return std::ranges::count(before.grant.trees, tree.path, &SharedTree::path) != 0;
+  };
+  if (std::ranges::all_of(wanted.trees, was_shared) && wanted.expose == before.grant.expose) return;
+  throw Error("a shared directory was replaced, and following it would share further paths",
+              move_command(before, before.project()));
 }
 
 }  // namespace
@@ -146,21 +161,30 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
   return outcome;
 }
 
-ChangeResult Lifecycle::modify(const AgentPtr& agent, const SettingsChange& change, bool dry_run,
+ChangeResult Lifecycle::modify(const AgentPtr& agent, const Modification& modification,
                                const ProgressSink& progress) {
-  if (!dry_run) recover(agent);
+  try {
+    if (!modification.dry_run) recover(agent);
+  } catch (const Error&) {
+    // A grant that cannot be made, as when its project has moved, can still give way to another.
+    if (agent->record()->phase != Phase::kChanging || agent->record()->outgoing) throw;
+  }
   const Record before = *agent->record();
   if (store_.find(before.name) != agent) throw no_such_agent(before.name);
   const auto others = store_.trees_besides(before.name);
-  ChangeResult outcome{propose(before, require_owner(before), change, before.project(), others)};
+  ChangeResult outcome{propose(before, require_owner(before), modification.change,
+                               modification.change.project.value_or(""), others)};
   Record& record = outcome.proposal.record;
-  if (dry_run) return outcome;
+  if (!modification.may_add_paths) refuse_added_paths(before, record.grant);
+  if (modification.dry_run) return outcome;
 
   const bool had_processes = !login_scopes(before).empty();
   const bool changes_mode = record.grant.mode() != before.grant.mode();
   if (changes_mode || record.grant.trees != before.grant.trees) record.outgoing = before.grant;
-  if (changes_mode) drop_reviewed_changes(before);
-  const bool changes_grant = record.outgoing || guards_differ(record.grant, before.grant);
+  if (changes_mode || record.grant.trees.front() != before.grant.trees.front())
+    settle_review(before, record);
+  const bool changes_grant = record.outgoing || before.phase == Phase::kChanging ||
+                             guards_differ(record.grant, before.grant);
   if (changes_grant) record.phase = Phase::kChanging;
   {
     const auto claims = store_.lock_claims();
@@ -190,6 +214,60 @@ ChangeResult Lifecycle::modify(const AgentPtr& agent, const SettingsChange& chan
   return outcome;
 }
 
+// This is safe without the owner's word. Only paths that the owner has shared are followed, only to
+// a directory that is the owner's, and `modify` checks that directory as `create` would.
+std::optional<std::string> Lifecycle::follow_replaced_trees(const AgentPtr& agent) {
+  using namespace std::chrono_literals;
+  const auto record = agent->record();
+  const auto locations = locate_trees(*record);
+  std::optional<std::string> replaced;
+  for (std::size_t index = 0; index < locations.size(); ++index) {
+    Grant one = record->grant;
+    one.trees = {record->grant.trees.at(index)};
+    if (locations[index].replaced) {
+      replaced = one.trees.front().path;
+    } else if (!locations[index].in_place) {
+      workspace_of(*record, one)->check_in_place();  // Its error says where the tree went.
+    }
+  }
+  if (!replaced) return std::nullopt;
+  // The processes of a login that has just ended may need a moment to exit.
+  for (auto waited = 0ms; !login_scopes(*record).empty(); waited += 50ms) {
+    if (waited >= 1s) {
+      throw Error(*replaced + " was replaced, and " + record->name.str() +
+                      " still has processes that see the old directory",
+                  "let them finish, or agentuser stop " + record->name.str());
+    }
+    std::this_thread::sleep_for(50ms);
+  }
+  modify(agent, {.change = {.project = record->project()}, .may_add_paths = false},
+         ignore_progress);
+  return replaced;
+}
+
+/// Decides what becomes of the agent's copy when the mode or the project changes. Changes that wait
+/// are kept or refuse the modification; they are never dropped.
+void Lifecycle::settle_review(const Record& before, const Record& after) {
+  if (!workspace_of(before, before.grant)->copied_tree()) return;
+  const std::string original = locate_trees(before).at(0).path;
+  const bool stays_in_review = after.grant.mode() == before.grant.mode();
+  if (stays_in_review && original == after.project()) return;
+  Record compared = before;
+  compared.grant.trees.front().path = original.empty() ? after.project() : original;
+  try {
+    drop_reviewed_changes(compared);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kExists || !stays_in_review) throw;
+    // After a move to another filesystem or a fresh clone, the original directory is gone, and its
+    // successor is the only place where the changes can be applied.
+    if (original.empty()) return;
+    const std::string follow =
+        original == before.project() ? "" : move_command(before, original) + ", then ";
+    throw Error(error.what() + ("; they belong to " + original + ", not to " + after.project()),
+                follow + error.next_step(), error.kind());
+  }
+}
+
 FileFacts Lifecycle::change_grant(Agent& agent, const Record& before,
                                   const ProgressSink& progress) {
   const bool replaces_grant = agent.record()->outgoing.has_value();
@@ -201,7 +279,9 @@ FileFacts Lifecycle::change_grant(Agent& agent, const Record& before,
     back.phase = Phase::kChanging;
     if (replaces_grant && !agent.record()->outgoing) back.outgoing = agent.record()->grant;
     agent.save(back);
-    finish_change(agent, progress);
+    // If the old project has moved, this fails too. The agent then admits no login until a later
+    // `modify` or `recover` succeeds, and the first error is the one to report.
+    run_and_log([&] { finish_change(agent, progress); });
     throw;
   }
 }

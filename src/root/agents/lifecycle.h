@@ -19,6 +19,13 @@ struct Creation {
   std::optional<Lease> lease;
 };
 
+struct Modification {
+  SettingsChange change;
+  bool dry_run = false;
+  /// Cleared for a change that the owner did not ask for, which must not share any further path.
+  bool may_add_paths = true;
+};
+
 struct ChangeResult {
   Proposal proposal;
   FileFacts files;
@@ -36,8 +43,12 @@ class Lifecycle {
   ChangeResult create(const Creation& creation, const ProgressSink& progress);
 
   // The caller of these holds the agent's lock.
-  ChangeResult modify(const AgentPtr& agent, const SettingsChange& change, bool dry_run,
+  ChangeResult modify(const AgentPtr& agent, const Modification& modification,
                       const ProgressSink& progress);
+  /// Shares the directories that have taken the place of the agent's trees, and releases the old
+  /// ones. Returns the path of one, or nothing if all are in place. Throws if a tree is missing, or
+  /// if the agent still has processes in the old directories.
+  std::optional<std::string> follow_replaced_trees(const AgentPtr& agent);
   FileFacts destroy(const AgentPtr& agent, const ProgressSink& progress);
   /// In `review`, stops the sandbox and drops its copy, or throws (kExists) if that would lose
   /// work.
@@ -52,6 +63,7 @@ class Lifecycle {
   std::optional<ChangeResult> repeat_creation(const AgentPtr& agent, const Creation& creation);
   std::optional<ChangeResult> try_creation(const Creation& creation, const ProgressSink& progress);
   uid_t choose_uid(const Proposal& proposal) const;
+  void settle_review(const Record& before, const Record& after);
   FileFacts change_grant(Agent& agent, const Record& before, const ProgressSink& progress);
   FileFacts finish_change(Agent& agent, const ProgressSink& progress);
 

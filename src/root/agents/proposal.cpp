@@ -9,7 +9,7 @@ namespace {
 
 /// Throws if a path may not be shared.
 void choose_trees(Record& record, TreeRequest request) {
-  if (!request.recorded.empty()) {
+  if (request.project.empty() && !request.recorded.empty()) {
     Grant project = record.grant;
     project.trees.resize(1);
     workspace_of(record, project)->check_in_place();

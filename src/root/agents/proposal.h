@@ -13,7 +13,8 @@ struct Proposal {
   Opaque tools;
 };
 
-/// `base` with the change applied and checked. `project` is used only if `base` has no trees yet.
+/// `base` with the change applied and checked. `project` is empty unless the trees are to be chosen
+/// afresh.
 Proposal propose(Record base, const Identity& owner, const SettingsChange& change,
                  const std::string& project, const std::vector<OtherTree>& others);
 

@@ -7,6 +7,7 @@
 #include "lib/protocol/runtime_files.h"
 #include "root/agents/gateway_control.h"
 #include "root/agents/sandbox_inputs.h"
+#include "root/agents/tree_locations.h"
 #include "root/units/services.h"
 
 namespace agentuser::root::agents {
@@ -100,17 +101,27 @@ Sandboxes::Sandboxes(const AgentStore& store, units::Systemd& systemd,
     : store_(store), systemd_(systemd), on_change_(std::move(on_change)) {}
 
 Entry Sandboxes::admit(Agent& agent, const units::LoginName& login,
-                       const std::function<bool()>& is_waiting) {
+                       const std::function<bool()>& is_waiting,
+                       const std::function<void()>& follow_trees) {
   {
     const auto lock = agent.lock_shared();
     const auto record = agent.record();
     require_ready(*record);
-    if (state_of(*record) != SandboxState::kStopped)
-      return enter(*record, require_permit(agent), login, is_waiting);
+    if (const SandboxState state = state_of(*record); state != SandboxState::kStopped) {
+      const AgentPermit permit = require_permit(agent);
+      if (state == SandboxState::kFrozen || trees_are_known_in_place(*record, permit.facts.owner))
+        return enter(*record, permit, login, is_waiting);
+    }
   }
   const auto lock = agent.lock();
+  require_ready(*agent.record());
+  const Identity owner = require_permit(agent).facts.owner;
+  // A frozen sandbox refuses the login, and a restart would thaw it.
+  if (state_of(*agent.record()) != SandboxState::kFrozen &&
+      !trees_are_known_in_place(*agent.record(), owner)) {
+    follow_trees();
+  }
   const auto record = agent.record();
-  require_ready(*record);
   const AgentPermit permit = require_permit(agent);
   if (state_of(*record) == SandboxState::kStopped) start(*record, permit);
   return enter(*record, permit, login, is_waiting);
@@ -172,6 +183,11 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
       companions.push_back(units::gateway_unit(record.units(), record.uid, live.denied_ranges));
     // The keeper follows the policy's present defaults for what is hidden and protected.
     start_keeper(record, {permit.settings, record.grant.trees}, companions);
+    // Init and the keeper opened the trees by path, so one may have been replaced before they did.
+    if (!trees_are_known_in_place(record, permit.facts.owner) &&
+        !std::ranges::all_of(locate_trees(record), &TreeLocation::in_place)) {
+      throw Error("a shared directory was replaced while the sandbox started", "log in again");
+    }
     replace_file(files.started, plan.started.bytes, 0600);
     remember(record.uid, live);
   } catch (const std::exception&) {
@@ -218,11 +234,13 @@ Update Sandboxes::update(const Record& record, const AgentPermit& permit, Occasi
       apply(record, live_settings_of(permit, plan, secrets));
       return plan.view_differs ? Update::kKeepsOldView : Update::kFollows;
     }
-  } catch (const std::exception& error) {
+  } catch (const PlannerDown&) {
     // In host mode the filter also follows the workstation's addresses, which are not facts.
-    const bool can_wait = dynamic_cast<const PlannerDown*>(&error) && !permit.host_network;
-    if (can_wait && occasion == Occasion::kRoutine && follows(record.uid, permit.facts))
+    if (!permit.host_network && occasion == Occasion::kRoutine && follows(record.uid, permit.facts))
       return Update::kFollows;
+    stop(record);
+    throw;
+  } catch (const std::exception&) {
     stop(record);  // It must not run on under the old rules.
     throw;
   }

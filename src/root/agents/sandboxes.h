@@ -36,7 +36,9 @@ class Sandboxes {
 
   /// Starts the sandbox if need be, and moves the login's process into a scope of its own, if it
   /// still `is_waiting`. Takes the agent's lock; the caller of every other function here holds it.
-  Entry admit(Agent& agent, const units::LoginName& login, const std::function<bool()>& is_waiting);
+  /// If a tree may have been replaced, it first calls `follow_trees` under that lock.
+  Entry admit(Agent& agent, const units::LoginName& login, const std::function<bool()>& is_waiting,
+              const std::function<void()>& follow_trees);
   /// Makes a running sandbox follow `permit`, or stops it if it cannot. `tools` is an OwnerTools
   /// that is newer than the sandbox. In a routine update, a sandbox that follows these facts
   /// already runs on while the planner is down.

@@ -53,12 +53,23 @@ bus::BusReply Methods::create(Call& call) {
 
 bus::BusReply Methods::modify(Call& call) {
   const bool dry_run = call.options.flag("dry_run");
-  const SettingsChange change =
-      change_of(call.options, is_owner(call.caller, *call.agent->record()));
+  const bool from_owner = is_owner(call.caller, *call.agent->record());
+  SettingsChange change = change_of(call.options, from_owner);
+  change.project = call.options.text("project");
+  // An administrator can enter the agent, and would so get to choose among the owner's directories.
+  if (change.project && !from_owner) {
+    throw Error("only an agent's owner can change its project",
+                "the same command as " + call.agent->record()->owner_name, ErrorKind::kDenied);
+  }
+  if (change.project && !change.project->starts_with('/'))
+    throw Error("the project must be an absolute path", {}, ErrorKind::kInvalid);
   const auto lock = call.agent->lock();
   const agents::ChangeResult result =
-      lifecycle_.modify(call.agent, change, dry_run, call.request.report);
+      lifecycle_.modify(call.agent, {change, dry_run}, call.request.report);
   call.detail = result.proposal.settings.description;
+  if (change.project)
+    call.detail +=
+        (call.detail.empty() ? "project=" : ", project=") + result.proposal.record.project();
   call.audited = !dry_run;
   call.has_acted = true;
   SummaryRequest summary = summary_request(result, dry_run);
@@ -108,8 +119,8 @@ bus::BusReply Methods::deny(Call& call) {
 
 bus::BusReply Methods::change_rule(Call& call, const std::string& host, bool allows) {
   const auto lock = call.agent->lock();
-  const agents::ChangeResult result =
-      lifecycle_.modify(call.agent, {.rule = std::pair(host, allows)}, false, call.request.report);
+  const agents::ChangeResult result = lifecycle_.modify(
+      call.agent, {.change = {.rule = std::pair(host, allows)}}, call.request.report);
   call.detail = result.proposal.settings.rule.rule;
   return public_json(result.proposal.settings.rule);
 }

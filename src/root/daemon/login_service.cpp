@@ -47,8 +47,18 @@ void record_login_event(uid_t agent, const agents::Record* record, const std::st
   journal::record_event(agent, event);
 }
 
+void follow_replaced_trees(const agents::AgentPtr& agent, agents::Lifecycle& lifecycle) {
+  const auto path = lifecycle.follow_replaced_trees(agent);
+  if (!path) return;
+  journal::record_event(agent->record()->uid,
+                        {"modify",
+                         "shared " + *path + " again, because it was replaced",
+                         {{"agent", agent->record()->name.str()}}});
+}
+
 void serve_login(Fd connection, bus::EventLoop& loop, const agents::AgentStore& store,
-                 agents::Sandboxes& sandboxes, Housekeeping& housekeeping) {
+                 agents::Sandboxes& sandboxes, agents::Lifecycle& lifecycle,
+                 Housekeeping& housekeeping) {
   // The socket's mode says the same, but this is what makes the peer's pid safe to move.
   const ucred peer = peer_of(connection.get());
   if (peer.uid != 0) return;
@@ -73,7 +83,8 @@ void serve_login(Fd connection, bus::EventLoop& loop, const agents::AgentStore& 
     }
     // While its connection is open the peer is alive, so its pid is still its own.
     const agents::Entry entry = sandboxes.admit(
-        *agent, login, [&] { return !wait_readable(connection.get(), std::chrono::seconds(0)); });
+        *agent, login, [&] { return !wait_readable(connection.get(), std::chrono::seconds(0)); },
+        [&] { follow_replaced_trees(agent, lifecycle); });
     agents::begin_turn(*agent);
     record_login_event(uid, record.get(), "login", login);
     send_admission_reply(connection, {.admitted = 1}, {entry.init.get(), entry.filter.get()});
@@ -102,7 +113,8 @@ Error too_many_logins(const AgentName& name) {
 }
 
 void serve_logins(bus::EventLoop& loop, const agents::AgentStore& store,
-                  agents::Sandboxes& sandboxes, Housekeeping& housekeeping) {
+                  agents::Sandboxes& sandboxes, agents::Lifecycle& lifecycle,
+                  Housekeeping& housekeeping) {
   if (::sd_listen_fds(1) != 1)
     throw Error("agentuserd was given no login socket", "systemctl start agentuserd.service");
   Fd listener(SD_LISTEN_FDS_START);
@@ -110,7 +122,7 @@ void serve_logins(bus::EventLoop& loop, const agents::AgentStore& store,
   loop.watch(std::move(listener), [&](int fd) {
     while (Fd connection{::accept4(fd, nullptr, nullptr, SOCK_CLOEXEC)}) {
       in_background([&, held = std::make_shared<Fd>(std::move(connection))] {
-        serve_login(std::move(*held), loop, store, sandboxes, housekeeping);
+        serve_login(std::move(*held), loop, store, sandboxes, lifecycle, housekeeping);
       });
     }
     return true;

@@ -12,6 +12,7 @@ Error too_many_logins(const AgentName& name);
 
 /// Serves the socket that systemd passed, with a thread for each request.
 void serve_logins(bus::EventLoop& loop, const agents::AgentStore& store,
-                  agents::Sandboxes& sandboxes, Housekeeping& housekeeping);
+                  agents::Sandboxes& sandboxes, agents::Lifecycle& lifecycle,
+                  Housekeeping& housekeeping);
 
 }  // namespace agentuser::root::daemon

@@ -29,7 +29,7 @@ namespace {
   agents::Lifecycle lifecycle(store, sandboxes, on_change);
   Methods methods(store, sandboxes, lifecycle, loop);
 
-  serve_logins(loop, store, sandboxes, housekeeping);
+  serve_logins(loop, store, sandboxes, lifecycle, housekeeping);
   service.publish(method_table(methods, store, polkit));
   in_background([&] { housekeeping.run(sandboxes, lifecycle); });
   const int status = run_and_log([&] { loop.run(); });

@@ -28,6 +28,10 @@ Opaque check_job(const std::string& request) {
   return {};
 }
 
+Opaque locate_job(const std::string& request) {
+  return pack(locate_trees(unpack<TreeJob>(request).config));
+}
+
 /// Maps a mount of each tree that is never attached anywhere.
 Opaque try_mapping_job(const std::string& request) {
   const KeeperConfig config = unpack<TreeJob>(request).config;
@@ -110,9 +114,9 @@ Opaque hand_back_job(const std::string& request) {
 
 int serve_keeper_job(const std::string& name) {
   const std::map<std::string, Opaque (*)(const std::string&)> jobs{
-      {"choose", choose_job}, {"check", check_job}, {"try-mapping", try_mapping_job},
-      {"scan", scan_job},     {"grant", grant_job}, {"hand-back", hand_back_job},
-      {"review", review_job}};
+      {"choose", choose_job}, {"check", check_job},  {"try-mapping", try_mapping_job},
+      {"scan", scan_job},     {"grant", grant_job},  {"hand-back", hand_back_job},
+      {"review", review_job}, {"locate", locate_job}};
   if (!jobs.contains(name)) throw Error("agentuser-keeper has no job called " + name);
   return serve_job(jobs.at(name));
 }

@@ -38,6 +38,14 @@ std::optional<tree::Inode> open_by_record(const SharedTree& tree) {
   return directory;
 }
 
+/// The command that makes the agent use `path` in the place of `tree`.
+std::string command_to_follow(const SharedTree& tree, const KeeperConfig& config,
+                              const std::string& path) {
+  const std::string modify = "agentuser modify " + config.name;
+  if (tree.role == TreeRole::kWritable) return modify + " --set files.writable=LIST";
+  return modify + " --project " + (tree.role == TreeRole::kProject ? shell_quote(path) : "DIR");
+}
+
 /// A directory that took the place of a deleted one, as after a fresh clone, serves as well.
 tree::Inode open_in_place(const SharedTree& tree, const KeeperConfig& config) {
   std::optional<tree::Inode> present;
@@ -49,20 +57,22 @@ tree::Inode open_in_place(const SharedTree& tree, const KeeperConfig& config) {
   }
   if (present && is_recorded_directory(tree, *present)) return std::move(*present);
 
-  const std::string destroy = "agentuser destroy " + config.name;
   const FileCredentials finder(config.owner, FileCredentials::Reach::kReadAnything);
   const auto moved = open_by_record(tree);
-  if (moved && path_of(moved->fd()) != tree.path) {
-    throw Error(tree.path + " was moved to " + path_of(moved->fd()),
-                "move it back, or " + destroy + " and create it again there", ErrorKind::kNotFound);
+  if (const std::string now = moved ? path_of(moved->fd()) : tree.path; now != tree.path) {
+    const std::string other = present ? command_to_follow(tree, config, tree.path) +
+                                            " for the directory that is there now"
+                                      : "move it back";
+    throw Error(tree.path + " was moved to " + now,
+                command_to_follow(tree, config, now) + ", or " + other, ErrorKind::kNotFound);
   }
   if (present && present->uid() == config.owner.uid) return std::move(*present);
-  if (present || failure == ELOOP || failure == ENOTDIR) {
-    throw Error(tree.path + " was replaced by something else", destroy, ErrorKind::kNotFound);
-  }
+  const std::string follow = command_to_follow(tree, config, "DIR");
+  if (present || failure == ELOOP || failure == ENOTDIR)
+    throw Error(tree.path + " was replaced by something else", follow, ErrorKind::kNotFound);
   if (failure != ENOENT) throw SystemError("cannot open " + tree.path, failure);
   throw Error(tree.path + " was deleted, or its filesystem is not mounted",
-              "bring it back, or " + destroy, ErrorKind::kNotFound);
+              "bring it back, or " + follow, ErrorKind::kNotFound);
 }
 
 }  // namespace
@@ -89,6 +99,23 @@ std::vector<tree::OpenTree> find_trees(const KeeperConfig& config, std::vector<s
     if (usable) trees.push_back({tree.path, tree.role, std::move(*present)});
   }
   return trees;
+}
+
+// Reading any directory is safe here: the reply says only what became of the owner's own trees.
+std::vector<TreeLocation> locate_trees(const KeeperConfig& config) {
+  const FileCredentials finder(config.owner, FileCredentials::Reach::kReadAnything);
+  std::vector<TreeLocation> locations;
+  for (const SharedTree& tree : config.trees) {
+    const auto present = open_directory_exactly(tree.path);
+    if (present && is_recorded_directory(tree, *present)) {
+      locations.push_back({.path = tree.path, .in_place = true});
+    } else {
+      const auto moved = open_by_record(tree);
+      locations.push_back({.path = moved ? path_of(moved->fd()) : "",
+                           .replaced = present && present->uid() == config.owner.uid});
+    }
+  }
+  return locations;
 }
 
 }  // namespace agentuser::root::keeper
