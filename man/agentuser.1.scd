@@ -9,19 +9,19 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser create* _NAME_ [_DIR_] [_SETTINGS_]++
 *agentuser run* [_NAME_] [*--* _COMMAND_...]++
 *agentuser run --rm* [_SETTINGS_] [*--* _COMMAND_...]++
-*agentuser learn* _NAME_ *--* _COMMAND_...++
-*agentuser modify* _NAME_ [_SETTINGS_]++
+*agentuser learn* [_NAME_] *--* _COMMAND_...++
+*agentuser modify* [_NAME_] [*--project* _DIR_] [_SETTINGS_]++
 *agentuser destroy* _NAME_ [*--force*]++
 *agentuser list* [*--all*]++
-*agentuser status* _NAME_++
-*agentuser log* _NAME_ [*--follow*] [*--lines* _COUNT_]++
+*agentuser status* [_NAME_]++
+*agentuser log* [_NAME_] [*--follow*] [*--lines* _COUNT_]++
 *agentuser watch* [_NAME_]++
-*agentuser diff* _NAME_ [_PATH_...] [*--stat*]++
-*agentuser apply*|*discard* _NAME_ [_PATH_...]++
-*agentuser stop*|*freeze*|*thaw* _NAME_|*--all*++
-*agentuser sync* _NAME_++
-*agentuser allow*|*deny* _NAME_ _HOST_[:_PORT_]++
-*agentuser secret set*|*list*|*remove* _NAME_ [_VARIABLE_]++
+*agentuser diff* [_NAME_] [*--stat*] [*--* _PATH_...]++
+*agentuser apply*|*discard* [_NAME_] [*--* _PATH_...]++
+*agentuser stop*|*freeze*|*thaw* [_NAME_|*--all*]++
+*agentuser sync* [_NAME_]++
+*agentuser allow*|*deny* [_NAME_] _HOST_[:_PORT_]++
+*agentuser secret set*|*list*|*remove* [_NAME_] [_VARIABLE_]++
 *agentuser doctor* [*--fix* | *--policy* _FILE_]
 
 # DESCRIPTION
@@ -44,6 +44,16 @@ not ask.
 
 _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 
+Inside a project, _NAME_ can be left out of any command but *create* and
+*destroy*, and then means that project's agent. For *watch* it means all of your
+agents. A word that could be a name is read as one:
+
+- A _HOST_ with no "." or ":", and a lower-case _VARIABLE_, need _NAME_ before
+  them.
+- Without _NAME_, paths follow *--*. If the first word there is the name of an
+  agent, it is _NAME_, so write ./_PATH_ for a file of that name. After _NAME_,
+  *--* is optional.
+
 # COMMANDS
 
 *create* _NAME_ [_DIR_] [_SETTINGS_]
@@ -53,8 +63,7 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 	same directory and settings succeeds and changes nothing.
 
 *run* [_NAME_] [*--* _COMMAND_...]
-	Runs _COMMAND_, or a login shell, as the agent. Without _NAME_, it is the
-	agent whose project holds the current directory. See *ENTERING*.
+	Runs _COMMAND_, or a login shell, as the agent. See *ENTERING*.
 
 *run --rm* [_SETTINGS_] [*--* _COMMAND_...]
 	Makes an agent for the current directory, runs _COMMAND_, and destroys the
@@ -63,18 +72,26 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 	whether to apply, discard or keep them. Without a terminal, or if it is
 	killed, the agent stays, with its changes.
 
-*learn* _NAME_ *--* _COMMAND_...
+*learn* [_NAME_] *--* _COMMAND_...
 	Runs _COMMAND_ confined, under *strace*(1), and prints as TOML for *--config*
 	the paths of yours that it missed and the hosts that it was denied. It applies
 	nothing, and never proposes credentials. The agent can influence what is
 	proposed, so read it first. When stdout is not a terminal, the command's own
 	output goes to stderr. The exit status is 0 whatever the command's was.
 
-*modify* _NAME_ [_SETTINGS_]
+*modify* [_NAME_] [*--project* _DIR_] [_SETTINGS_]
 	Changes settings, and records your *PATH* and ssh key again. Network rules
 	and limits apply at once, and what the agent sees at the sandbox's next
 	start. A change of *--share* or *--writable*, or to or from *--network host*,
 	stops the agent.
+
+	*--project* stops the agent and makes _DIR_ its project, whether that is the
+	old one after a move, a copy or another directory. The home, secrets and
+	settings stay. _DIR_ is checked as by *create*, and the old project is
+	returned to you as by *destroy*, wherever it now is. Only the owner can do
+	this. Unreviewed changes follow a project that was renamed or no longer
+	exists; if the old directory still exists and is not _DIR_, apply or discard
+	them first.
 
 *destroy* _NAME_ [*--force*]
 	Ends the agent's processes, makes its files in the project yours, and removes
@@ -84,11 +101,11 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 *list* [*--all*]
 	Lists your agents. With *--all*, everyone's, with owner, CPU time and memory.
 
-*status* _NAME_
+*status* [_NAME_]
 	Shows settings, usage, published ports, logins with their processes,
 	restrictions that are not enforced, and files to check.
 
-*log* _NAME_ [*-f*, *--follow*] [*-n*, *--lines* _COUNT_]
+*log* [_NAME_] [*-f*, *--follow*] [*-n*, *--lines* _COUNT_]
 	Shows the last _COUNT_ events (1000 by default, 5000 at most): logins,
 	connections, changes and limits that were hit.
 
@@ -99,14 +116,14 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 	the agent's rules, and *n* denies it. With nobody watching it is refused at
 	once. *q* quits.
 
-*diff* _NAME_ [_PATH_...] [*--stat*]
+*diff* [_NAME_] [*--stat*] [*--* _PATH_...]
 	Shows the changes of an agent in *review*, in git's format, or with *--stat*
 	one to a line. Lines that start with "#" name directories, conflicts,
 	protected files and repositories whose data changed. Control characters in a
 	file are escaped unless stdout is a regular file. A terminal gets colours,
 	unless *NO_COLOR* is set.
 
-*apply* _NAME_ [_PATH_...]
+*apply* [_NAME_] [*--* _PATH_...]
 	Stops the agent and brings its changes, commits included, into the project. A
 	file that you changed too is a conflict: yours is kept, and the exit status
 	is 1. Hooks, git's configuration and other protected files are named, and
@@ -114,30 +131,30 @@ _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 	too, *apply* prints the *git merge* to run first. An interrupted *apply* can
 	be repeated.
 
-*discard* _NAME_ [_PATH_...]
+*discard* [_NAME_] [*--* _PATH_...]
 	Stops the agent and drops its changes, for good. For these three commands a
 	_PATH_ is relative to the current directory if that is in the project, and
 	otherwise to the project's top.
 
-*stop*, *freeze*, *thaw* _NAME_|*--all*
+*stop*, *freeze*, *thaw* [_NAME_|*--all*]
 	Ends, pauses or resumes every process of the agent. *--all* means all of your
 	agents; for root, everyone's. A stopped agent starts at its next login.
 
-*sync* _NAME_
+*sync* [_NAME_]
 	Makes the agent's files in the project yours, and repairs both sides' access.
 
-*allow*, *deny* _NAME_ _HOST_[:_PORT_]
+*allow*, *deny* [_NAME_] _HOST_[:_PORT_]
 	Adds a network rule, which acts at once and is kept. A denial also closes open
 	connections. _HOST_ is a name, \*._name_, an address, a range or a URL.
 
-*secret set* _NAME_ _VARIABLE_
+*secret set* [_NAME_] _VARIABLE_
 	Stores a secret, read from stdin or from a prompt that does not echo. One
 	final line ending is dropped. An API key that a preset knows stays outside the
 	sandbox, and is added to requests on their way to that provider. Any other
 	secret is an environment variable of new logins, which the agent can read. A
 	name that looks like a misspelling of such a key's is refused.
 
-*secret list* _NAME_, *secret remove* _NAME_ _VARIABLE_
+*secret list* [_NAME_], *secret remove* [_NAME_] _VARIABLE_
 	Lists the variables and which kind each is, or forgets one.
 
 *doctor* [*--fix* | *--policy* _FILE_]
@@ -189,6 +206,11 @@ and changes nothing.
 
 All logins of an agent share one sandbox. Background processes survive logout:
 *status* lists them, and *stop* ends them.
+
+If another directory of yours has taken the place of a shared one, as after a
+fresh clone, the next login shares it as *modify --project* would. While the
+agent still has processes, logins are refused instead. They are also refused
+while a shared directory is missing.
 
 ## agentuser run
 
@@ -266,7 +288,7 @@ every key.
 |  1
 :  failure
 |  2
-:  the command line is wrong
+:  the command line is wrong, or lacks _NAME_ outside a project
 
 Otherwise *run* returns its command's status, or 128 plus the signal that ended
 it; 125 if *agentuser* itself failed; 126 if the command cannot be run; and 127

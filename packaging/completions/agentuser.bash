@@ -9,6 +9,14 @@ _agentuser_column() {
   done
 }
 
+# The variables for `secret $1`, of the agent $2 or else of this project's agent.
+_agentuser_variables() {
+  case $1 in
+    set) echo ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY ;;
+    remove) _agentuser_column secret list "${@:2}" ;;
+  esac
+}
+
 _agentuser_offer() {
   mapfile -t COMPREPLY < <(compgen -W "$1" -- "$cur")
 }
@@ -18,7 +26,7 @@ _agentuser_value() {
   case $1 in
     --config | --policy) _filedir toml ;;
     --expose) _filedir ;;
-    --writable) _filedir -d ;;
+    --writable | --project) _filedir -d ;;
     --share) _agentuser_offer 'acl mapped review' ;;
     --network) _agentuser_offer 'none allowlist ask internet host' ;;
     --preset)
@@ -46,7 +54,8 @@ _agentuser_flags() {
     --cpu --tasks --expires --set --dry-run'
   case $1 in
     '') echo --version ;;
-    create | modify) echo "$settings --json" ;;
+    create) echo "$settings --json" ;;
+    modify) echo "$settings --project --json" ;;
     run) echo "$settings --rm" ;;
     destroy) echo --force ;;
     diff) echo --stat --json ;;
@@ -74,7 +83,10 @@ _agentuser() {
   for ((index = 1; index < cword; index++)); do
     case ${words[index]} in
       --)
-        _agentuser_command
+        case ${operands[0]-} in
+          diff | apply | discard) _filedir ;;
+          *) _agentuser_command ;;
+        esac
         return
         ;;
       --dry-run | --json | --rm | --all | --follow | -f | --fix | --force | --stat | --*=*) ;;
@@ -94,14 +106,12 @@ _agentuser() {
     create:2) _filedir -d ;;
     secret:1) _agentuser_offer 'set list remove' ;;
     create:1 | list:1 | doctor:1) ;;
-    *:1 | secret:2) _agentuser_offer "$(_agentuser_column list)" ;;
-    diff:* | apply:* | discard:*) _filedir ;;
-    secret:3)
-      case ${operands[1]} in
-        set) _agentuser_offer 'ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY' ;;
-        remove) _agentuser_offer "$(_agentuser_column secret list "${operands[2]}")" ;;
-      esac
+    *:1) _agentuser_offer "$(_agentuser_column list)" ;;
+    secret:2)
+      _agentuser_offer "$(_agentuser_column list) $(_agentuser_variables "${operands[1]}")"
       ;;
+    diff:* | apply:* | discard:*) _filedir ;;
+    secret:3) _agentuser_offer "$(_agentuser_variables "${operands[@]:1}")" ;;
   esac
 }
 

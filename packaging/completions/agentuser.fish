@@ -79,9 +79,9 @@ complete -c agentuser -n '__agentuser_at "(diff|apply|discard) .+"' -F
 complete -c agentuser -n '__agentuser_at "create \S+"' -a '(__fish_complete_directories)'
 complete -c agentuser -n '__agentuser_at "(run|learn).* --"' -a '(__agentuser_command)'
 complete -c agentuser -n '__agentuser_at secret' -a 'set list remove'
-complete -c agentuser -n '__agentuser_at "secret set \S+"' \
+complete -c agentuser -n '__agentuser_at "secret set( \S+)?"' \
     -a 'ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY'
-complete -c agentuser -n '__agentuser_at "secret remove \S+"' \
+complete -c agentuser -n '__agentuser_at "secret remove( \S+)?"' \
     -a '(__agentuser_column secret list (__agentuser_operands)[3])'
 
 set -l setting -c agentuser -n '__agentuser_in "create|modify|run"'
@@ -105,6 +105,8 @@ complete $setting -l dry-run -d 'Print the plan and change nothing'
 
 complete -c agentuser -n '__agentuser_in "create|modify|list|status|log|doctor|diff|secret list"' \
     -l json -d 'Print JSON'
+complete -c agentuser -n '__agentuser_in modify' -l project -x -a '(__fish_complete_directories)' \
+    -d 'Follow the project to another directory'
 complete -c agentuser -n '__agentuser_in run' -l rm -d 'Make an agent that lasts for one command'
 complete -c agentuser -n '__agentuser_in destroy' -l force -d 'Even if unreviewed changes are lost'
 complete -c agentuser -n '__agentuser_in diff' -l stat -d 'One line for each change'

@@ -7,8 +7,17 @@ _agentuser_agents() {
 }
 
 _agentuser_secrets() {
-  local -a secrets=(${${(f)"$(agentuser secret list $line[1] </dev/null 2>/dev/null)"}%% *})
+  local -a secrets=(${${(f)"$(agentuser secret list ${line[1,-2]} </dev/null 2>/dev/null)"}%% *})
   _describe -t secrets secret secrets
+}
+
+_agentuser_api_keys() {
+  compadd ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY
+}
+
+# The first operand of `secret set` and `secret remove` is the variable if NAME is left out.
+_agentuser_agents_or() {
+  _alternative agents:agent:_agentuser_agents variables:variable:$1
 }
 
 _agentuser_presets() {
@@ -82,12 +91,18 @@ _agentuser() {
     ((CURRENT -= mark))
     _normal
     return
+  elif [[ $verb == (diff|apply|discard) ]] && ((mark < CURRENT)); then
+    _files
+    return
   fi
 
   case $verb in
     create) _arguments $help $json $settings ':name: ' '::project:_files -/' ;;
     run) _arguments $help $settings '(:)--rm[make an agent that lasts for one command]' $agent ;;
-    modify) _arguments $help $json $settings $agent ;;
+    modify)
+      _arguments $help $json $settings $agent \
+        '--project=[follow the project to another directory]:project:_files -/'
+      ;;
     destroy) _arguments $help '--force[even if unreviewed changes are lost]' $agent ;;
     learn | sync | watch) _arguments $help $agent ;;
     diff) _arguments $help $json '--stat[one line for each change]' $agent '*:path:_files' ;;
@@ -106,9 +121,13 @@ _agentuser() {
     allow | deny) _arguments $help $agent ':host:_hosts' ;;
     secret) _arguments $help ':action:(set list remove)' ;;
     'secret set')
-      _arguments $help $agent ':variable:(ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY)'
+      _arguments $help ':agent:{_agentuser_agents_or _agentuser_api_keys}' \
+        ':variable:_agentuser_api_keys'
       ;;
-    'secret remove') _arguments $help $agent ':variable:_agentuser_secrets' ;;
+    'secret remove')
+      _arguments $help ':agent:{_agentuser_agents_or _agentuser_secrets}' \
+        ':variable:_agentuser_secrets'
+      ;;
   esac
 }
 

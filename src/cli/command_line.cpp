@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cli/suggestions.h"
+#include "lib/base/agent_name.h"
 #include "lib/base/locations.h"
 #include "lib/base/text.h"
 
@@ -109,13 +110,14 @@ class Parser {
       throw UsageError(error.what(), help_command());
     }
     refuse_leftovers();
+    place_lone_operand();
     check_combinations();
     refuse_swapped_operands(result_, words_of(chosen()));
     return result_;
   }
 
  private:
-  /// Takes out every operand after NAME. CLI11 would read a file called "[a,b]" as a list.
+  /// Takes out every operand after NAME or "--". CLI11 would read a file called "[a,b]" as a list.
   void take_paths(std::vector<std::string>& arguments) {
     std::vector<std::string> rest;
     int operands = 0;
@@ -125,10 +127,32 @@ class Parser {
         has_flags = false;
       } else {
         const bool is_flag = has_flags && argument.starts_with('-');
-        (is_flag || ++operands <= 2 ? rest : result_.paths).push_back(std::move(argument));
+        (is_flag || (has_flags && ++operands <= 2) ? rest : result_.paths)
+            .push_back(std::move(argument));
       }
     }
     arguments = std::move(rest);
+  }
+
+  /// Where two operands are possible and one was given, decides whether NAME or the other one was
+  /// left out. A word that could be an agent's name is never taken for a host or a variable.
+  void place_lone_operand() {
+    const bool takes_host = result_.verb == Verb::kAllow || result_.verb == Verb::kDeny;
+    const bool takes_variable =
+        result_.verb == Verb::kSecretSet || result_.verb == Verb::kSecretRemove;
+    if (result_.operand || (!takes_host && !takes_variable)) return;
+    const std::string word = result_.name.value_or("");
+    if (takes_host ? word.find_first_of(".:") != std::string::npos
+                   : !word.empty() && !AgentName::is_valid(word)) {
+      result_.operand = std::exchange(result_.name, std::nullopt);
+      return;
+    }
+    const std::string missing = takes_host ? "HOST" : "VARIABLE";
+    // The error does not repeat the word, which may be a secret.
+    throw UsageError(
+        missing + " is required" +
+            (word.empty() ? "" : ", and one that looks like an agent's name needs NAME before it"),
+        words_of(chosen()) + " NAME " + missing);
   }
 
   CLI::App* add_command(CLI::App& parent, const std::string& name, Verb verb,
@@ -147,7 +171,12 @@ class Parser {
   }
 
   CLI::Option* add_name(CLI::App* command) {
-    return add_value(command, "NAME", result_.name, "The agent");
+    return add_value(command, "NAME", result_.name,
+                     "The agent (default: the one whose project you are in)");
+  }
+
+  void add_required_name(CLI::App* command) {
+    add_name(command)->description("The agent")->required();
   }
 
   void add_json(CLI::App* command) { command->add_flag("--json", result_.json, "Print JSON"); }
@@ -182,7 +211,7 @@ class Parser {
   void add_lifecycle_commands() {
     auto* create = add_command(app_, "create", Verb::kCreate, "NAME [DIR] [SETTINGS]",
                                "Make an agent for a project");
-    add_name(create)->required();
+    add_required_name(create);
     add_value(create, "DIR", result_.operand,
               "The project (default: the current directory; from home, ./NAME)");
     add_settings(create);
@@ -192,35 +221,36 @@ class Parser {
                             "[NAME] [-- COMMAND...]\n       agentuser run --rm [SETTINGS] "
                             "[-- COMMAND...]",
                             "Run a command, or a shell, as an agent");
-    add_name(run)->description("The agent (default: the one whose project you are in)");
+    add_name(run);
     run->add_flag("--rm", result_.ephemeral, "Make an agent here that lasts for this one command");
     add_settings(run);
 
-    add_name(add_command(app_, "learn", Verb::kLearn, "NAME -- COMMAND...",
-                         "Run a command, and print the settings that it lacked"))
-        ->required();
+    add_name(add_command(app_, "learn", Verb::kLearn, "[NAME] -- COMMAND...",
+                         "Run a command, and print the settings that it lacked"));
 
-    auto* modify =
-        add_command(app_, "modify", Verb::kModify, "NAME [SETTINGS]", "Change an agent's settings");
-    add_name(modify)->required();
+    auto* modify = add_command(app_, "modify", Verb::kModify, "[NAME] [--project DIR] [SETTINGS]",
+                               "Change an agent's settings or project");
+    add_name(modify);
+    add_value(modify, "--project", result_.project, "Follow the project to DIR, and keep the home")
+        ->type_name("DIR");
     add_settings(modify);
     add_json(modify);
 
     auto* destroy = add_command(app_, "destroy", Verb::kDestroy, "NAME [--force]",
                                 "Remove an agent, and return its files to you");
-    add_name(destroy)->required();
+    add_required_name(destroy);
     destroy->add_flag("--force", result_.force, "Even if unreviewed changes are lost");
   }
 
   void add_review_commands() {
-    auto* diff = add_command(app_, "diff", Verb::kDiff, "NAME [PATH...] [--stat] [--json]",
+    auto* diff = add_command(app_, "diff", Verb::kDiff, "[NAME] [--stat] [--json] [-- PATH...]",
                              "Show the changes of an agent made with --share review");
     for (auto* command : {diff,
-                          add_command(app_, "apply", Verb::kApply, "NAME [PATH...]",
+                          add_command(app_, "apply", Verb::kApply, "[NAME] [-- PATH...]",
                                       "Bring reviewed changes into the project"),
-                          add_command(app_, "discard", Verb::kDiscard, "NAME [PATH...]",
+                          add_command(app_, "discard", Verb::kDiscard, "[NAME] [-- PATH...]",
                                       "Drop unreviewed changes")}) {
-      add_name(command)->required();
+      add_name(command);
     }
     diff->add_flag("--stat", result_.stat, "One line for each change");
     add_json(diff);
@@ -231,14 +261,14 @@ class Parser {
     list->add_flag("--all", result_.all, "Everyone's, with usage (for administrators)");
     add_json(list);
 
-    auto* status = add_command(app_, "status", Verb::kStatus, "NAME [--json]",
+    auto* status = add_command(app_, "status", Verb::kStatus, "[NAME] [--json]",
                                "Show an agent's settings, logins, usage and ports");
-    add_name(status)->required();
+    add_name(status);
     add_json(status);
 
-    auto* log = add_command(app_, "log", Verb::kLog, "NAME [--follow] [--lines COUNT] [--json]",
+    auto* log = add_command(app_, "log", Verb::kLog, "[NAME] [--follow] [--lines COUNT] [--json]",
                             "Show an agent's logins, connections and other events");
-    add_name(log)->required();
+    add_name(log);
     log->add_flag("-f,--follow", result_.follow, "Keep printing new events");
     const auto set_lines = [this](const std::string& text) {
       result_.lines = parse_integer<unsigned>(text).value_or(0);
@@ -266,37 +296,36 @@ class Parser {
 
   void add_controlling_commands() {
     for (auto* command :
-         {add_command(app_, "stop", Verb::kStop, "NAME | --all", "End an agent's processes"),
-          add_command(app_, "freeze", Verb::kFreeze, "NAME | --all", "Pause an agent's processes"),
-          add_command(app_, "thaw", Verb::kThaw, "NAME | --all", "Let a frozen agent go on")}) {
+         {add_command(app_, "stop", Verb::kStop, "[NAME | --all]", "End an agent's processes"),
+          add_command(app_, "freeze", Verb::kFreeze, "[NAME | --all]",
+                      "Pause an agent's processes"),
+          add_command(app_, "thaw", Verb::kThaw, "[NAME | --all]", "Let a frozen agent go on")}) {
       add_name(command);
       command->add_flag("--all", result_.all, "All of your agents; as root, everyone's");
     }
-    add_name(add_command(app_, "sync", Verb::kSync, "NAME",
-                         "Make the agent's files yours, and repair access"))
-        ->required();
-    for (auto* command :
-         {add_command(app_, "allow", Verb::kAllow, "NAME HOST[:PORT]", "Let an agent reach a host"),
-          add_command(app_, "deny", Verb::kDeny, "NAME HOST[:PORT]",
-                      "Keep an agent from a host")}) {
-      add_name(command)->required();
-      add_value(command, "HOST", result_.operand, "A name, *.name, address, range or URL")
-          ->required();
+    add_name(add_command(app_, "sync", Verb::kSync, "[NAME]",
+                         "Make the agent's files yours, and repair access"));
+    for (auto* command : {add_command(app_, "allow", Verb::kAllow, "[NAME] HOST[:PORT]",
+                                      "Let an agent reach a host"),
+                          add_command(app_, "deny", Verb::kDeny, "[NAME] HOST[:PORT]",
+                                      "Keep an agent from a host")}) {
+      add_name(command);
+      add_value(command, "HOST", result_.operand, "A name, *.name, address, range or URL");
     }
   }
 
   void add_secret_commands() {
-    auto* secret = add_command(app_, "secret", Verb::kPrint, "set|list|remove NAME [VARIABLE]",
+    auto* secret = add_command(app_, "secret", Verb::kPrint, "set|list|remove [NAME] [VARIABLE]",
                                "Give an agent API keys and other secrets");
-    auto* set = add_command(*secret, "set", Verb::kSecretSet, "NAME VARIABLE",
+    auto* set = add_command(*secret, "set", Verb::kSecretSet, "[NAME] VARIABLE",
                             "Store a secret, read from stdin or a prompt");
-    auto* list = add_command(*secret, "list", Verb::kSecretList, "NAME [--json]",
+    auto* list = add_command(*secret, "list", Verb::kSecretList, "[NAME] [--json]",
                              "List the secrets, and which of them the agent can read");
     auto* remove =
-        add_command(*secret, "remove", Verb::kSecretRemove, "NAME VARIABLE", "Forget a secret");
-    for (auto* command : {set, list, remove}) add_name(command)->required();
+        add_command(*secret, "remove", Verb::kSecretRemove, "[NAME] VARIABLE", "Forget a secret");
+    for (auto* command : {set, list, remove}) add_name(command);
     for (auto* command : {set, remove}) {
-      add_value(command, "VARIABLE", result_.operand, "Such as ANTHROPIC_API_KEY")->required();
+      add_value(command, "VARIABLE", result_.operand, "Such as ANTHROPIC_API_KEY");
     }
     add_json(list);
   }
@@ -367,10 +396,7 @@ class Parser {
       require(result_.ephemeral || (result_.settings.empty() && !result_.dry_run),
               "run takes settings only with --rm; `agentuser modify` changes an agent's own");
     }
-    if (result_.verb == Verb::kStop || result_.verb == Verb::kFreeze ||
-        result_.verb == Verb::kThaw) {
-      require(result_.name.has_value() != result_.all, "give either NAME or --all");
-    }
+    require(!result_.name || !result_.all, "give either NAME or --all");
   }
 
   CLI::App app_;

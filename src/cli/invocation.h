@@ -52,7 +52,9 @@ struct Invocation {
   std::optional<std::string> name;
   /// What follows NAME: a directory, a host or a variable. For `doctor`, the policy file.
   std::optional<std::string> operand;
-  /// For `diff`, `apply` and `discard`.
+  /// For `modify --project`.
+  std::optional<std::string> project;
+  /// For `diff`, `apply` and `discard`. Without a `name`, the first may turn out to be one.
   std::vector<std::string> paths;
   /// What follows "--".
   std::vector<std::string> command;

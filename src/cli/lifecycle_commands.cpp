@@ -85,6 +85,8 @@ int modify_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
   Json options{{"dry_run", invocation.dry_run}};
   options["edit"] = edit_from_flags(invocation.settings, caller_paths());
+  if (invocation.project)
+    options["project"] = choose_project(name, invocation.project, caller_paths());
   DaemonLink daemon;
   // Send the caller's PATH and ssh key only if the caller is the owner, not an administrator.
   if (is_callers_agent(daemon, name)) add_caller_options(options, invocation.dry_run);
@@ -98,6 +100,12 @@ int modify_command(const Invocation& invocation) {
                                    : "Modified agent-" + name + ".",
                 summary);
   if (invocation.dry_run) return 0;
+  if (invocation.project) {
+    views::print_result(
+        "\nThe agent keeps its home. Programs that know a project by its path, such as Claude "
+        "Code,\n"
+        "may ask again whether to trust it, and list earlier sessions under the old path.\n");
+  }
   if (summary.stopped.value_or(false)) {
     views::print_result(
         "\nIt was stopped to make the change, and starts again at the next login.\n");

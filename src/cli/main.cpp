@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/doctor/doctor.h"
+#include "cli/implied_name.h"
 #include "cli/views/format.h"
 #include "lib/base/agent_name.h"
 
@@ -32,7 +33,6 @@ void check_preconditions(const Invocation& invocation) {
 }
 
 int dispatch(const Invocation& invocation) {
-  check_preconditions(invocation);
   switch (invocation.verb) {
     case Verb::kCreate:
       return create_command(invocation);
@@ -91,9 +91,14 @@ int main(int count, char** arguments) {
   int failure = kUsageStatus;
   try {
     fill_closed_streams();
-    const Invocation invocation = parse_command_line({arguments + 1, arguments + count});
+    Invocation invocation = parse_command_line({arguments + 1, arguments + count});
     failure = invocation.verb == Verb::kRun ? kRunFailureStatus : kFailureStatus;
+    check_preconditions(invocation);
+    fill_in_name(invocation);
     return dispatch(invocation);
+  } catch (const UsageError& error) {
+    views::print_remark("agentuser: " + describe(error) + "\n");
+    return kUsageStatus;
   } catch (const std::exception& error) {
     views::print_remark("agentuser: " + describe(error) + "\n");
     return failure;

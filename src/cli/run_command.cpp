@@ -5,6 +5,7 @@
 
 #include "cli/caller.h"
 #include "cli/commands.h"
+#include "cli/implied_name.h"
 #include "cli/review_commands.h"
 #include "cli/run_support.h"
 #include "cli/terminal/login_relay.h"
@@ -15,17 +16,6 @@
 
 namespace agentuser::cli {
 namespace {
-
-std::string agent_working_in(DaemonLink& daemon, const std::string& directory) {
-  // No two agents' projects overlap, so there is at most one.
-  for (const AgentRow& agent : daemon.call<std::vector<AgentRow>>("List", "", {})) {
-    if (is_within(directory, agent.project)) return agent.name;
-  }
-  throw Error("none of your agents has this directory in its project",
-              "agentuser create " + AgentName::derived_from(base_name(directory)).str() +
-                  ", or name one from `agentuser list`",
-              ErrorKind::kNotFound);
-}
 
 struct AgentFiles {
   std::string project;

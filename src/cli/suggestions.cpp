@@ -32,6 +32,11 @@ void refuse_swapped_operands(const Invocation& invocation, const std::string& co
       invocation.name != ".") {
     return;
   }
+  // The error does not repeat the second operand of `secret set`, which may be the secret.
+  if (invocation.verb == Verb::kSecretSet) {
+    throw UsageError("the agent's name comes first, and a secret is read from stdin or a prompt",
+                     command + " [NAME] VARIABLE");
+  }
   throw UsageError("the agent's name comes first",
                    command + " " + *invocation.operand + " " + shell_quote(*invocation.name));
 }

@@ -57,6 +57,26 @@ TEST(CommandLine, TakesPathsAsTheyAre) {
   EXPECT_EQ(parse("create x --hide [ab]").settings.add.at(0).second, "[ab]");
 }
 
+TEST(CommandLine, LeavesTheNameOpen) {
+  for (const char* line :
+       {"status", "log -f", "modify --project x", "sync", "stop", "learn -- ls", "secret list",
+        "diff", "apply -- a", "deny a.example", "secret set KEY"}) {
+    EXPECT_EQ(parse(line).name, std::nullopt) << line;
+  }
+  EXPECT_THAT(parse("diff --stat -- a --json").paths, ElementsAre("a", "--json"));
+  EXPECT_EQ(parse("modify web --project x").project, "x");
+}
+
+TEST(CommandLine, NeverTakesANameForAHostOrAVariable) {
+  EXPECT_EQ(parse("allow localhost:5432").operand, "localhost:5432");
+  EXPECT_EQ(parse("allow web printer").operand, "printer");
+  EXPECT_EQ(parse("secret remove KEY").operand, "KEY");
+  for (const char* line : {"allow", "allow web", "deny Web"})
+    EXPECT_THAT(usage_error(line), HasSubstr("HOST is required")) << line;
+  for (const char* line : {"secret set", "secret set web", "secret remove my_web"})
+    EXPECT_THAT(usage_error(line), HasSubstr("VARIABLE is required")) << line;
+}
+
 TEST(CommandLine, KnowsWhatCommonSlipsMean) {
   EXPECT_THAT(usage_error("rm web"), HasSubstr("try: agentuser destroy"));
   EXPECT_THAT(usage_error("secret rm web X"), HasSubstr("try: agentuser secret remove"));
@@ -82,7 +102,8 @@ TEST(CommandLine, RefusesWrongShapes) {
   EXPECT_THAT(usage_error("create a --config b --config c"), HasSubstr("--config is repeated"));
   EXPECT_THAT(usage_error("create a --set gpu"), HasSubstr("KEY=VALUE"));
   EXPECT_THAT(usage_error("learn a"), HasSubstr("a command after --"));
-  EXPECT_THAT(usage_error("stop"), HasSubstr("either NAME or --all"));
+  EXPECT_THAT(usage_error("create"), HasSubstr("NAME is required"));
+  EXPECT_THAT(usage_error("create a --project b"), HasSubstr("unknown flag"));
   EXPECT_THAT(usage_error("thaw a --all"), HasSubstr("either NAME or --all"));
   EXPECT_THAT(usage_error("run a --network none -- ls"), HasSubstr("only with --rm"));
   EXPECT_THAT(usage_error("run --rm claude"), HasSubstr("after --"));
@@ -91,8 +112,9 @@ TEST(CommandLine, RefusesWrongShapes) {
 }
 
 TEST(CommandLine, NeverRepeatsASecretThatWasTypedAsAnArgument) {
-  for (const char* line : {"secret set a KEY hunter2", "secret set a KEY=hunter2",
-                           "secret set a KEY -xhunter2", "secret set KEY=hunter2"}) {
+  for (const char* line :
+       {"secret set a KEY hunter2", "secret set a KEY=hunter2", "secret set a KEY -xhunter2",
+        "secret set KEY=hunter2", "secret set KEY hunter2"}) {
     EXPECT_THAT(usage_error(line), AllOf(HasSubstr("stdin"), Not(HasSubstr("hunter2")))) << line;
   }
 }
