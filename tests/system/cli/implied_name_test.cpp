@@ -26,7 +26,7 @@ TEST_F(ImpliedName, EachCommandFindsTheAgentOfTheProjectAndFailsOutsideOne) {
   const std::vector<std::pair<Arguments, std::string>> cases{
       {{"status"}, "agent-site"},
       {{"log", "-n", "50"}, "Create site"},
-      {{"modify", "--tasks", "300"}, "Modified agent-site."},
+      {{"modify", "--set", "env.A=b"}, "Modified agent-site."},
       {{"sync"}, "of agent-site."},
       {{"learn", "--", "true"}, ""},
       {{"freeze"}, "Froze agent-site."},
