@@ -58,7 +58,7 @@ struct TreeRules {
 struct TreeRequest {
   std::string name;
   Identity owner;
-  /// Absolute, as typed. Not used when there are `recorded` trees.
+  /// Absolute, as typed. Empty to keep the `recorded` project and its git directory.
   std::string project;
   TreeRules rules;
   std::vector<OtherTree> others;
