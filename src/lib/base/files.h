@@ -22,7 +22,7 @@ std::string join_path(std::string_view directory, std::string_view name);
 /// Opens with O_CLOEXEC, or throws.
 Fd open_file(const std::string& path, int flags, mode_t mode = 0);
 /// Opens `relative` under `directory` through no symlink, and with `cross_mounts` false through no
-/// mount. Empty, with errno set, on failure. Needs no openat2, which the sandbox's filter refuses.
+/// mount. Empty, with errno set, on failure. Needs no openat2, which a sandbox may lack.
 Fd open_beneath(int directory, std::string_view relative, int flags, bool cross_mounts = true);
 
 bool path_exists(const std::string& path);

@@ -44,7 +44,7 @@ std::string swapping_map(const std::string& own_map, std::uint64_t one, std::uin
 // The map lends the agent only the owner's uid and primary group, since an agent is in no other
 // group than its own. Files that belong to that group, which all agents share, show as the owner's
 // group, so the agent gets nothing from it.
-Fd make_id_mapping(const Identity& owner, const Identity& agent, RootMapping /*root*/) {
+Fd make_id_mapping(const Identity& owner, const Identity& agent) {
   auto [ours, theirs] = make_socket_pair();
   const pid_t holder = check(::fork(), "start a process");
   if (holder == 0) {

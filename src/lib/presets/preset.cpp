@@ -213,11 +213,15 @@ void check_pattern(const std::string& text) {
   }
 }
 
+void check_front_matter_key(const std::string& text) {
+  if (!has_only_letters_digits_or(text, "_-")) throw Error('"' + text + "\" is not a key's name");
+}
+
 ProjectFiles read_project_files(const settings::TomlFile& file) {
   const PresetTable table(file, "/project", {"runs", "front_matter", "keys", "saved"});
   return {.runs = table.list("runs", check_pattern),
           .front_matter = table.list("front_matter", check_pattern),
-          .keys = table.list("keys", check_header),
+          .keys = table.list("keys", check_front_matter_key),
           .saved = table.list("saved", check_pattern)};
 }
 

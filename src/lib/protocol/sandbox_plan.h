@@ -78,7 +78,10 @@ struct ReaperStart {
   /// Where to write kInitReady.
   int report = -1;
 
-  AGENTUSER_FIELDS(home, home_files, socket_source, report)
+  /// The opener's listening socket, if the sandbox has one.
+  int opener = -1;
+
+  AGENTUSER_FIELDS(home, home_files, socket_source, report, opener)
 };
 
 }  // namespace agentuser::inline protocol

@@ -31,7 +31,7 @@ enum class Hold {
   kConflict,
   /// It would run on the owner's side, or the settings hide or protect it.
   kProtected,
-  /// It cannot be read, lies too deep, or is another filesystem's.
+  /// It cannot be read, lies too deep, or is another filesystem's or another user's to change.
   kUnreadable,
 };
 

@@ -1,5 +1,8 @@
 #include "owner/review/scan.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <set>
 
 #include "owner/review/marks.h"
@@ -17,6 +20,18 @@ struct ScanPlace {
   std::int64_t since = 0;
   std::size_t depth = 0;
 };
+
+/// The agent's copy lets it change what lies among another user's files. The owner may be unable to
+/// do the same, or to read the file that a rename has carried off.
+bool is_beyond_owner(const Fd& directory, const std::string& name) {
+  const auto is_closed = [&](const char* entry, int rights) {
+    struct stat status {};
+    return ::fstatat(directory.get(), entry, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           status.st_uid != ::geteuid() &&
+           ::faccessat(directory.get(), entry, rights, AT_EACCESS | AT_SYMLINK_NOFOLLOW) < 0;
+  };
+  return directory && (is_closed(".", W_OK) || is_closed(name.c_str(), R_OK));
+}
 
 class Scanner {
  public:
@@ -61,6 +76,7 @@ class Scanner {
     }
     if (!*same) {
       if (owner_changed(change, since)) change.hold = Hold::kConflict;
+      if (is_beyond_owner(place.project, name)) change.hold = Hold::kUnreadable;
       changes.push_back(std::move(change));
     }
     if (inner.upper || inner.project) scan(inner);

@@ -54,7 +54,8 @@ void TreeScanner::scan_all(tree::ProgressCounter& counter) {
   const FileWarnings earlier = warnings;
   for (const auto& entry : earlier.paths()) {
     for (const auto& path : entry.second) {
-      if (!context_.trees.open_file(path) && errno == ENOENT) warnings.forget(path);
+      const bool has_gone = !context_.trees.open_file(path) && errno == ENOENT;
+      if (has_gone || context_.trees.containing(path) == nullptr) warnings.forget(path);
     }
   }
   covers_ = {};

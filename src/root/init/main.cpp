@@ -36,9 +36,9 @@ namespace {
   // Pid 1 may call openat2, because it runs no program of the agent's and cannot be traced.
   if (!filter.install_for_opener()) throw_errno("install the seccomp filter");
   const ReaperStart start{AgentName(plan.name).home(), plan.home_files, socket_source.get(),
-                          report.get()};
-  continue_as(plan.agent, {kReaperProgram, std::to_string(opener.get())}, pack(start),
-              {start.socket_source, start.report, opener.get()});
+                          report.get(), opener.get()};
+  continue_as(plan.agent, {kReaperProgram}, pack(start),
+              {start.socket_source, start.report, start.opener});
 }
 
 /// Returns kInitReady, or why the sandbox did not start.

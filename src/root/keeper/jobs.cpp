@@ -91,13 +91,9 @@ Opaque hand_back_job(const std::string& request) {
 [[noreturn]] Opaque review_job(const std::string& request) {
   auto job = unpack<ReviewJob>(request);
   const Identity& owner = job.config.owner;
-  Identity agent = job.config.agent;
-  agent.groups = owner.groups;
   const Fd changes =
       mount::clone_mount(open_file(job.directory, O_PATH).get(), false, job.directory);
-  // Root stays root, because a whiteout is root's and an unmapped file cannot be removed.
-  if (!mount::map_mount(changes.get(),
-                        mount::make_id_mapping(agent, owner, mount::RootMapping::kKept).get())) {
+  if (!mount::map_mount(changes.get(), mount::make_id_mapping(job.config.agent, owner).get())) {
     throw Error("the filesystem of " + job.directory + " has no id-mapped mounts");
   }
   mount::restrict_mount(changes.get(), MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
