@@ -51,8 +51,8 @@ agents. A word that could be a name is read as one:
 - A _HOST_ with no "." or ":", and a lower-case _VARIABLE_, need _NAME_ before
   them.
 - Without _NAME_, paths follow *--*. If the first word there is the name of an
-  agent, it is _NAME_, so write ./_PATH_ for a file of that name. After _NAME_,
-  *--* is optional.
+  agent, it is _NAME_, so write ./_PATH_ for a file of that name; *apply* and
+  *discard* refuse a word that is both. After _NAME_, *--* is optional.
 
 # COMMANDS
 

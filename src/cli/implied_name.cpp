@@ -65,6 +65,13 @@ void fill_in_name(Invocation& invocation) {
   std::vector<std::string>& paths = invocation.paths;
   // Scripts write `diff -- NAME`, so an agent's name is never taken for the first path.
   if (!paths.empty() && names_an_agent(paths.front(), agents)) {
+    // One reading would apply or discard every change, and the other only some.
+    if (invocation.verb != Verb::kDiff && path_exists(paths.front()) &&
+        find_agent_in(agents, caller_paths().cwd) != nullptr) {
+      throw UsageError(
+          "'" + paths.front() + "' is both an agent and a path here",
+          "write ./" + paths.front() + " for the path, or put the agent's name before --");
+    }
     invocation.name = paths.front();
     paths.erase(paths.begin());
     return;

@@ -72,6 +72,20 @@ int set_times(int result, const Target& target, const Time* times) {
   });
 }
 
+/// It changes nothing, and so only asks whether the file is one that the agent may change.
+constexpr FileRequest kNoChange{.action = FileAction::kSetTimes,
+                                .times = {0, UTIME_OMIT, 0, UTIME_OMIT}};
+
+/// `rsync -a` and `chown -R $USER` give a file to the caller. One that the two share needs no
+/// giving.
+int set_owner(int result, const Target& target, uid_t user, gid_t group) {
+  return after_refusal(result, target, [&](FileRequest& request, const struct stat& status) {
+    request = kNoChange;
+    return (user == static_cast<uid_t>(-1) || user == ::geteuid() || user == status.st_uid) &&
+           (group == static_cast<gid_t>(-1) || group == ::getegid() || group == status.st_gid);
+  });
+}
+
 /// `cp -p` and its like set a mode by writing a whole ACL, or by removing one. The keeper owns the
 /// entries of a shared file, so only the mode is taken from it. An ACL that names anybody besides
 /// the owner and the agent is still refused.
@@ -95,11 +109,10 @@ int set_acl(int result, const Target& target, const char* name, const void* valu
       if (entry.e_tag == ACL_MASK) mode &= rights << 3U | 0707;
       if (entry.e_tag == ACL_OTHER) mode |= rights;
     }
-    // With no mode to set, the keeper still says whether the file is one that the agent may change.
     request =
         is_access && size > sizeof(posix_acl_xattr_header)
             ? FileRequest{.action = FileAction::kSetMode, .mode = mode | (status.st_mode & 07000)}
-            : FileRequest{.action = FileAction::kSetTimes, .times = {0, UTIME_OMIT, 0, UTIME_OMIT}};
+            : kNoChange;
     return true;
   });
 }
@@ -109,7 +122,27 @@ int set_acl(int result, const Target& target, const char* name, const void* valu
 
 using agentuser::inside::preload::set_acl;
 using agentuser::inside::preload::set_mode;
+using agentuser::inside::preload::set_owner;
 using agentuser::inside::preload::set_times;
+
+AGENTUSER_EXPORT int chown(const char* path, uid_t user, gid_t group) noexcept {
+  return set_owner(AGENTUSER_NEXT(chown)(path, user, group), {AT_FDCWD, path}, user, group);
+}
+
+AGENTUSER_EXPORT int lchown(const char* path, uid_t user, gid_t group) noexcept {
+  return set_owner(AGENTUSER_NEXT(lchown)(path, user, group), {AT_FDCWD, path, AT_SYMLINK_NOFOLLOW},
+                   user, group);
+}
+
+AGENTUSER_EXPORT int fchown(int file, uid_t user, gid_t group) noexcept {
+  return set_owner(AGENTUSER_NEXT(fchown)(file, user, group), {file}, user, group);
+}
+
+AGENTUSER_EXPORT int fchownat(int directory, const char* path, uid_t user, gid_t group,
+                              int flags) noexcept {
+  return set_owner(AGENTUSER_NEXT(fchownat)(directory, path, user, group, flags),
+                   {directory, path, flags}, user, group);
+}
 
 AGENTUSER_EXPORT int chmod(const char* path, mode_t mode) noexcept {
   return set_mode(AGENTUSER_NEXT(chmod)(path, mode), {AT_FDCWD, path}, mode);

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
@@ -85,6 +86,11 @@ void Checkout::finish_removal() {
   if (path.empty()) return;
   if (ask_keeper({.action = FileAction::kRemoveForGit}, absolute_path(path)) != 0) refuse(path);
   changed_.insert(path);
+}
+
+bool Checkout::remove_emptied_directory(const char* path) {
+  errno = ask_keeper({.action = FileAction::kRemoveForGit}, absolute_path(path));
+  return errno == 0;
 }
 
 int Checkout::open_draft(const char* path, mode_t mode) {

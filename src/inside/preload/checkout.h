@@ -34,6 +34,9 @@ class Checkout {
   void finish_removal();
   [[nodiscard]] bool is_removing(std::string_view path) const { return removing_ == path; }
 
+  /// A directory stays pinned after the last read-only file in it has gone.
+  static bool remove_emptied_directory(const char* path);
+
   /// Returns a descriptor for git to write the read-only file's contents to.
   int open_draft(const char* path, mode_t mode);
   /// Has the keeper write the file if `file` is that draft, and returns its path.

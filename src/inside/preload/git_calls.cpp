@@ -124,8 +124,10 @@ AGENTUSER_EXPORT int symlink(const char* target, const char* path) noexcept {
 }
 
 AGENTUSER_EXPORT int rmdir(const char* path) noexcept {
-  if (checkout().concerns(path)) checkout().finish_removal();
-  return AGENTUSER_NEXT(rmdir)(path);
+  if (!checkout().concerns(path)) return AGENTUSER_NEXT(rmdir)(path);
+  checkout().finish_removal();
+  if (AGENTUSER_NEXT(rmdir)(path) == 0) return 0;
+  return is_read_only(errno) && Checkout::remove_emptied_directory(path) ? 0 : -1;
 }
 
 AGENTUSER_EXPORT int rename(const char* from, const char* to) noexcept {

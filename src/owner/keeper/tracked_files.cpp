@@ -63,6 +63,21 @@ void write_for_git(const AgentRequest& request, const tree::Inode& directory,
           "set the mode of", request.path);
 }
 
+/// Only a directory from which git has had a file removed, and the kernel insists that it is empty.
+int remove_emptied_directory(const std::string& path, scan::ScanContext& context) {
+  const CoverKind cover = context.earlier_covers.strongest(path);
+  const bool held_one = std::ranges::any_of(context.state.histories, [&](const auto& entry) {
+    return path.starts_with(entry.first + "/") &&
+           std::ranges::any_of(entry.second.switched, [&](const std::string& file) {
+             return is_within(join_path(entry.first, file), path);
+           });
+  });
+  const auto parent = context.trees.open_file(parent_path(path));
+  if (!held_one || !parent || (cover != CoverKind::kPin && cover != CoverKind::kFollowsGit))
+    return EPERM;
+  return ::unlinkat(parent->fd(), base_name(path).c_str(), AT_REMOVEDIR) == 0 ? 0 : errno;
+}
+
 }  // namespace
 
 bool is_in_owners_commits(KeeperState& state, const std::string& path) {
@@ -86,12 +101,14 @@ scan::Provenance provenance_of(KeeperState& state, const std::string& path,
 
 int change_for_git(const AgentRequest& request, scan::ScanContext& context) {
   const std::string& path = request.path;
+  const auto file = context.trees.open_file(path);
+  if (file && file->is_directory() && request.action == FileAction::kRemoveForGit)
+    return remove_emptied_directory(path, context);
   const CoverKind cover = context.earlier_covers.strongest(path);
   const auto tracked = find_tracked(context.state, path);
   if (!tracked || (cover != CoverKind::kFollowsGit && cover != CoverKind::kPrivateCopy))
     return EPERM;
   const auto directory = context.trees.open_file(parent_path(path));
-  const auto file = context.trees.open_file(path);
   const auto held = file ? git::read_control_file(*file) : std::nullopt;
   if (!directory || (file && (!held || file->links() != 1))) return EPERM;
   // Contents that were reported as the agent's, or as possibly so, do not become the owner's.

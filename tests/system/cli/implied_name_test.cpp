@@ -68,6 +68,12 @@ TEST_F(ImpliedName, PathsFollowTheMarkUnlessTheFirstIsAnAgent) {
   EXPECT_THAT(ada.agentuser({"diff", "--", "one"}),
               AllOf(ExitsWith(1), FailsWith("there is no agent named 'one'")));
 
+  ada.write(below / "other", "");
+  EXPECT_THAT(inside({"discard", "--", "other"}),
+              AllOf(ExitsWith(2), FailsWith("both an agent and a path")));
+  fs::remove(below / "other");
+  EXPECT_THAT(inside({"discard", "--", "other"}), FailsWith("review"));
+
   EXPECT_THAT(inside({"apply", "--", "one"}), Succeeds());
   EXPECT_THAT(inside({"discard", "--", "two"}), Succeeds());
   EXPECT_THAT(ada.run({"ls", below}), PrintsExactly("one\n"));
