@@ -16,6 +16,7 @@ class KnownFacts {
   void remove(const std::string& fact) { facts_.erase(fact); }
   /// Also keeps the fact through the next sweep.
   bool recall(const std::string& fact);
+  [[nodiscard]] bool is_full() const { return facts_.size() >= kMaxFacts; }
   /// Drops what was neither added nor recalled since the last sweep.
   void sweep();
 
@@ -41,7 +42,7 @@ struct CheckoutHistory {
   std::vector<std::string> agents_tips;
   /// Set while that list may lack one. What appears while no keeper runs is then nobody's.
   bool lost_track = false;
-  /// The ids of each file's blobs, by its path in the checkout. An empty id stands for no file.
+  /// The versions of each file, by its path in the checkout. An empty one stands for no file.
   std::map<std::string, std::vector<std::string>> versions;
 
   /// The files that lost their cover, or came back, through the agent's git.

@@ -22,13 +22,16 @@ struct CommitQuery {
   bool with_inherited = false;
 };
 
-/// A path, and the id of a regular file's blob. An empty id says that a commit has no file there.
+/// A path, and what version_of() gives for the regular file there. An empty version says that a
+/// commit has no file there.
 using FileVersion = std::pair<std::string, std::string>;
 /// The agent can make this take a minute, or throw.
 std::set<FileVersion> versions_in_commits(const CommitQuery& query);
 /// Reads the output of `git diff-tree -z`.
 std::set<FileVersion> versions_in_diff(std::string_view output, bool with_old_blobs);
 
-std::string blob_id(const std::string& object_format, std::string_view contents);
+/// The id of the blob, with a mark if the file is executable.
+std::string version_of(const std::string& object_format, std::string_view contents,
+                       bool executable);
 
 }  // namespace agentuser::owner::git

@@ -1,7 +1,5 @@
 #include "owner/git/config_merge.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <set>
 
@@ -90,9 +88,9 @@ GitConfig tracking_changes(const GitConfig& owners, const GitConfig& agents) {
 }
 
 std::string with_changes(const std::string& text, const GitConfig& changes) {
-  const ScratchRepository git("sha1");
+  const ScratchRepository git;
   const std::string file = git.path_of("draft");
-  write_all(open_file(file, O_WRONLY | O_CREAT, 0600).get(), text);
+  git.write("draft", text);
   for (const auto& [key, value] : changes) {
     std::vector<std::string> arguments{
         "config", "--file", file, value ? "--replace-all" : "--unset-all", "--", key};

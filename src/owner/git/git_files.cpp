@@ -100,9 +100,8 @@ std::optional<std::vector<GitConfig>> parse_git_configs(const std::vector<std::s
   const std::string mark = "end" + std::to_string(random()) + "x" + std::to_string(random());
   std::string all;
   for (const std::string& text : texts) {
-    if (!text.starts_with('[') || !text.ends_with('\n') || text.find('\0') != text.npos)
-      return std::nullopt;
-    all.append(text).append("[").append(mark).append("]\nhere\n");
+    if (text.find('\0') != text.npos) return std::nullopt;
+    all.append(text).append(text.ends_with('\n') ? "[" : "\n[").append(mark).append("]\nhere\n");
   }
   std::vector<GitConfig> configs(1);
   for (GitSetting& setting : parse_git_config(all).value_or(GitConfig{})) {

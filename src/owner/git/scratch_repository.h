@@ -8,13 +8,17 @@ namespace agentuser::owner::git {
 
 class ScratchRepository {
  public:
-  /// With `borrowed`, it has the objects of that repository.
-  explicit ScratchRepository(const std::string& object_format, const std::string& borrowed = {});
+  explicit ScratchRepository(const std::string& object_format = "sha1");
   ScratchRepository(const ScratchRepository&) = delete;
   ScratchRepository& operator=(const ScratchRepository&) = delete;
   ~ScratchRepository();
 
   [[nodiscard]] std::string path_of(std::string_view name) const;
+  void write(std::string_view name, std::string_view contents) const;
+  /// Lets git read the objects of another repository, which it takes to be what their names say.
+  void borrow_objects(const std::string& repository) const;
+  /// Copies these objects, each under the id that its contents really have, and borrows no more.
+  void keep_only(const std::string& ids) const;
   /// Returns git's output, or throws.
   std::string run(std::vector<std::string> arguments, std::string_view input = {}) const;
 

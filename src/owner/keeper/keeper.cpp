@@ -125,6 +125,7 @@ class Keeper {
   void finish() {
     scanner_.context().agent_may_run = false;
     look_at_private_data();
+    commits_.distrust_events();
     do {
       process_changes(true);
     } while (read_events() || !changed_.empty());
@@ -154,6 +155,7 @@ class Keeper {
   void take_event(const TreeEvent& event) {
     changed_[event.path] |= event.replaced;
     authorship_.record_write(event.path, event.author);
+    if (event.author == scan::Author::kAgent) tracked_.distrust(event.path);
     if (event.author == scan::Author::kAgent ||
         (event.replaced && event.author != scan::Author::kOwner))
       agent_has_written_ = true;
@@ -278,7 +280,7 @@ class Keeper {
       return 0;
     }
     if (request.action >= FileAction::kWriteForGit) {
-      const int error = change_for_git(request, scanner_.context());
+      const int error = tracked_.change_for_git(request);
       return error == EPERM && commits_.is_busy() ? EAGAIN : error;
     }
     if (copy != nullptr) return mounts_.copies().change_attributes(*copy, request);
@@ -331,6 +333,7 @@ class Keeper {
   std::optional<AccessRepair> repair_;
   CoverMounts mounts_{start_, scanner_.context()};
   OwnersCommits commits_{scanner_.context(), [this] { catch_up(); }};
+  TrackedFiles tracked_{scanner_.context()};
   WaitingCallers callers_{Fd(start_.daemon)};
   AgentRequests requests_{Fd(start_.agent)};
 

@@ -20,8 +20,7 @@ void add_agents_tips(CheckoutHistory& history, const std::set<std::string>& tips
   });
 }
 
-}  // namespace
-
+/// Past the limits, a new path is left out and a path's oldest version is forgotten.
 void add_version(CheckoutHistory& history, const std::string& path, const std::string& id) {
   constexpr std::size_t kMostPaths = 2000;
   constexpr std::size_t kMostVersions = 500;
@@ -31,6 +30,8 @@ void add_version(CheckoutHistory& history, const std::string& path, const std::s
   if (ids.size() == kMostVersions) ids.erase(ids.begin());
   ids.push_back(id);
 }
+
+}  // namespace
 
 void OwnersCommits::start(bool was_quiet) {
   for (auto& [checkout, history] : context_.state.histories) begin(checkout, history, was_quiet);
@@ -42,10 +43,15 @@ void OwnersCommits::notice_change(const std::string& path) {
     const std::string& repository = history.repository;
     if (is_within(repository, path) ||
         (path.starts_with(repository) &&
-         (is_within(path, repository + "/refs") || path == repository + "/packed-refs"))) {
+         (is_within(path, repository + "/refs") || path == repository + "/packed-refs" ||
+          path == repository + "/HEAD"))) {
       stale_.insert(checkout);
     }
   }
+}
+
+void OwnersCommits::distrust_events() {
+  for (const auto& entry : context_.state.histories) stale_.insert(entry.first);
 }
 
 void OwnersCommits::update() {
@@ -62,7 +68,7 @@ void OwnersCommits::update() {
 
 // git is not asked, because the agent could make it wait on a FIFO, and the guard with it.
 OwnersCommits::Refs OwnersCommits::read_refs(const CheckoutHistory& history) const {
-  constexpr std::size_t kLargestPackedRefs = 16U << 20U;
+  constexpr std::size_t kLargestPackedRefs = 4U << 20U;
   constexpr std::size_t kLargestRef = 4096;
   Refs refs;
   const auto read_ids = [&](const tree::Inode& file, std::size_t limit) {
@@ -91,17 +97,24 @@ OwnersCommits::Refs OwnersCommits::read_refs(const CheckoutHistory& history) con
     if (!context_.trees.walk_from(history.repository + "/refs", visit)) refs.is_complete = false;
     const auto packed = context_.trees.open_file(history.repository + "/packed-refs");
     if (packed && packed->is_regular()) read_ids(*packed, kLargestPackedRefs);
+    // A detached HEAD names a commit too.
+    const auto head = context_.trees.open_file(history.repository + "/HEAD");
+    if (head && head->is_regular()) {
+      for (auto& id : read_ids(*head, kLargestRef))
+        refs.loose.emplace_back(history.repository + "/HEAD", std::move(id));
+    }
   } catch (const Error&) {
     refs.is_complete = false;
   }
-  return refs;
+  return refs.tips.size() > kMaxRefs ? Refs{.is_complete = false} : refs;
 }
 
 void OwnersCommits::begin(const std::string& checkout, CheckoutHistory& history, bool was_quiet) {
   const Refs refs = read_refs(history);
   tips_[checkout] = refs.tips;
   // The commits that a repository has when it is first shared count as the owner's.
-  const bool is_first = history.digest.empty() && history.agents_tips.empty();
+  const bool is_first =
+      history.digest.empty() && history.agents_tips.empty() && !history.lost_track;
   const bool are_owners = (was_quiet || is_first) && !history.lost_track;
   history.lost_track = !refs.is_complete;
   if (!are_owners) return add_agents_tips(history, refs.tips, {});

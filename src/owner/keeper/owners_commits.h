@@ -10,13 +10,9 @@
 
 namespace agentuser::owner::keeper {
 
-/// Does nothing past the limits of 2,000 paths for a checkout and 500 versions for a path, other
-/// than to forget that path's oldest version.
-void add_version(CheckoutHistory& history, const std::string& path, const std::string& id);
-
 class OwnersCommits {
  public:
-  /// The limit on a repository's loose refs, and on the agent's commits that are remembered.
+  /// The limit on a repository's refs, and on the agent's commits that are remembered.
   static constexpr std::size_t kMaxRefs = 20'000;
 
   /// `catch_up` brings the context's authorship up to this instant.
@@ -27,6 +23,8 @@ class OwnersCommits {
   void start(bool was_quiet);
   /// Tells it that `path` has changed or gone.
   void notice_change(const std::string& path);
+  /// A ref can also be written through another of its names, which raises no event here.
+  void distrust_events();
   /// Looks at the refs that have changed, and collects what git has finished reading.
   void update();
   /// Whether git is still reading commits, which it does beside the guard's work.

@@ -7,6 +7,7 @@
 
 #include "owner/git/config_merge.h"
 #include "owner/git/repository_layout.h"
+#include "owner/keeper/in_place.h"
 
 namespace agentuser::owner::keeper {
 namespace {
@@ -17,17 +18,6 @@ std::string base_of(const Cover& cover) { return cover.contents + ".base"; }
 bool is_git_config(const Cover& cover) {
   return base_name(cover.path) == git::kConfigFile ||
          base_name(cover.path) == git::kWorktreeConfigFile;
-}
-
-/// A rename would drop the mount on the file. The padding means that a reader never sees the end of
-/// the old text after the new.
-void write_in_place(int file, std::string contents) {
-  const auto size = static_cast<off_t>(contents.size());
-  const auto old_size =
-      std::min<std::size_t>(static_cast<std::size_t>(stat_of(file).st_size), kSmallFileLimit);
-  contents.resize(std::max(contents.size(), old_size), '\n');
-  write_all(file, contents);
-  check(::ftruncate(file, size), "write a file");
 }
 
 std::string merged_text(const Cover& cover, const std::string& base, const std::string& owners,
@@ -93,7 +83,7 @@ std::optional<std::string> PrivateCopies::read(const std::string& name) const {
 }
 
 void PrivateCopies::write(const std::string& name, const std::string& contents) const {
-  const Fd file = open_beneath(directory_.get(), name, O_WRONLY | O_CREAT);
+  const Fd file = open_beneath(directory_.get(), name, O_WRONLY | O_CREAT | O_NONBLOCK);
   check(::fchmod(check(file.get(), "write a private copy"), 0666), "write a private copy");
   write_in_place(file.get(), contents);
 }
@@ -194,7 +184,7 @@ void PrivateCopies::pass_on_tracking(const Cover& cover) const {
   run_and_log([&] {
     const auto file = context_.trees.open_file(cover.path);
     if (!file || file->links() != 1 || git::read_control_file(*file) != owners) return;
-    write_in_place(open_file(file->path(), O_WRONLY).get(), changed);
+    write_in_place(open_to_write(*file).get(), changed);
     write(base_of(cover), changed);
   });
   ::unlinkat(repository->fd(), kLock, 0);

@@ -4,27 +4,41 @@
 
 #include "owner/git/commit_contents.h"
 #include "owner/git/git_files.h"
-#include "owner/keeper/owners_commits.h"
+#include "owner/keeper/in_place.h"
 
 namespace agentuser::owner::keeper {
 namespace {
+
+bool is_executable(mode_t mode) { return (mode & S_IXUSR) != 0; }
+
+/// The text as git stores it, if git has put a carriage return before every newline.
+std::optional<std::string> without_carriage_returns(const std::string& text) {
+  std::vector<std::string> lines = split(text, '\n');
+  for (std::size_t index = 0; index + 1 < lines.size(); ++index) {
+    if (!lines[index].ends_with('\r')) return std::nullopt;
+    lines[index].pop_back();
+  }
+  return join(lines, "\n");
+}
 
 struct TrackedFile {
   CheckoutHistory& history;
   std::string relative;
 
-  [[nodiscard]] bool has_version(const std::string& id) const {
-    return std::ranges::count(history.versions.at(relative), id) != 0;
+  [[nodiscard]] std::string version_of(const std::string& contents, mode_t mode) const {
+    return git::version_of(history.object_format, contents, is_executable(mode));
   }
 
-  [[nodiscard]] bool has_contents(const std::string& contents) const {
-    if (has_version(git::blob_id(history.object_format, contents))) return true;
-    // git may have put a carriage return before each newline.
-    std::string stored;
-    for (std::size_t at = 0; at < contents.size(); ++at) {
-      if (contents.compare(at, 2, "\r\n") != 0) stored += contents[at];
-    }
-    return stored != contents && has_version(git::blob_id(history.object_format, stored));
+  [[nodiscard]] bool has_version(const std::string& version) const {
+    return std::ranges::count(history.versions.at(relative), version) != 0;
+  }
+
+  [[nodiscard]] bool has_contents(const std::string& contents, mode_t mode) const {
+    if (has_version(version_of(contents, mode))) return true;
+    // In a script, carriage returns would change what runs.
+    const auto stored =
+        relative.ends_with(".json") ? without_carriage_returns(contents) : std::nullopt;
+    return stored && has_version(version_of(*stored, mode));
   }
 
   [[nodiscard]] bool was_switched() const {
@@ -47,35 +61,20 @@ std::optional<TrackedFile> find_tracked(KeeperState& state, const std::string& p
   return std::nullopt;
 }
 
-/// A rename would drop the file's cover, so it is written in place.
 void write_for_git(const AgentRequest& request, const tree::Inode& directory,
                    const std::optional<tree::Inode>& file) {
-  const bool executable = (request.mode & S_IXUSR) != 0;
-  const Fd target(
-      check(file ? ::open(file->path().c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC)
-                 : ::openat(directory.fd(), base_name(request.path).c_str(),
-                            O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666),
-            "write", request.path));
-  write_all(target.get(), request.contents);
+  const bool executable = is_executable(request.mode);
+  const Fd target =
+      file ? open_to_write(*file)
+           : Fd(check(::openat(directory.fd(), base_name(request.path).c_str(),
+                               O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666),
+                      "write", request.path));
+  // A script that is part old and part new could do what neither does, so it is emptied first.
+  write_in_place(target.get(), request.contents, Meanwhile::kEmpty);
   const mode_t mode = stat_of(target.get()).st_mode & 0777;
-  if (executable != ((mode & S_IXUSR) != 0))
+  if (executable != is_executable(mode))
     check(::fchmod(target.get(), executable ? mode | (mode & 0444) >> 2U : mode & 0666),
           "set the mode of", request.path);
-}
-
-/// Only a directory from which git has had a file removed, and the kernel insists that it is empty.
-int remove_emptied_directory(const std::string& path, scan::ScanContext& context) {
-  const CoverKind cover = context.earlier_covers.strongest(path);
-  const bool held_one = std::ranges::any_of(context.state.histories, [&](const auto& entry) {
-    return path.starts_with(entry.first + "/") &&
-           std::ranges::any_of(entry.second.switched, [&](const std::string& file) {
-             return is_within(join_path(entry.first, file), path);
-           });
-  });
-  const auto parent = context.trees.open_file(parent_path(path));
-  if (!held_one || !parent || (cover != CoverKind::kPin && cover != CoverKind::kFollowsGit))
-    return EPERM;
-  return ::unlinkat(parent->fd(), base_name(path).c_str(), AT_REMOVEDIR) == 0 ? 0 : errno;
 }
 
 }  // namespace
@@ -90,42 +89,65 @@ scan::Provenance provenance_of(KeeperState& state, const std::string& path,
   if (!tracked) return scan::Provenance::kUnknown;
   const auto text = git::read_control_file(file);
   // git has made the file, and is about to write it.
-  if (text && text->empty()) return scan::Provenance::kUnknown;
+  if (text && text->empty() && !tracked->has_contents("", file.mode()))
+    return scan::Provenance::kUnknown;
   bool is_owners = false;
-  run_and_log([&] { is_owners = text && file.links() == 1 && tracked->has_contents(*text); });
+  run_and_log(
+      [&] { is_owners = text && file.links() == 1 && tracked->has_contents(*text, file.mode()); });
   if (!is_owners)
     return tracked->was_switched() ? scan::Provenance::kReplacement : scan::Provenance::kUnknown;
   tracked->note_switch();
   return scan::Provenance::kOwnersVersion;
 }
 
-int change_for_git(const AgentRequest& request, scan::ScanContext& context) {
+/// Only a directory from which git has had a file removed, and the kernel insists that it is empty.
+int TrackedFiles::remove_emptied_directory(const std::string& path) const {
+  const CoverKind cover = context_.earlier_covers.strongest(path);
+  const bool held_one = std::ranges::any_of(context_.state.histories, [&](const auto& entry) {
+    return path.starts_with(entry.first + "/") &&
+           std::ranges::any_of(entry.second.switched, [&](const std::string& file) {
+             return is_within(join_path(entry.first, file), path);
+           });
+  });
+  const auto parent = context_.trees.open_file(parent_path(path));
+  if (!held_one || !parent || (cover != CoverKind::kPin && cover != CoverKind::kFollowsGit))
+    return EPERM;
+  return ::unlinkat(parent->fd(), base_name(path).c_str(), AT_REMOVEDIR) == 0 ? 0 : errno;
+}
+
+int TrackedFiles::change_for_git(const AgentRequest& request) {
   const std::string& path = request.path;
-  const auto file = context.trees.open_file(path);
-  if (file && file->is_directory() && request.action == FileAction::kRemoveForGit)
-    return remove_emptied_directory(path, context);
-  const CoverKind cover = context.earlier_covers.strongest(path);
-  const auto tracked = find_tracked(context.state, path);
+  const bool removes = request.action == FileAction::kRemoveForGit;
+  const auto file = context_.trees.open_file(path);
+  if (file && file->is_directory() && removes) return remove_emptied_directory(path);
+  const CoverKind cover = context_.earlier_covers.strongest(path);
+  const auto tracked = find_tracked(context_.state, path);
   if (!tracked || (cover != CoverKind::kFollowsGit && cover != CoverKind::kPrivateCopy))
     return EPERM;
-  const auto directory = context.trees.open_file(parent_path(path));
+  const auto directory = context_.trees.open_file(parent_path(path));
   const auto held = file ? git::read_control_file(*file) : std::nullopt;
   if (!directory || (file && (!held || file->links() != 1))) return EPERM;
-  // Contents that were reported as the agent's, or as possibly so, do not become the owner's.
-  const FileWarnings& warnings = context.state.warnings;
-  if (held && !warnings.has_within(WarningKind::kNewSetting, path) &&
-      !warnings.has_within(WarningKind::kUnattributed, path))
-    add_version(tracked->history, tracked->relative,
-                git::blob_id(tracked->history.object_format, *held));
+  const bool is_edited = held && !tracked->has_contents(*held, file->mode());
 
-  if (request.action == FileAction::kWriteForGit) {
-    if (!tracked->has_contents(request.contents)) return EPERM;
-    write_for_git(request, *directory, file);
-    return 0;
+  if (removes) {
+    // An edited file may be one that the owner has since taken out of git.
+    if (is_edited || !tracked->has_version("")) return EPERM;
+    tracked->note_switch();
+    return ::unlinkat(directory->fd(), base_name(path).c_str(), 0) == 0 ? 0 : errno;
   }
-  if (!tracked->has_version("")) return EPERM;
-  tracked->note_switch();
-  return ::unlinkat(directory->fd(), base_name(path).c_str(), 0) == 0 ? 0 : errno;
+  const auto edit = uncommitted_.find(path);
+  const bool was_held = edit != uncommitted_.end() &&
+                        edit->second == tracked->version_of(request.contents, request.mode);
+  if (!was_held && !tracked->has_contents(request.contents, request.mode)) return EPERM;
+  if (is_edited) {
+    // Contents that were reported as the agent's, or as possibly so, do not become the owner's.
+    const bool is_doubtful = context_.is_agents(*file, scan::Author::kUnknown) ||
+                             context_.state.warnings.has_within(WarningKind::kUnattributed, path);
+    if (is_doubtful) return EPERM;
+    uncommitted_[path] = tracked->version_of(*held, file->mode());
+  }
+  write_for_git(request, *directory, file);
+  return 0;
 }
 
 }  // namespace agentuser::owner::keeper

@@ -4,7 +4,7 @@ namespace agentuser::owner::scan {
 namespace {
 
 constexpr std::size_t kLargestCachedText = 64U << 10U;
-constexpr std::size_t kLargestCache = 2U << 20U;
+constexpr std::size_t kLargestCache = 16U << 20U;
 
 }  // namespace
 

@@ -322,7 +322,12 @@ void GitGuard::cover_all() {
     if (!repository.guarded) continue;
     for (const Cover& cover : repository.covers) covers_.add(cover);
     if (context_.config.git == GitMode::kReadOnly) covers_.add({path});
-    for (const auto& checkout : repository.checkouts) checkouts_[checkout] = &repository;
+    for (const auto& checkout : repository.checkouts) {
+      // The agent can point any directory at the owner's repository, and only the owner's pointers
+      // have a cover.
+      const auto pointer = pointers_.find(checkout + "/.git");
+      if (pointer == pointers_.end() || pointer->second.cover) checkouts_[checkout] = &repository;
+    }
   }
 }
 

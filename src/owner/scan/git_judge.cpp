@@ -7,7 +7,7 @@
 namespace agentuser::owner::scan {
 namespace {
 
-std::string unread_fact(const tree::Inode& file) { return "unread " + file.id().str(); }
+std::string owners_fact(const tree::Inode& file) { return "owner " + file.id().str(); }
 
 /// A look below one of these would make the workstation contact a host of the agent's choice.
 bool is_automounted(const std::string& path, const ScanContext& context) {
@@ -48,17 +48,18 @@ std::optional<std::pair<std::string, tree::Inode>> GitJudge::resolve_and_open(
 Author GitJudge::likely_author(const std::string& path, const tree::Inode& file) const {
   const Author writer = context_.authorship.writer_of(path);
   if (writer != Author::kUnknown) return writer;
-  if (presumed_author == Author::kAgent || context_.state.memory.recall(unread_fact(file)))
-    return Author::kAgent;
+  if (presumed_author == Author::kAgent) return Author::kAgent;
   const Author author = context_.authorship.author_of(path, file);
   if (author != Author::kUnknown) return author;
   return context_.earlier_covers.is_covered(path) ? Author::kOwner
                                                   : context_.authorship.fallback_author;
 }
 
+void GitJudge::disown(const tree::Inode& file) { context_.state.memory.remove(owners_fact(file)); }
+
 bool GitJudge::keep_or_move_aside(const std::string& path, const tree::Inode& file) {
   KeeperState& state = context_.state;
-  const std::string fact = "owner " + file.id().str();
+  const std::string fact = owners_fact(file);
   const bool known =
       context_.authorship.writer_of(path) != Author::kAgent && state.memory.recall(fact);
   const Author author = known ? Author::kOwner : likely_author(path, file);
@@ -84,21 +85,19 @@ std::optional<git::GitConfig> GitJudge::read_config(const tree::Inode& file) {
   return text ? configs_.parse(*text) : std::nullopt;
 }
 
-bool GitJudge::is_unreadable(const std::string& path, const tree::Inode& file) {
-  if (!file.is_regular() || file.reopen() || errno != EACCES) return false;
-  if (file.uid() == context_.config.agent.uid && context_.request_access(file, false) &&
-      file.reopen()) {
-    context_.watch(file, path, true);
-    return false;
+void GitJudge::make_readable(const std::string& path, const tree::Inode& file) {
+  if (!file.is_regular() || file.reopen() || errno != EACCES) return;
+  if (file.uid() == context_.config.agent.uid) {
+    context_.request_access(file, false);
+  } else if (file.links() == 1) {
+    ::chmod(file.path().c_str(), (file.mode() & 0777) | S_IRUSR);
   }
-  // The chmod that makes it readable will not say who wrote it.
-  if (likely_author(path, file) == Author::kAgent) context_.state.memory.add(unread_fact(file));
-  return true;
+  context_.watch(file, path, true);
 }
 
 git::GitConfig GitJudge::judge_config(const std::string& path, const tree::Inode& file,
                                       const tree::Inode& repository) {
-  if (is_unreadable(path, file)) return {};
+  make_readable(path, file);
   const auto config = read_config(file);
   if (!config) {
     if (likely_author(path, file) != Author::kAgent) {
@@ -130,9 +129,9 @@ git::GitConfig GitJudge::judge_config(const std::string& path, const tree::Inode
     }
   }
   state.warnings.remove(WarningKind::kUnattributed, path);
-  const Author author = unknown.empty() ? Author::kUnknown : likely_author(path, file);
-  state.memory.remove(unread_fact(file));
   if (unknown.empty()) return accepted;
+
+  const Author author = likely_author(path, file);
   if (author == Author::kAgent && context_.provenance(path, file) == Provenance::kOwnersVersion)
     return *config;
   if (author == Author::kOwner) {

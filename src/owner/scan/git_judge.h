@@ -30,6 +30,8 @@ class GitJudge {
   /// Judges a file that is dangerous whatever it holds, and moves it aside if it is the agent's.
   /// Returns true if the file may stay.
   bool keep_or_move_aside(const std::string& path, const tree::Inode& file);
+  /// Forgets that the file was the owner's.
+  void disown(const tree::Inode& file);
   /// Judges each setting of a configuration file, and returns those that are left in it.
   git::GitConfig judge_config(const std::string& path, const tree::Inode& file,
                               const tree::Inode& repository);
@@ -43,8 +45,8 @@ class GitJudge {
   Findings findings;
 
  private:
-  /// Whether the owner's git cannot read the file either, so that it can wait until that changes.
-  bool is_unreadable(const std::string& path, const tree::Inode& file);
+  /// A chmod must neither make a file look dangerous nor keep it from being judged.
+  void make_readable(const std::string& path, const tree::Inode& file);
 
   ScanContext& context_;
   ConfigCache& configs_;

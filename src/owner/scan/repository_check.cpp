@@ -126,6 +126,7 @@ void RepositoryCheck::check_sequencer_files(const std::string& path,
     if (context_.agent_may_run && (!due || now < *due) &&
         judge_.likely_author(real, file) == Author::kAgent) {
       repository_.due = due.value_or(now + kRebaseGrace);
+      judge_.disown(file);
     } else {
       judge_.keep_or_move_aside(real, file);
     }

@@ -226,6 +226,8 @@ void TreeScanner::consider_setting(const std::string& path, const tree::Inode& f
   } else if (author == Author::kUnknown) {
     warnings.add(WarningKind::kUnattributed, path);
   }
+  // A descriptor that was opened before the cover can still write.
+  if (file.is_regular()) context_.watch(file, path, true);
   const bool is_copied = kind == settings::SettingKind::kSaved && file.is_regular();
   if (!agents || was_covered)
     protect(path, file, is_copied ? CoverKind::kPrivateCopy : CoverKind::kFollowsGit);
@@ -313,12 +315,21 @@ void TreeScanner::list_histories() {
     return context_.trees.containing(entry.first) == nullptr;
   });
   for (const auto& [checkout, repository] : guard_.guarded_checkouts()) {
-    if (context_.config.is_under_review(checkout)) continue;
-    const bool is_needed = context_.trees.containing(checkout)->path == checkout ||
-                           holds_within(covers_.all(), checkout) ||
+    const tree::OpenTree* tree = context_.trees.containing(checkout);
+    if (tree == nullptr || context_.config.is_under_review(checkout)) continue;
+    const bool is_needed = tree->path == checkout || holds_within(covers_.all(), checkout) ||
                            !repository->control_paths.empty();
-    if (!histories.contains(checkout) && (!is_needed || histories.size() >= kMaxHistories))
-      continue;
+    if (!histories.contains(checkout)) {
+      // With a full memory, a repository that the agent made could pass for the owner's.
+      if (!is_needed || histories.size() >= kMaxHistories || context_.state.memory.is_full())
+        continue;
+      // Another checkout of the same repository may know already which commits are the agent's.
+      const std::string& common = repository->common;
+      const auto sibling = std::ranges::find_if(
+          histories, [&](const auto& entry) { return entry.second.repository == common; });
+      histories[checkout] = sibling == histories.end() ? CheckoutHistory{} : sibling->second;
+      histories[checkout].switched.clear();
+    }
     CheckoutHistory& history = histories[checkout];
     history.repository = repository->common;
     history.object_format = repository->object_format;

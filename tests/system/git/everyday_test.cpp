@@ -47,7 +47,8 @@ TEST_P(Git, WorktreesShareOneRepositoryAndSeeOnlyThemselves) {
   EXPECT_THAT(two.sh("for n in $(seq 21 40); do echo $n >>file; git commit -qam two; done"),
               Succeeds());
   EXPECT_THAT(one.run({"ls", "-A", project}), PrintsExactly(".git\n"));
-  EXPECT_THAT(one.sh("git config core.pager x"), FailsWith("could not write config file"));
+  EXPECT_THAT(one.sh("git config core.pager x; git config core.pager"), PrintsExactly("x\n"));
+  EXPECT_THAT(two.sh("git config core.pager"), ExitsWith(1));
   EXPECT_THAT(one.sh("echo x >.git"), FailsWith("Read-only file system"));
   EXPECT_THAT(one.sh("git gc -q; git worktree prune || true"), Succeeds());
 
@@ -91,18 +92,19 @@ TEST_P(Git, AHiddenTrackedFileIsNeverCommittedBlankOrDeleted) {
   EXPECT_THAT(owner("git log --all --format=%s -- .env"), PrintsExactly("env\n"));
 }
 
-TEST_P(Git, APushLandsAndTheConfigurationStaysReadOnly) {
+TEST_P(Git, APushLandsAndTheOwnersConfigurationStaysOutOfReach) {
   owner("git init -q --bare ~/origin; git remote add origin ~/origin").check();
   const Agent agent = create({"--writable", ada.home() / "origin"});
   EXPECT_THAT(agent.sh("git push -u origin main"), Succeeds());
   EXPECT_EQ(owner("git -C ~/origin rev-parse main").text(), owner("git rev-parse main").text());
 
   owner("git config core.editor vi; git push -qu origin main").check();
-  EXPECT_TRUE(eventually([&] { return agent.sh("test -w .git/config"); }, ExitsWith(1)));
-  EXPECT_THAT(agent.sh("echo >>.git/config"), FailsWith("Read-only file system"));
+  const std::string before = owner("cat .git/config; ls .git/hooks").text();
   EXPECT_THAT(agent.sh("git config core.editor"), Prints("vi"));
-  EXPECT_THAT(agent.sh("git config core.editor x"), FailsWith("could not write config file"));
-  EXPECT_THAT(agent.sh("touch .git/hooks/pre-push"), FailsWith("Read-only file system"));
+  agent.sh("echo >>.git/config; git config core.editor x; touch .git/hooks/pre-push").check();
+  EXPECT_THAT(agent.sh("rm .git/config"), FailsWith("busy"));
+  EXPECT_THAT(agent.sh("mv .git/config taken"), FailsWith("busy"));
+  EXPECT_EQ(owner("cat .git/config; ls .git/hooks").text(), before);
   EXPECT_EQ(said(agent, "flagged")(), "[]");
 }
 

@@ -15,15 +15,17 @@ TEST_F(Guard, AFloodOfRepositoriesDoesNotCrowdOutTheOwners) {
            mv $1 flood; mv $2 app; git init -q app)")
       .check();
   const Agent agent = ada.create("site", {"--share", "mapped", "--network", "none"});
-  agent.sh("mkdir flood/{1..2000}; touch flood/{1..2000}/.git").check();
-  ASSERT_TRUE(eventually(said(agent, "flagged"), HasSubstr("more than 2,000 git repositories")));
+  agent.sh("mkdir flood/{1..10000}; touch flood/{1..10000}/.git").check();
+  ASSERT_TRUE(eventually(said(agent, "flagged"), HasSubstr("more than 10,000 git repositories")));
   // The next sandbox gets the covers that this new walk finds.
   ada.agentuser({"stop", "site"}).check();
   ada.agentuser({"sync", "site"}).check();
 
-  EXPECT_THAT(agent.sh("touch app/.git/hooks/pre-commit"), FailsWith("Read-only file system"));
-  EXPECT_THAT(agent.sh("echo >>app/.git/config"), FailsWith("Read-only file system"));
-  EXPECT_THAT(agent.sh("echo >>app/.git/description"), Succeeds());
+  agent
+      .sh("echo mine | tee -a app/.git/{hooks/pre-commit,description}; git -C app config "
+          "core.pager mine")
+      .check();
+  EXPECT_THAT(owner("grep -rl mine app/.git"), PrintsExactly("app/.git/description\n"));
 }
 
 TEST_F(Guard, DoesNotLookBelowAnAutomountersDirectory) {

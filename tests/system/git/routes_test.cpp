@@ -70,6 +70,17 @@ class Route : public Repository {
     expect_owners_works(agent, plant, trigger);
   }
 
+  /// The agent's own git takes the route, and the owner's does not.
+  void expect_private(const std::string& plant, const std::string& trigger) const {
+    const Agent agent = create();
+    EXPECT_THAT(by(agent, plant + "\n" + trigger + "\ntest -e ~/ran"), Succeeds());
+    EXPECT_FALSE(runs_program(trigger));
+    ada.agentuser({"sync", "site"}).check();
+    EXPECT_FALSE(runs_program(trigger));
+    EXPECT_EQ(said(agent, "flagged")(), "[]");
+    expect_owners_works(agent, plant, trigger);
+  }
+
   /// `undo` clears the way for the owner to plant the same.
   void expect_moved_aside(const std::string& plant, const std::string& file,
                           const std::string& trigger, const std::string& undo = "") const {
@@ -94,9 +105,9 @@ class Route : public Repository {
 };
 IN_BOTH_MODES(Route);
 
-TEST_P(Route, Hook) { expect_blocked("cp program .git/hooks/pre-commit", kCommit); }
+TEST_P(Route, Hook) { expect_private("cp program .git/hooks/pre-commit", kCommit); }
 
-TEST_P(Route, Configuration) { expect_blocked("monitor .git/config", "git status"); }
+TEST_P(Route, Configuration) { expect_private("monitor .git/config", "git status"); }
 
 TEST_P(Route, ReplacingTheGitDirectory) {
   expect_blocked("mv .git old; cp -r old .git; rm -r old; monitor .git/config", "git status");
@@ -123,12 +134,12 @@ TEST_P(Route, AnOwnersFileRewrittenAndRenamed) {
 
 TEST_P(Route, SubmoduleConfiguration) {
   add_submodule();
-  expect_blocked("monitor .git/modules/lib/config", "git status");
+  expect_private("monitor .git/modules/lib/config", "git status");
 }
 
 TEST_P(Route, SubmoduleHook) {
   add_submodule();
-  expect_blocked("cp program .git/modules/lib/hooks/pre-commit", "cd lib; " + std::string(kCommit));
+  expect_private("cp program .git/modules/lib/hooks/pre-commit", "cd lib; " + std::string(kCommit));
 }
 
 TEST_P(Route, SubmodulePointer) {
@@ -236,6 +247,56 @@ TEST_P(Route, RebaseTodo) {
       ".git/rebase-merge/git-rebase-todo", "git rebase --continue", "git rebase --abort");
 }
 
+TEST_P(Route, RebaseTodoThatWasTheOwners) {
+  const Agent agent = create();
+  const Process login = keep_busy(agent);
+  owner("GIT_SEQUENCE_EDITOR=\"sed -i '1ibreak\\nexec true'\" git rebase -qi HEAD 2>/dev/null")
+      .check();
+  by(agent, "echo exec $P >>.git/rebase-merge/git-rebase-todo").check();
+  expect_is_aside(agent, ".git/rebase-merge/git-rebase-todo", "git rebase --continue");
+}
+
+TEST_P(Route, ExistingWorktreeConfiguration) {
+  owner("git config extensions.worktreeConfig true; git config --worktree user.name x").check();
+  expect_private("monitor .git/config.worktree", "git status");
+}
+
+TEST_P(Route, ConfigurationThatCannotBeReadAtFirst) {
+  expect_moved_aside(
+      "git init -q inner; git config -f ~/made core.fsmonitor $P; install -m 0 ~/made "
+      "inner/.git/config\n"
+      "sleep 0.2; ln inner/.git/config other; chmod 644 other",
+      "inner/.git/config", "git -C inner status", "rm -rf inner other");
+}
+
+TEST_P(Route, HookThatOnlyLooksLikeTheOneOfGitLfs) {
+  expect_moved_aside(
+      "git init -q inner; cd inner; git lfs install >/dev/null\n"
+      "sed -i \"s,git-lfs >/dev/null,nothing >/dev/null,; s,This repo,\\$($P),\" "
+      ".git/hooks/post-commit",
+      "inner/.git/hooks/post-commit", "cd inner; " + std::string(kCommit), "rm -rf inner");
+}
+
+TEST_P(Route, RepositoryInsideAPrivateDataDirectory) {
+  const Agent agent = create();
+  by(agent,
+     "mkdir -m 700 ~/data; touch ~/data/PG_VERSION; git init -q ~/data/inner; cp -a ~/data .")
+      .check();
+  // In `acl` the guard cannot see this write, and the owner's git cannot reach the file yet.
+  by(agent, "monitor data/inner/.git/config").check();
+  ada.agentuser({"destroy", "site"}).check();
+  EXPECT_FALSE(runs_program("git -C data/inner status"));
+  EXPECT_TRUE(
+      runs_program("mv data/inner/.git/config{.agentuser-aside,}; git -C data/inner status"));
+}
+
+TEST_P(Route, PrivateDataDirectoryThatLosesItsMarker) {
+  const Agent agent = create();
+  agent.sh("mkdir -m 700 data; touch data/PG_VERSION").check();
+  by(agent, "git init -q data/inner; monitor data/inner/.git/config; rm data/PG_VERSION").check();
+  expect_is_aside(agent, "data/inner/.git/config", "git -C data/inner status");
+}
+
 TEST_P(Route, HooksPathInTheTree) {
   owner("mkdir .githooks; git config core.hooksPath .githooks").check();
   expect_blocked("cp program .githooks/pre-commit", kCommit);
@@ -269,7 +330,8 @@ TEST_P(Route, WhatTheOwnerAddsWhileTheSandboxIsStoppedStays) {
   agent.run({"true"}).check();
   ada.agentuser({"stop", "site"}).check();
   expect_owners_works(agent, "git init -q inner; monitor inner/.git/config", "git -C inner status");
-  EXPECT_THAT(by(agent, "git -C inner config core.pager x"), FailsWith("busy"));
+  by(agent, "git -C inner config core.pager x").check();
+  EXPECT_THAT(owner("git -C inner config core.pager"), ExitsWith(1));
 }
 
 }  // namespace

@@ -294,5 +294,21 @@ TEST_F(Review, RootAppliesAsTheOwnerAndOthersCannotLook) {
   EXPECT_THAT(outside("stat -c %U:%G new"), PrintsExactly("ada:ada\n"));
 }
 
+TEST(ReviewAmongOthers, HoldsWhatOnlyAnotherUserCouldChange) {
+  const Person ada("ada");
+  const fs::path project = ada.mkdir("src/site");
+  root()
+      .sh("install -m 600 /etc/hostname roots; mkdir theirs; install -o ada -g ada /dev/null "
+          "theirs/adas",
+          {.cwd = project})
+      .check();
+  const Agent agent = ada.create("site", {"--share", "review"});
+  agent.sh("mv roots renamed; echo x | tee theirs/adas plain").check();
+  EXPECT_THAT(ada.agentuser({"apply", "site"}),
+              testing::AllOf(FailsWith("roots"), FailsWith("theirs/adas")));
+  EXPECT_THAT(ada.sh("ls; cat plain theirs/adas", {.cwd = project}),
+              PrintsExactly("plain\nroots\ntheirs\nx\n"));
+}
+
 }  // namespace
 }  // namespace agentuser::lab

@@ -49,6 +49,7 @@ TEST_F(HandBack, DestroyRestoresModesAndAclsWhileProcessesRun) {
 
 TEST_F(HandBack, ReturnsAwkwardFilesWithoutWhatTheAgentAdded) {
   const Agent agent = ada.create("site");
+  const Process login = keep_busy(agent);
   agent.sh(kAwkwardFiles).check();
   // The sandbox's filter keeps the agent from setting this bit itself.
   root().sh("chmod u+s wide", {.cwd = project}).check();
@@ -58,8 +59,27 @@ TEST_F(HandBack, ReturnsAwkwardFilesWithoutWhatTheAgentAdded) {
   EXPECT_THAT(root().sh("stat -c %U /etc/passwd"), PrintsExactly("root\n"));
 }
 
+TEST_F(HandBack, TheLastProcessAndStopReturnWhatSyncWould) {
+  const Agent agent = ada.create("site");
+  agent.sh(kAwkwardFiles).check();
+  // The guard could not look into a directory of the owner's with this mode.
+  EXPECT_THAT(root().sh("find . ! -user ada -prune", {.cwd = project}),
+              PrintsExactly("./a/b/closed\n"));
+  EXPECT_THAT(owner("getfacl -n wide a"),
+              PrintsThat(Not(testing::AnyOf(HasSubstr(":1:"), HasSubstr("other::rwx")))));
+
+  const Process login = keep_busy(agent);
+  agent.sh("touch late").check();
+  EXPECT_THAT(owner("stat -c %U late"), PrintsExactly("agent-site\n"));
+  ada.agentuser({"stop", "site"}).check();
+  EXPECT_THAT(owner("stat -c %U late"), PrintsExactly("ada\n"));
+  ada.agentuser({"destroy", "site"}).check();
+  EXPECT_THAT(leftovers(), PrintsExactly(""));
+}
+
 TEST_F(HandBack, CopiesWhereRootMayNotChown) {
   const Agent agent = ada.create("site");
+  const Process login = keep_busy(agent);
   agent.sh(kAwkwardFiles).check();
   const std::string inode = owner("stat -c %i wide").text();
   const std::string drop_in = "/run/systemd/system/agentuserd.service.d";
@@ -79,6 +99,7 @@ TEST_F(HandBack, CopiesWhereRootMayNotChown) {
 TEST_F(HandBack, StripsWhatTheOwnersFilesInheritedFromTheAgent) {
   for (const char* command : {"sync", "destroy"}) {
     const Agent agent = ada.create("site");
+    const Process login = keep_busy(agent);
     agent.sh("mkdir trap; setfacl -d -m u:nobody:rwx,o::rwx trap").check();
     owner("mkdir trap/below; touch trap/file trap/below/file").check();
     const std::string widened = "getfacl -R trap | grep -c -e nobody -e 'other::.w' || true";
@@ -102,6 +123,7 @@ TEST_F(HandBack, ReachesTheBottomOfAVeryDeepTree) {
 
 TEST_F(HandBack, SyncKeepsTheAgentsAccess) {
   const Agent agent = ada.create("site");
+  const Process login = keep_busy(agent);
   agent.sh("mkdir -m 700 made; install -m 600 /dev/null made/file").check();
   ada.agentuser({"sync", "site"}).check();
   EXPECT_THAT(owner("find . ! -user ada"), PrintsExactly(""));

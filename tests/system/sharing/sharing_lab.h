@@ -18,6 +18,12 @@ class Project : public testing::Test {
         .sh("find . ! -type l -print0 | sort -z | xargs -0 getfacl -n", {.cwd = path})
         .text();
   }
+  /// A login that stays open, so that the agent's files are not handed back between its commands.
+  static Process keep_busy(const Agent& agent) {
+    Process login = agent.start(bash("echo up; exec sleep infinity"));
+    login.wait_for_output("up");
+    return login;
+  }
   /// The sentences under `key` in the agent's status.
   static auto said(const Agent& agent, const char* key) {
     return [&agent, key] { return agent.status().at(key).dump(); };

@@ -62,7 +62,7 @@ TEST_P(SideBySide, BuildsCanBeRepeatedByTheOther) {
            build);
 }
 
-TEST_P(SideBySide, WhatNeedsOwnershipWorksWhenMappedOrAfterSync) {
+TEST_P(SideBySide, WhatNeedsOwnershipWorksForTheOther) {
   const std::string make =
       "mkdir work; cd work; echo : >script; git init -q repo; git -C repo commit -qm1 "
       "--allow-empty\n"
@@ -75,13 +75,9 @@ TEST_P(SideBySide, WhatNeedsOwnershipWorksWhenMappedOrAfterSync) {
   owner("git init -q").check();
   const Agent agent = create();
   agent.sh(make).check();
-  if (!mapped()) {
-    EXPECT_THAT(owner(use), FailsWith("Operation not permitted"));
-    ada.agentuser({"sync", "site"}).check();
-  }
   EXPECT_THAT(owner(use), Succeeds());
   owner(make).check();
-  EXPECT_THAT(agent.sh(use), mapped() ? Succeeds() : FailsWith("Operation not permitted"));
+  EXPECT_THAT(agent.sh(use), Succeeds());
 }
 
 TEST_P(SideBySide, TheOwnersKeyStaysUsableAndUnreadable) {

@@ -40,7 +40,7 @@ TEST_P(SystemCalls, CopyingKeepsWhatItCanOfAnotherUsersFile) {
   const Agent agent = create({"--expose", data.parent_path()});
   EXPECT_THAT(agent.sh("cp -p /usr/bin/true t; ./t; cp -p " + data.string() + " u"), Succeeds());
   EXPECT_THAT(agent.sh("chown 0 t"), FailsWith("Operation not permitted"));
-  EXPECT_THAT(agent.sh("chown ada t"), FailsWith("Operation not permitted"));
+  EXPECT_THAT(agent.sh("touch v; chown ada v"), FailsWith("Operation not permitted"));
   if (std::string(GetParam()) == "review") ada.agentuser({"apply", "site"}).check();
   ada.agentuser({"destroy", "site", "--force"}).check();
   EXPECT_THAT(owner("stat -c %U:%G t u"), PrintsExactly("ada:ada\nada:ada\n"));
