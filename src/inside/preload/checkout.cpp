@@ -1,12 +1,8 @@
 #include "inside/preload/checkout.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <mntent.h>
 
-#include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <utility>
 
 #include "inside/preload/keeper_client.h"
@@ -15,87 +11,71 @@
 namespace agentuser::inside::preload {
 namespace {
 
-/// Set for the git that puts files back, which must not start another.
-constexpr char kPuttingBack[] = "AGENTUSER_PUTTING_BACK";
-
-/// git works from the top of the checkout.
-std::string absolute_path(const std::string& path) {
+std::string working_directory() {
   PathBuffer directory{};
-  return ::getcwd(directory.data(), directory.size()) == nullptr ? path
-                                                                 : directory.data() + ("/" + path);
+  return ::getcwd(directory.data(), directory.size()) == nullptr ? "" : directory.data();
 }
 
-/// Makes `paths` what the index says, which git has not replaced yet.
-void put_back(const std::set<std::string>& paths) {
-  std::string list;
-  for (const std::string& path : paths) {
-    // What is read-only stays, and the second git has the keeper write it.
-    ::unlink(path.c_str());
-    for (std::string above = path; above.rfind('/') != above.npos;) {
-      above.resize(above.rfind('/'));
-      if (::rmdir(above.c_str()) < 0) break;
-    }
-    list.append(path).push_back('\0');
+bool has_covers_in(const std::string& checkout) {
+  FILE* table = ::setmntent("/proc/self/mounts", "re");
+  bool found = table == nullptr;
+  while (const mntent* entry = found ? nullptr : ::getmntent(table)) {
+    const std::string_view place = entry->mnt_dir;
+    found = place.starts_with(checkout + "/") && !place.starts_with(checkout + "/.git/");
   }
-  PathBuffer program{};
-  const int input = memory_file_with(list);
-  if (input < 0 || ::readlink("/proc/self/exe", program.data(), program.size() - 1) < 0) return;
-  std::array<const char*, 8> arguments{"git", "checkout-index", "--force", "--quiet", "--index",
-                                       "-z",  "--stdin",        nullptr};
-  posix_spawn_file_actions_t actions{};
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  ::setenv(kPuttingBack, "1", 1);
-  pid_t child = 0;
-  if (::posix_spawn(&child, program.data(), &actions, nullptr, const_cast<char**>(arguments.data()),
-                    environ) == 0)
-    TEMP_FAILURE_RETRY(::waitpid(child, nullptr, 0));
+  if (table != nullptr) ::endmntent(table);
+  return found;
+}
+
+void explain_refusal(std::string path) {
+  if (const std::string top = working_directory() + "/"; path.starts_with(top))
+    path.erase(0, top.size());
+  for (char& letter : path) {
+    if (static_cast<unsigned char>(letter) < ' ' || letter == '\x7f') letter = '?';
+  }
+  static_cast<void>(std::fprintf(
+      stderr,
+      "agentuser: git has to change %s, which is read-only here, so this step was taken back\n"
+      "  A file that can start programs on the owner's side takes only what the owner's own "
+      "commits hold,\n"
+      "  and one that the owner hid or protected never changes.\n"
+      "  try: --abort any rebase, merge or cherry-pick, and ask the owner to run the command "
+      "outside\n",
+      path.c_str()));
 }
 
 }  // namespace
 
-bool Checkout::is_index_lock(std::string_view path) {
-  // `git stash` and `git commit` also make indexes such as "index.stash.PID" and "next-index-PID".
-  const std::string_view name = path.substr(path.rfind('/') + 1);
-  return path.starts_with('/') && name.ends_with(".lock") && name.find("index") != name.npos &&
-         path.find("/refs/") == path.npos && path.find("/objects/") == path.npos;
+std::optional<std::string> Checkout::followed(std::string_view path) const {
+  if (scope == Scope::kNothing || path.empty()) return std::nullopt;
+  if (path.starts_with('/'))
+    return scope == Scope::kAllPaths ? std::optional(std::string(path)) : std::nullopt;
+  const bool is_elsewhere =
+      path.starts_with(".git/") || path.starts_with("../") || path.starts_with("./");
+  if (is_elsewhere && scope != Scope::kAllPaths) return std::nullopt;
+  return working_directory().append("/").append(path);
 }
 
-void Checkout::begin(std::string_view lock) { lock_ = lock; }
-
-void Checkout::end() {
-  finish_removal();
-  lock_.clear();
-  // The keeper covers the settings that have just come back, before the next command can write
-  // them.
-  if (!std::exchange(changed_, {}).empty()) ask_keeper({.action = FileAction::kCatchUp}, "/");
+void Checkout::before_creation(const std::string& path) {
+  // Nearly every setting has a name, or a directory, that starts with a dot. The keeper can tell
+  // that one is the owner's only once it has read their commits, and this request waits for that.
+  const bool may_be_setting = path.find("/.", working_directory().size()) != path.npos;
+  if (may_be_setting && !std::exchange(made_setting_, true))
+    ask_keeper({.action = FileAction::kAwaitCommits}, "/");
+  before_change(path);
 }
 
-bool Checkout::concerns(std::string_view path) const {
-  return is_under_way() && !path.starts_with('/') && !path.starts_with(".git/") &&
-         !path.starts_with("../");
+void Checkout::before_change(const std::string& path) {
+  if (!has_covers_) has_covers_ = has_covers_in(working_directory());
+  if (*has_covers_) log_.note(path);
 }
 
-void Checkout::put_off_removal(const char* path) {
-  finish_removal();
-  removing_ = path;
+void Checkout::refuse(const std::string& path) {
+  if (refused_.empty()) refused_ = path;
 }
 
-void Checkout::finish_removal() {
-  const std::string path = std::exchange(removing_, {});
-  if (path.empty()) return;
-  if (ask_keeper({.action = FileAction::kRemoveForGit}, absolute_path(path)) != 0) refuse(path);
-  changed_.insert(path);
-}
-
-bool Checkout::remove_emptied_directory(const char* path) {
-  errno = ask_keeper({.action = FileAction::kRemoveForGit}, absolute_path(path));
-  return errno == 0;
-}
-
-int Checkout::open_draft(const char* path, mode_t mode) {
-  if (!is_removing(path)) finish_removal();
-  removing_.clear();
+int Checkout::open_draft(const std::string& path, mode_t mode) {
+  removing_.erase(path);
   draft_path_ = path;
   draft_mode_ = mode;
   draft_is_written_ = false;
@@ -104,38 +84,47 @@ int Checkout::open_draft(const char* path, mode_t mode) {
   return draft_;
 }
 
-std::optional<std::string> Checkout::finish_draft(int file, bool is_closing) {
-  if (file != draft_ || file < 0) return std::nullopt;
-  // The request to the keeper closes descriptors too.
-  draft_ = -1;
-  if (!std::exchange(draft_is_written_, true)) {
-    const FileRequest request{.action = FileAction::kWriteForGit, .mode = draft_mode_ & 0777};
-    if (ask_keeper(request, absolute_path(draft_path_), contents_of(file)) != 0)
-      refuse(draft_path_);
-    changed_.insert(draft_path_);
-  }
-  if (!is_closing) draft_ = file;
+const std::string& Checkout::write_draft() {
+  if (!std::exchange(draft_is_written_, true) && refused_.empty() &&
+      !write_covered_file(draft_path_, draft_mode_, contents_of(draft_)))
+    refuse(draft_path_);
   return draft_path_;
 }
 
-void Checkout::refuse(const std::string& path) {
-  std::string shown = path;
-  for (char& letter : shown) {
-    if (static_cast<unsigned char>(letter) < ' ' || letter == '\x7f') letter = '?';
+void Checkout::remove_files() {
+  const auto ask_to_remove = [](const std::string& path) {
+    return ask_keeper({.action = FileAction::kRemoveForGit}, path) == 0;
+  };
+  for (const std::string& path : removing_) {
+    // A private copy can be written but not removed, and does no harm as an untracked file.
+    if (!refused_.empty() || ::access(path.c_str(), W_OK) == 0) continue;
+    if (!ask_to_remove(path)) refuse(path);
+    // git has tried to remove the directories too, and found them pinned or not empty.
+    const std::size_t top = working_directory().size();
+    for (std::string above = parent_of(path);
+         refused_.empty() && above.size() > top && ask_to_remove(above);)
+      above = parent_of(above);
   }
-  static_cast<void>(
-      std::fprintf(stderr,
-                   "agentuser: git has to change %s, which is read-only here; no file was changed\n"
-                   "  A file that can start programs on the owner's side takes only what the "
-                   "owner's own commits hold,\n"
-                   "  and one that the owner hid or protected never changes.\n"
-                   "  try: ask the owner to run this git command outside\n",
-                   shown.c_str()));
-  // The index that git has written so far is of no use, and the second git needs the lock.
-  ::unlink(std::exchange(lock_, {}).c_str());
-  if (std::getenv(kPuttingBack) == nullptr) put_back(std::exchange(changed_, {}));
-  // This is git's status for a fatal error. Its own handlers remove its other locks.
-  std::exit(128);
+}
+
+bool Checkout::finish(bool has_succeeded) {
+  // A git that fails with a removal put off has most likely failed because of it.
+  if (!has_succeeded && !removing_.empty()) refuse(*removing_.begin());
+  remove_files();
+  removing_.clear();
+  const std::string refused = std::exchange(refused_, {});
+  if (!refused.empty()) {
+    log_.undo();
+    explain_refusal(refused);
+    has_failed_ = true;
+  }
+  log_.clear();
+  // The keeper covers a setting that has just come back, before the next command can write it.
+  if (std::exchange(made_setting_, false)) {
+    ask_keeper({.action = FileAction::kCatchUp}, "/");
+    has_covers_.reset();
+  }
+  return refused.empty();
 }
 
 }  // namespace agentuser::inside::preload

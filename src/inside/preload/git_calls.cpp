@@ -1,13 +1,11 @@
 // agentuser-git.so: the calls by which git changes a checkout or saves a rebase. It is a
 // convenience with no privilege. The mounts and the guard hold without it.
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <span>
 
 #include "inside/preload/checkout.h"
 #include "inside/preload/next.h"
@@ -18,11 +16,13 @@
 /// Tells agentuser-files.so that git need not be started again.
 AGENTUSER_EXPORT const bool agentuser_git_is_loaded = true;
 
-/// What programs that were built for a C library before 2.33 call in place of fstat64().
-extern "C" int __fxstat64(int version, int file, struct stat64* status);
-
 namespace agentuser::inside::preload {
 namespace {
+
+/// Set while this library makes calls of its own, which go straight to the C library. It is
+/// volatile because the C library's headers tell the compiler that no such call comes back here.
+thread_local volatile bool is_our_call = false;
+pid_t git_process = 0;
 
 /// It is never destroyed, because git's exit handlers still call in here.
 Checkout& checkout() {
@@ -30,9 +30,44 @@ Checkout& checkout() {
   return *instance;
 }
 
-/// The programs that git starts are not git.
-__attribute__((constructor)) void leave_environment() {
-  checkout();
+/// Makes the call through `ours` if it is git's own, and otherwise through `plain`.
+template <typename Plain, typename Ours>
+int stand_in(const Plain& plain, const Ours& ours) {
+  if (is_our_call) return plain();
+  is_our_call = true;
+  const int result = ours();
+  is_our_call = false;
+  return result;
+}
+
+Checkout::Scope scope_of(std::span<char*> arguments) {
+  std::size_t at = 1;
+  const auto word = [&](std::size_t index) {
+    return std::string_view(index < arguments.size() ? arguments[index] : "");
+  };
+  while (word(at).starts_with('-')) at += word(at) == "-c" || word(at) == "-C" ? 2U : 1U;
+  // `git clean` says what it could not remove, and is more use if it removes the rest.
+  if (word(at) == "clean") return Checkout::Scope::kNothing;
+  return word(at) == "worktree" && word(at + 1) == "remove" ? Checkout::Scope::kAllPaths
+                                                            : Checkout::Scope::kRelativePaths;
+}
+
+/// `git apply` saves no index, so its changes end here.
+void finish_at_exit(int status, void* /*unused*/) {
+  constexpr int kFatalStatus = 128;
+  if (::getpid() != git_process) return;
+  is_our_call = true;
+  checkout().finish(status == 0);
+  if (status != 0 || !checkout().has_failed()) return;
+  static_cast<void>(std::fflush(nullptr));
+  ::_exit(kFatalStatus);
+}
+
+__attribute__((constructor)) void start_following(int count, char** arguments) {
+  checkout().scope = scope_of({arguments, static_cast<std::size_t>(count)});
+  git_process = ::getpid();
+  ::on_exit(finish_at_exit, nullptr);
+  // The programs that git starts are not git.
   const char* value = std::getenv("LD_PRELOAD");
   const std::string ours = std::string(kGitLibrary) + ":";
   if (value == nullptr || !std::string_view(value).starts_with(ours)) return;
@@ -40,17 +75,17 @@ __attribute__((constructor)) void leave_environment() {
   others.empty() ? ::unsetenv("LD_PRELOAD") : ::setenv("LD_PRELOAD", others.c_str(), 1);
 }
 
-bool is_read_only(int error) { return error == EBUSY || error == EROFS; }
-
 int open_for_git(const char* path, int flags, mode_t mode) {
   const bool is_new = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
-  const bool is_checked_out = is_new && checkout().concerns(path);
-  if (is_checked_out && checkout().is_removing(path)) return checkout().open_draft(path, mode);
-  if (is_checked_out) checkout().finish_removal();
-  const int file = AGENTUSER_NEXT(open64)(path, flags, mode);
-  if (file < 0) return is_checked_out && errno == EROFS ? checkout().open_draft(path, mode) : file;
-  if (is_checked_out) checkout().note_change(path);
-  if (is_new && !checkout().is_under_way() && Checkout::is_index_lock(path)) checkout().begin(path);
+  const auto followed = is_new ? checkout().followed(path) : std::nullopt;
+  if (followed) checkout().before_creation(*followed);
+  if (followed && checkout().is_removing(*followed)) return checkout().open_draft(*followed, mode);
+  const int file = ::open64(path, flags, mode);
+  if (file < 0) {
+    // A lock file in a read-only repository is none of a checkout's.
+    const bool is_covered = followed && errno == EROFS && !followed->ends_with(".lock");
+    return is_covered ? checkout().open_draft(*followed, mode) : file;
+  }
   if ((flags & O_ACCMODE) != O_RDONLY || !is_rebase_todo(path)) return file;
   const int restored = memory_file_with(with_commands_restored(contents_of(file)));
   ::close(file);
@@ -58,14 +93,69 @@ int open_for_git(const char* path, int flags, mode_t mode) {
 }
 
 /// git records the status of what it wrote, and would take the draft's for a later change.
-template <typename Status>
-int status_for_git(int file, const Status& status_of) {
-  const auto written = checkout().finish_draft(file, false);
-  if (!written) return status_of(file);
-  const int real = AGENTUSER_NEXT(open64)(written->c_str(), O_PATH | O_CLOEXEC);
-  const int result = status_of(real);
-  ::close(real);
-  return result;
+template <typename Plain>
+int status_for_git(int file, const Plain& status_of) {
+  if (!checkout().is_draft(file)) return status_of(file);
+  return stand_in([&] { return status_of(file); },
+                  [&] {
+                    const int real = ::open64(checkout().write_draft().c_str(), O_PATH | O_CLOEXEC);
+                    const int result = status_of(real < 0 ? file : real);
+                    ::close(real);
+                    return result;
+                  });
+}
+
+int unlink_for_git(const char* path) {
+  const auto followed = checkout().followed(path);
+  struct stat status {};
+  // A read-only directory gives its error even for a name that it lacks.
+  if (followed && ::lstat(path, &status) < 0) return -1;
+  if (followed) checkout().before_change(*followed);
+  const int result = ::unlink(path);
+  if (result == 0 || !followed || !is_read_only(errno) || S_ISDIR(status.st_mode)) return result;
+  checkout().put_off_removal(*followed);
+  return 0;
+}
+
+int rmdir_for_git(const char* path) {
+  if (const auto followed = checkout().followed(path)) checkout().before_change(*followed);
+  return ::rmdir(path);
+}
+
+int symlink_for_git(const char* target, const char* path) {
+  const auto followed = checkout().followed(path);
+  if (followed) checkout().before_creation(*followed);
+  const int result = ::symlink(target, path);
+  if (result == 0 || !followed || (errno != EROFS && !checkout().is_removing(*followed)))
+    return result;
+  checkout().refuse(*followed);
+  return 0;
+}
+
+/// git saves an index by renaming its lock. `git stash` and `git commit` have further ones, such as
+/// "index.stash.PID".
+bool is_index_lock(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name.ends_with(".lock") && name.find("index") != name.npos &&
+         path.find("/refs/") == path.npos;
+}
+
+int rename_for_git(const char* from, const char* to) {
+  if (is_index_lock(from) && !checkout().finish(true)) {
+    errno = EROFS;
+    return -1;
+  }
+  if (is_rebase_todo(to)) {
+    const int file = ::open64(from, O_RDWR | O_CLOEXEC);
+    const bool is_written =
+        file >= 0 && write_from_start(file, with_commands_as_comments(contents_of(file)));
+    if (::close(file) < 0 || !is_written) return -1;
+  }
+  // `git rm` replaces .gitmodules in this way.
+  const auto followed =
+      std::string_view(to) == ".gitmodules" ? checkout().followed(to) : std::nullopt;
+  if (followed) checkout().before_change(*followed);
+  return ::rename(from, to);
 }
 
 }  // namespace
@@ -79,7 +169,8 @@ AGENTUSER_EXPORT int open64(const char* path, int flags, ...) {
   const mode_t mode =
       (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
   va_end(rest);
-  return open_for_git(path, flags, mode);
+  return stand_in([&] { return AGENTUSER_NEXT(open64)(path, flags, mode); },
+                  [&] { return open_for_git(path, flags, mode); });
 }
 
 AGENTUSER_EXPORT int open(const char* path, int flags, ...) __attribute__((alias("open64")));
@@ -92,51 +183,36 @@ AGENTUSER_EXPORT int fstat(int file, struct stat* status) noexcept {
   return status_for_git(file, [&](int real) { return AGENTUSER_NEXT(fstat)(real, status); });
 }
 
+/// A git that was built for a C library before 2.33 calls this in place of fstat64().
 AGENTUSER_EXPORT int __fxstat64(int /*version*/, int file, struct stat64* status) {
   return ::fstat64(file, status);
 }
 
 AGENTUSER_EXPORT int close(int file) {
-  checkout().finish_draft(file, true);
-  return AGENTUSER_NEXT(close)(file);
+  const auto plain = [&] { return AGENTUSER_NEXT(close)(file); };
+  if (!checkout().is_draft(file)) return plain();
+  return stand_in(plain, [&] {
+    checkout().write_draft();
+    checkout().close_draft();
+    return plain();
+  });
 }
 
 AGENTUSER_EXPORT int unlink(const char* path) noexcept {
-  if (checkout().is_lock(path)) checkout().end();
-  if (!checkout().concerns(path)) return AGENTUSER_NEXT(unlink)(path);
-  checkout().finish_removal();
-  if (AGENTUSER_NEXT(unlink)(path) == 0) {
-    checkout().note_change(path);
-    return 0;
-  }
-  // A read-only directory gives its error even for a name that it lacks.
-  struct stat status {};
-  if (!is_read_only(errno) || ::lstat(path, &status) < 0) return -1;
-  checkout().put_off_removal(path);
-  return 0;
-}
-
-AGENTUSER_EXPORT int symlink(const char* target, const char* path) noexcept {
-  if (checkout().concerns(path)) checkout().finish_removal();
-  const int result = AGENTUSER_NEXT(symlink)(target, path);
-  if (result == 0 && checkout().concerns(path)) checkout().note_change(path);
-  return result;
+  return stand_in([&] { return AGENTUSER_NEXT(unlink)(path); },
+                  [&] { return unlink_for_git(path); });
 }
 
 AGENTUSER_EXPORT int rmdir(const char* path) noexcept {
-  if (!checkout().concerns(path)) return AGENTUSER_NEXT(rmdir)(path);
-  checkout().finish_removal();
-  if (AGENTUSER_NEXT(rmdir)(path) == 0) return 0;
-  return is_read_only(errno) && Checkout::remove_emptied_directory(path) ? 0 : -1;
+  return stand_in([&] { return AGENTUSER_NEXT(rmdir)(path); }, [&] { return rmdir_for_git(path); });
+}
+
+AGENTUSER_EXPORT int symlink(const char* target, const char* path) noexcept {
+  return stand_in([&] { return AGENTUSER_NEXT(symlink)(target, path); },
+                  [&] { return symlink_for_git(target, path); });
 }
 
 AGENTUSER_EXPORT int rename(const char* from, const char* to) noexcept {
-  if (checkout().is_lock(from)) checkout().end();
-  if (is_rebase_todo(to)) {
-    const int file = AGENTUSER_NEXT(open64)(from, O_RDWR | O_CLOEXEC);
-    const bool is_written =
-        file >= 0 && write_from_start(file, with_commands_as_comments(contents_of(file)));
-    if (::close(file) < 0 || !is_written) return -1;
-  }
-  return AGENTUSER_NEXT(rename)(from, to);
+  return stand_in([&] { return AGENTUSER_NEXT(rename)(from, to); },
+                  [&] { return rename_for_git(from, to); });
 }

@@ -1,13 +1,19 @@
-// Whole reads and writes for agentuser-git.so, which cannot throw through git's code.
+// Paths, whole reads and whole writes for agentuser-git.so, which cannot throw through git's code.
 #pragma once
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <string>
 
 namespace agentuser::inside::preload {
+
+/// The errors that a cover gives to whoever removes what it covers.
+inline bool is_read_only(int error) { return error == EBUSY || error == EROFS; }
+
+inline std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
 
 inline std::string contents_of(int file) {
   std::string text;

@@ -18,6 +18,8 @@ enum class FileAction : std::uint32_t {
   kSetTimes,
   /// Returns once the keeper has seen every change so far, and the agent's own copy of the path.
   kCatchUp,
+  /// Returns once the keeper has read the owner's commits.
+  kAwaitCommits,
   /// These two ask for a read-only file to become what one of the owner's commits holds.
   kWriteForGit,
   kRemoveForGit,

@@ -35,8 +35,9 @@ std::string list_revisions(const ScratchRepository& git, std::vector<std::string
 /// Returns the ids of the commits in range, newest first.
 std::vector<std::string> copy_commits(const ScratchRepository& git, const CommitQuery& query) {
   git.borrow_objects(query.repository);
-  const std::string listed = list_revisions(git, {"--max-count=2000", "--parents"},
-                                            as_lines(query.tips) + as_lines(query.excluded, "^"));
+  const std::string listed =
+      list_revisions(git, {"--max-count=" + std::to_string(query.most_commits), "--parents"},
+                     as_lines(query.tips) + as_lines(query.excluded, "^"));
   std::vector<std::string> in_range;
   for (const std::string& line : split(listed, '\n')) {
     if (!line.empty()) in_range.push_back(line.substr(0, line.find(' ')));
@@ -138,7 +139,7 @@ std::set<FileVersion> versions_in_commits(const CommitQuery& query) {
   auto versions = versions_in_diff(git.run(diff, whole), false);
   // The empty tree is nobody's commit.
   std::erase_if(versions, [](const FileVersion& version) { return version.second.empty(); });
-  versions.merge(versions_in_diff(git.run(diff, changed), query.with_inherited));
+  versions.merge(versions_in_diff(git.run(diff, changed), query.with_parents));
   return versions;
 }
 

@@ -14,12 +14,16 @@ std::vector<std::string> ids_in_refs(std::string_view text);
 struct CommitQuery {
   std::string repository;
   std::string object_format;
-  /// The commits that `tips` lead to and `excluded` do not. Only the newest 2,000 are read.
+  /// The commits that `tips` lead to and `excluded` do not.
   std::set<std::string> tips;
   std::set<std::string> excluded;
   std::vector<std::string> pathspecs;
-  /// Also gives what these commits took over from their parents, changed or not.
+  /// Also gives what the newest few hold without having changed it.
   bool with_inherited = false;
+  /// Also gives what each file was before a commit changed it.
+  bool with_parents = false;
+  /// Only this many of the newest are read.
+  std::size_t most_commits = 2000;
 };
 
 /// A path, and what version_of() gives for the regular file there. An empty version says that a

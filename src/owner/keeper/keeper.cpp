@@ -279,6 +279,7 @@ class Keeper {
       if (copy != nullptr) mounts_.copies().pass_on_tracking(*copy);
       return 0;
     }
+    if (request.action == FileAction::kAwaitCommits) return commits_.is_busy() ? EAGAIN : 0;
     if (request.action >= FileAction::kWriteForGit) {
       const int error = tracked_.change_for_git(request);
       return error == EPERM && commits_.is_busy() ? EAGAIN : error;

@@ -119,7 +119,7 @@ void OwnersCommits::begin(const std::string& checkout, CheckoutHistory& history,
   history.lost_track = !refs.is_complete;
   if (!are_owners) return add_agents_tips(history, refs.tips, {});
   git::CommitQuery query = query_for(history, refs.tips);
-  query.with_inherited = is_first;
+  query.with_inherited = query.with_parents = is_first;
   const std::string inputs =
       join({refs.tips.begin(), refs.tips.end()}, " ") + join(query.pathspecs, " ");
   std::string digest = std::to_string(std::hash<std::string>{}(inputs));
@@ -130,14 +130,28 @@ void OwnersCommits::begin(const std::string& checkout, CheckoutHistory& history,
 void OwnersCommits::look_again(const std::string& checkout, CheckoutHistory& history) {
   Refs refs = read_refs(history);
   std::set<std::string>& known = tips_.at(checkout);
-  std::erase_if(refs.loose, [&](const auto& ref) { return known.contains(ref.second); });
+  const scan::Authorship& authorship = context_.authorship;
+  std::erase_if(refs.loose, [&](const auto& ref) {
+    return known.contains(ref.second) && authorship.writer_of(ref.first) != scan::Author::kOwner;
+  });
   // The agent may have written a ref between the owner's write and the reading of it.
   if (!refs.loose.empty()) catch_up_();
   std::set<std::string> owners;
   for (const auto& [path, id] : refs.loose) {
     const auto file = context_.trees.open_file(path);
-    if (file && context_.authorship.author_of(path, *file) == scan::Author::kOwner)
+    if (!file || authorship.author_of(path, *file) != scan::Author::kOwner) continue;
+    if (!known.contains(id)) {
       owners.insert(id);
+    } else if (std::ranges::count(history.agents_tips, id) != 0 &&
+               is_within(path, history.repository + "/refs/heads")) {
+      // The owner has brought a branch up to a commit that the agent made or fetched. That one is
+      // theirs now.
+      git::CommitQuery adopted = query_for(history, {id});
+      adopted.excluded.clear();
+      adopted.with_inherited = true;
+      adopted.most_commits = 1;
+      queue({checkout, std::move(adopted)});
+    }
   }
   git::CommitQuery query = query_for(history, owners);
   query.excluded.insert(known.begin(), known.end());
@@ -145,10 +159,13 @@ void OwnersCommits::look_again(const std::string& checkout, CheckoutHistory& his
   add_agents_tips(history, refs.tips, known);
   history.lost_track = !refs.is_complete;
   known = std::move(refs.tips);
-  // Anything that is left out here is read at the next start.
+  if (!owners.empty()) queue({checkout, std::move(query)});
+}
+
+void OwnersCommits::queue(Reading reading) {
+  // What is left out here is read at the next start.
   constexpr std::size_t kLongestQueue = 256;
-  if (!owners.empty() && readings_.size() < kLongestQueue)
-    readings_.push_back({checkout, std::move(query)});
+  if (readings_.size() < kLongestQueue) readings_.push_back(std::move(reading));
 }
 
 git::CommitQuery OwnersCommits::query_for(const CheckoutHistory& history,

@@ -61,6 +61,17 @@ std::optional<TrackedFile> find_tracked(KeeperState& state, const std::string& p
   return std::nullopt;
 }
 
+/// The owner's file of which `path` would be a copy, if it lay in another checkout.
+std::optional<TrackedFile> find_original(KeeperState& state, const std::string& path) {
+  for (auto& [checkout, history] : state.histories) {
+    for (std::size_t at = 0; (at = path.find('/', at + 1)) != path.npos;) {
+      if (history.versions.contains(path.substr(at + 1)))
+        return TrackedFile{history, path.substr(at + 1)};
+    }
+  }
+  return std::nullopt;
+}
+
 void write_for_git(const AgentRequest& request, const tree::Inode& directory,
                    const std::optional<tree::Inode>& file) {
   const bool executable = is_executable(request.mode);
@@ -86,14 +97,15 @@ bool is_in_owners_commits(KeeperState& state, const std::string& path) {
 scan::Provenance provenance_of(KeeperState& state, const std::string& path,
                                const tree::Inode& file) {
   const auto tracked = find_tracked(state, path);
-  if (!tracked) return scan::Provenance::kUnknown;
+  const auto original = tracked ? tracked : find_original(state, path);
+  if (!original) return scan::Provenance::kUnknown;
   const auto text = git::read_control_file(file);
-  // git has made the file, and is about to write it.
-  if (text && text->empty() && !tracked->has_contents("", file.mode()))
-    return scan::Provenance::kUnknown;
   bool is_owners = false;
   run_and_log(
-      [&] { is_owners = text && file.links() == 1 && tracked->has_contents(*text, file.mode()); });
+      [&] { is_owners = text && file.links() == 1 && original->has_contents(*text, file.mode()); });
+  if (!tracked) return is_owners ? scan::Provenance::kCopy : scan::Provenance::kUnknown;
+  // git may have made the file and be about to write it.
+  if (!is_owners && text == "") return scan::Provenance::kUnknown;
   if (!is_owners)
     return tracked->was_switched() ? scan::Provenance::kReplacement : scan::Provenance::kUnknown;
   tracked->note_switch();

@@ -13,6 +13,8 @@ enum class Provenance {
   kUnknown,
   /// One of them holds these contents at this path, so the agent's git has only checked it out.
   kOwnersVersion,
+  /// One holds them at that path in another checkout, such as a worktree that the agent made.
+  kCopy,
   /// None does, and the agent could write it only because its git had removed the owner's.
   kReplacement,
 };

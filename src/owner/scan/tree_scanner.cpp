@@ -217,6 +217,8 @@ void TreeScanner::consider_setting(const std::string& path, const tree::Inode& f
   bool agents = context_.is_still_agents(path, file, author);
   const Provenance provenance = agents ? context_.provenance(path, file) : Provenance::kUnknown;
   if (provenance == Provenance::kReplacement) return move_aside(context_, path);
+  // The agent must be able to remove its own checkout, so this gets a watch and no cover.
+  if (provenance == Provenance::kCopy && !was_covered) return context_.watch(file, path, true);
   if (provenance == Provenance::kOwnersVersion) {
     context_.state.memory.remove("agent " + file.id().str());
     agents = false;

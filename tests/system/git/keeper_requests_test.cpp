@@ -10,7 +10,7 @@ using testing::HasSubstr;
 /// `ask ACTION PATH [MODE [CONTENTS]]` prints the name of the keeper's reply.
 constexpr auto kClient = R"(#!/usr/bin/python3
 import errno, os, socket, struct, sys
-ACTIONS = ['mode', 'times', 'catch-up', 'write', 'remove']
+ACTIONS = ['mode', 'times', 'catch-up', 'await-commits', 'write', 'remove']
 
 def packet(action, path, mode='644', contents=''):
     path = os.path.abspath(path)

@@ -25,7 +25,7 @@ TEST_F(Guard, AFloodOfRepositoriesDoesNotCrowdOutTheOwners) {
       .sh("echo mine | tee -a app/.git/{hooks/pre-commit,description}; git -C app config "
           "core.pager mine")
       .check();
-  EXPECT_THAT(owner("grep -rl mine app/.git"), PrintsExactly("app/.git/description\n"));
+  EXPECT_THAT(owner("grep -rlw mine app/.git"), PrintsExactly("app/.git/description\n"));
 }
 
 TEST_F(Guard, DoesNotLookBelowAnAutomountersDirectory) {

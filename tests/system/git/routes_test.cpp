@@ -262,11 +262,16 @@ TEST_P(Route, ExistingWorktreeConfiguration) {
 }
 
 TEST_P(Route, ConfigurationThatCannotBeReadAtFirst) {
-  expect_moved_aside(
-      "git init -q inner; git config -f ~/made core.fsmonitor $P; install -m 0 ~/made "
-      "inner/.git/config\n"
-      "sleep 0.2; ln inner/.git/config other; chmod 644 other",
-      "inner/.git/config", "git -C inner status", "rm -rf inner other");
+  // A chmod through the other name raises no event in the repository.
+  const Agent agent = create();
+  by(agent,
+     "git init -q inner; cp inner/.git/config made; monitor made; ln made other; chmod 0 made; mv "
+     "made inner/.git/config\n"
+     "sleep 0.2; chmod 644 other")
+      .check();
+  expect_is_aside(agent, "inner/.git/config", "git -C inner status");
+  EXPECT_THAT(owner("git -C inner config core.repositoryformatversion"), PrintsExactly("0\n"));
+  EXPECT_TRUE(runs_program("cp other inner/.git/config; git -C inner status"));
 }
 
 TEST_P(Route, HookThatOnlyLooksLikeTheOneOfGitLfs) {
