@@ -69,7 +69,8 @@ class Pruner {
     // What could not be scanned is kept whole.
     if (!inner || owners.is_directory() != static_cast<bool>(owners_inner)) return;
     prune(inner, owners_inner, path, depth);
-    if (!kept && owners.is_directory())
+    // The copy of another user's directory is theirs, and has their mode already.
+    if (!kept && owners.is_directory() && entry_state(upper, name).mode != owners.mode)
       check(::fchmod(inner.get(), owners.mode), "set the mode of", path);
   }
 
