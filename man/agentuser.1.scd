@@ -142,6 +142,7 @@ agents. A word that could be a name is read as one:
 
 *sync* [_NAME_]
 	Makes the agent's files in the project yours, and repairs both sides' access.
+	That happens by itself when the agent's last process ends.
 
 *allow*, *deny* [_NAME_] _HOST_[:_PORT_]
 	Adds a network rule, which acts at once and is kept. A denial also closes open
@@ -227,7 +228,8 @@ byte. As with ssh, stdin is read ahead, so in a loop that reads stdin give *run*
 In a pipeline or in the background, *run* leaves your keyboard alone until the
 command reads from its terminal or sets its modes. So a pager after *run* works.
 
-*run* returns when the command ends. What is left in the background can no longer
+*run* returns when the command ends and, if the agent has no other process, once
+its files are yours. What is left in the background can no longer
 write to the login's streams, so redirect its output. On stderr, *run* then names
 the hosts that were denied, with the command that allows them, and any new file
 that would run a program on your side.

@@ -56,11 +56,12 @@ go above the first section.
 
 *files.protect*
 	Patterns for files in the project that the agent cannot change, besides the
-	built-in list of editor and agent settings that start programs.
+	presets' lists of editor and agent settings that start programs. A git command
+	that has to change one fails inside.
 
 *files.git*
-	With "guarded", the default, the agent commits, branches and rebases, but
-	cannot change hooks or git's configuration. With "read-only" it cannot
+	With "guarded", the default, the agent has a configuration and hooks of its
+	own, which your git never reads. With "read-only" it cannot
 	change the repository. With "open" it can change all of it, and so make your
 	git run its programs.
 

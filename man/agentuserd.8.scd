@@ -89,7 +89,7 @@ polkit.addRule(function (action, subject) {
 	The administrator's presets, and the built-in ones.
 
 /var/lib/agentuser/agents/_NAME_/
-	An agent's record, its secrets, and what is needed to undo its ACLs.
+	An agent's record, its secrets, its private copies, and what is needed to undo its ACLs.
 
 /var/lib/agentuser/homes/_NAME_/
 	Its home, which is /home/agent-_NAME_ inside the sandbox.

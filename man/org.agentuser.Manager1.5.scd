@@ -47,7 +47,8 @@ walk of the project, so call without a timeout.
 	boolean; _logins_, an array of {scope, service, since, active, processes},
 	where a process is {pid, command} and _active_ is false after logout; _ports_,
 	an array of {inside, outside}; _warnings_; and _flagged_. With the option
-	_brief_, it is quicker, and has only _project_, _settings_ and _flagged_.
+	_brief_, it is quicker, and has only _project_, _settings_ and _flagged_. With
+	_settled_, it first waits for the hand-back of an agent that has no process.
 
 *Stop*, *Freeze*, *Thaw*
 	Return {}.

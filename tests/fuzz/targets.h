@@ -23,6 +23,8 @@ void session(std::string_view input);
 void keeper(std::string_view input);
 void control(std::string_view input);
 void git(std::string_view input);
+void request(std::string_view input);
+void repository(std::string_view input);
 void patterns(std::string_view input);
 void stored(std::string_view input);
 void sshd(std::string_view input);
@@ -44,6 +46,8 @@ inline const std::map<std::string, void (*)(std::string_view)> kTargets{{"dns", 
                                                                         {"keeper", keeper},
                                                                         {"control", control},
                                                                         {"git", git},
+                                                                        {"request", request},
+                                                                        {"repository", repository},
                                                                         {"patterns", patterns},
                                                                         {"stored", stored},
                                                                         {"sshd", sshd},

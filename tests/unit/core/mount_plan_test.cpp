@@ -129,7 +129,7 @@ TEST(MountPlan, ReachesInitUnchanged) {
 TEST(Covers, OfEveryKindApplyInsideASharedTreeButOnlyHideElsewhere) {
   using enum CoverKind;
   const SandboxPlan plan = plan_sandbox(sample_input());
-  for (const CoverKind kind : {kPin, kReadOnly, kHide, kSubstitute}) {
+  for (const CoverKind kind : {kPin, kReadOnly, kHide, kFollowsGit, kPrivateCopy}) {
     EXPECT_TRUE(init::may_apply({"/home/ada/src/site/.git/config", kind}, plan));
     for (const char* path : {"/home/ada/src/site-2/file", "/home/ada/src", "/opt/tool/token"})
       EXPECT_EQ(init::may_apply({path, kind}, plan), kind == kHide) << path;
@@ -139,7 +139,7 @@ TEST(Covers, OfEveryKindApplyInsideASharedTreeButOnlyHideElsewhere) {
 TEST(Covers, NeverApplyWhereRootLooks) {
   using enum CoverKind;
   const SandboxPlan plan = plan_sandbox(sample_input());
-  for (const CoverKind kind : {kPin, kReadOnly, kHide, kSubstitute}) {
+  for (const CoverKind kind : {kPin, kReadOnly, kHide, kFollowsGit, kPrivateCopy}) {
     EXPECT_TRUE(init::may_apply({"/home/ada/src/site/etc/passwd", kind}, plan));
     for (const char* path : {"/etc/passwd", "/usr/bin/su", "/home/agent-site/.ssh", "/", "",
                              "/home/ada/src/site/../../../../etc/passwd", "etc/passwd"}) {

@@ -25,6 +25,7 @@ class Rules : public testing::Test {
   Rules() {
     if (::mkdtemp(base_.data()) == nullptr) throw_errno("make", base_);
     for (const char* side : {"/project", "/upper"}) fs::create_directory(base_ + side);
+    sides.rules.settings.emplace(ConfigFiles{}, AGENTUSER_SOURCE_DIR "/packaging/presets");
     sides.project_path = base_ + "/project";
     sides.project = open_file(sides.project_path, O_RDONLY | O_DIRECTORY);
     sides.upper = open_file(base_ + "/upper", O_RDONLY | O_DIRECTORY);
@@ -117,11 +118,12 @@ TEST_F(Rules, HoldCoveredPathsButNotTheirNeighbours) {
 }
 
 TEST_F(Rules, HoldEditorSettingsThatStartPrograms) {
-  for (const char* path :
-       {".envrc", ".mcp.json", ".vscode/tasks.json", "app/.claude/settings.local.json"}) {
+  for (const char* path : {".envrc", ".mcp.json", ".vscode/tasks.json",
+                           "app/.claude/settings.local.json", ".opencode/plugin/p.js"}) {
     EXPECT_EQ(hold(written(path)), kProtected) << path;
   }
-  for (const char* path : {".envrc.example", "tasks.json", ".vscode/extensions.json"}) {
+  for (const char* path : {".envrc.example", "tasks.json", ".vscode/extensions.json",
+                           ".claude/skills/plain/SKILL.md"}) {
     EXPECT_EQ(hold(written(path)), kNone) << path;
   }
 }

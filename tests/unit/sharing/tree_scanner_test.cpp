@@ -24,7 +24,8 @@ class Scanning : public ScratchTree {
     const bool stopped = author == Author::kOwner && written.empty();
     Authorship authorship(config, stopped ? std::numeric_limits<std::uint64_t>::max() : 0);
     for (const auto& path : written) authorship.record_write(top + "/" + path, author);
-    TreeScanner({config, trees, state, authorship}).scan_all(counter);
+    static const owner::settings::SettingRules rules({}, AGENTUSER_SOURCE_DIR "/packaging/presets");
+    TreeScanner({config, trees, state, authorship, rules}).scan_all(counter);
   }
 
   [[nodiscard]] std::vector<std::string> covered(CoverKind kind) const {
@@ -84,9 +85,15 @@ TEST_F(Scanning, CoversWhatTheOwnersConfigurationPointsTo) {
      "git config include.path ../shared.conf; git config -f shared.conf core.hooksPath .husky/_\n"
      "ln -s ../../tools/check .git/hooks/pre-push");
   look(Author::kOwner);
-  EXPECT_THAT(
-      covered(CoverKind::kReadOnly),
-      UnorderedElementsAre(".git/config", ".git/hooks", "shared.conf", ".husky", "tools/check"));
+  EXPECT_THAT(covered(CoverKind::kPrivateCopy),
+              UnorderedElementsAre(".git/config", ".git/hooks", ".husky/_"));
+  EXPECT_THAT(covered(CoverKind::kFollowsGit),
+              UnorderedElementsAre("shared.conf", ".husky", "tools/check"));
+  // The owner's own setting is the stronger.
+  config.protect = {".git/hooks", ".husky"};
+  look(Author::kOwner);
+  EXPECT_THAT(covered(CoverKind::kPrivateCopy), ElementsAre(".git/config"));
+  EXPECT_THAT(covered(CoverKind::kReadOnly), ElementsAre(".git/hooks", ".husky"));
   EXPECT_THAT(flagged(), IsEmpty());
 }
 
@@ -103,7 +110,7 @@ TEST_F(Scanning, TakesOnlyTheAgentsSettingsOutOfAConfiguration) {
 
 TEST_F(Scanning, AFileOfUnknownAuthorIsReportedAndStays) {
   look(Author::kOwner);
-  sh("git init -q inner; touch inner/.git/hooks/post-merge");
+  sh("git init -q inner; echo : >inner/.git/hooks/post-merge");
   look(Author::kUnknown);
   EXPECT_TRUE(path_exists(top + "/inner/.git/hooks/post-merge"));
   EXPECT_THAT(flagged(), ElementsAre(HasSubstr("may be the agent's")));
@@ -120,7 +127,7 @@ TEST_F(Scanning, CompletingARepositoryMakesTheAgentAnswerForIt) {
 TEST_F(Scanning, UnderReviewEveryFileOfTheProjectIsTheOwners) {
   config.mode = ShareMode::kReview;
   look(Author::kOwner);
-  sh("git init -q; touch .git/hooks/pre-commit ../outside; ln ../outside");
+  sh("git init -q; echo : | tee .git/hooks/pre-commit ../outside; ln ../outside");
   look(Author::kAgent, {".git", ".git/hooks/pre-commit"});
   EXPECT_TRUE(path_exists(top + "/.git/hooks/pre-commit"));
   EXPECT_THAT(state.warnings.paths(), IsEmpty());
@@ -141,6 +148,16 @@ TEST(GitSettings, OnlyKnownOnesAreInert) {
     EXPECT_FALSE(is_inert({key, "x"})) << key;
   }
   EXPECT_FALSE(is_inert({"remote.origin.url", "ext::sh -c x"}));
+}
+
+TEST(GitSettings, TextsAreParsedTogetherOnlyIfNoneRunsIntoTheNext) {
+  const std::string sound = "[core]\npager = x";
+  EXPECT_THAT(
+      parse_git_configs({sound, "# nothing\n", sound}),
+      testing::Optional(ElementsAre(parse_git_config(sound), IsEmpty(), parse_git_config(sound))));
+  for (const char* broken : {"[user]\nname = a\\", "[user]\nname = \"a\n", "[user \"a"}) {
+    EXPECT_EQ(parse_git_configs({broken, sound}), std::nullopt) << broken;
+  }
 }
 
 TEST(GitSettings, ASyntaxErrorHidesNothingBeforeIt) {

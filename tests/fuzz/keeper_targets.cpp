@@ -1,0 +1,45 @@
+// The targets for what an agent sends the keeper, or leaves for it in a repository.
+#include <climits>
+
+#include "owner/git/commit_contents.h"
+#include "owner/git/git_files.h"
+#include "owner/keeper/agent_requests.h"
+#include "owner/keeper/private_copies.h"
+#include "support.h"
+
+namespace agentuser::fuzz {
+
+void request(std::string_view input) {
+  const auto read = owner::keeper::parse_agent_request(input);
+  if (!read) return;
+  require(is_normal_path(read->path) && read->path.size() < PATH_MAX, "a path is normal");
+  require(read->mode <= 07777 && read->action <= FileAction::kRemoveForGit,
+          "a mode and an action are known");
+  require(sizeof(FileRequest) + read->path.size() + read->contents.size() == input.size(),
+          "every byte is accounted for");
+}
+
+void repository(std::string_view input) {
+  for (const std::string& id : owner::git::ids_in_refs(input))
+    require(id.find_first_not_of("0123456789abcdef") == id.npos,
+            "an id cannot be an option or a range");
+  for (const auto& version : owner::git::versions_in_diff(input, true))
+    require(input.find(version.first) != input.npos, "a path is in the text");
+  require(!owner::git::is_inert_hook(input) ||
+              (input.find("$(") == input.npos && input.find('`') == input.npos),
+          "an inert hook substitutes no command");
+
+  static const owner::settings::SettingRules rules({}, AGENTUSER_PRESETS);
+  static_cast<void>(rules.has_program_key(input));
+  require(rules.has_program_key("---\nhooks:" + std::string(input)),
+          "nothing hides an earlier key");
+  accepts([&] {
+    const Json agents = parse_json(input, "a copy");
+    const Json merged =
+        owner::keeper::merge_owners_json({{"a", {{"b", {1}}}}}, {{"a", {{"b", {2}}}}}, agents);
+    require(merged.at("a").at("b").at(0) == 2,
+            "the owner's change arrives whatever the agent's copy holds");
+  });
+}
+
+}  // namespace agentuser::fuzz
