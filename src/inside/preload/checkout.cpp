@@ -21,7 +21,8 @@ bool has_covers_in(const std::string& checkout) {
   bool found = table == nullptr;
   while (const mntent* entry = found ? nullptr : ::getmntent(table)) {
     const std::string_view place = entry->mnt_dir;
-    found = place.starts_with(checkout + "/") && !place.starts_with(checkout + "/.git/");
+    found = place.starts_with(checkout + "/") &&
+            !(std::string(place) + "/").starts_with(checkout + "/.git/");
   }
   if (table != nullptr) ::endmntent(table);
   return found;
@@ -48,11 +49,15 @@ void explain_refusal(std::string path) {
 
 std::optional<std::string> Checkout::followed(std::string_view path) const {
   if (scope == Scope::kNothing || path.empty()) return std::nullopt;
+  // git gives this one by its full path, when `git rm` takes a submodule out of it.
+  if (path.ends_with("/.gitmodules") && path == working_directory() + "/.gitmodules")
+    return std::string(path);
   if (path.starts_with('/'))
     return scope == Scope::kAllPaths ? std::optional(std::string(path)) : std::nullopt;
   const bool is_elsewhere =
       path.starts_with(".git/") || path.starts_with("../") || path.starts_with("./");
   if (is_elsewhere && scope != Scope::kAllPaths) return std::nullopt;
+  while (path.ends_with('/')) path.remove_suffix(1);
   return working_directory().append("/").append(path);
 }
 
@@ -66,7 +71,7 @@ void Checkout::before_creation(const std::string& path) {
 }
 
 void Checkout::before_change(const std::string& path) {
-  if (!has_covers_) has_covers_ = has_covers_in(working_directory());
+  if (!has_covers_) has_covers_ = scope == Scope::kAllPaths || has_covers_in(working_directory());
   if (*has_covers_) log_.note(path);
 }
 
@@ -101,9 +106,11 @@ void Checkout::remove_files() {
     if (!ask_to_remove(path)) refuse(path);
     // git has tried to remove the directories too, and found them pinned or not empty.
     const std::size_t top = working_directory().size();
-    for (std::string above = parent_of(path);
-         refused_.empty() && above.size() > top && ask_to_remove(above);)
-      above = parent_of(above);
+    for (std::string above = parent_of(path); refused_.empty() && above.size() > top;
+         above = parent_of(above)) {
+      before_change(above);
+      if (!ask_to_remove(above)) break;
+    }
   }
 }
 

@@ -67,6 +67,8 @@ __attribute__((constructor)) void start_following(int count, char** arguments) {
   checkout().scope = scope_of({arguments, static_cast<std::size_t>(count)});
   git_process = ::getpid();
   ::on_exit(finish_at_exit, nullptr);
+  // Other processes would write files that this one's log lacks. Nothing else outranks `git -c`.
+  ::setenv("GIT_TEST_CHECKOUT_WORKERS", "1", 1);
   // The programs that git starts are not git.
   const char* value = std::getenv("LD_PRELOAD");
   const std::string ours = std::string(kGitLibrary) + ":";
@@ -117,6 +119,15 @@ int unlink_for_git(const char* path) {
   return 0;
 }
 
+int mkdir_for_git(const char* path, mode_t mode) {
+  const auto followed = checkout().followed(path);
+  if (followed) checkout().before_change(*followed);
+  const int result = ::mkdir(path, mode);
+  // `git apply` would leave the files below it out, and succeed.
+  if (result < 0 && followed && errno == EROFS) checkout().refuse(*followed);
+  return result;
+}
+
 int rmdir_for_git(const char* path) {
   if (const auto followed = checkout().followed(path)) checkout().before_change(*followed);
   return ::rmdir(path);
@@ -151,9 +162,9 @@ int rename_for_git(const char* from, const char* to) {
         file >= 0 && write_from_start(file, with_commands_as_comments(contents_of(file)));
     if (::close(file) < 0 || !is_written) return -1;
   }
-  // `git rm` replaces .gitmodules in this way.
+  // Only a file that git saves by way of a lock, since the log cannot take back a `git mv`.
   const auto followed =
-      std::string_view(to) == ".gitmodules" ? checkout().followed(to) : std::nullopt;
+      std::string_view(from).ends_with(".lock") ? checkout().followed(to) : std::nullopt;
   if (followed) checkout().before_change(*followed);
   return ::rename(from, to);
 }
@@ -201,6 +212,11 @@ AGENTUSER_EXPORT int close(int file) {
 AGENTUSER_EXPORT int unlink(const char* path) noexcept {
   return stand_in([&] { return AGENTUSER_NEXT(unlink)(path); },
                   [&] { return unlink_for_git(path); });
+}
+
+AGENTUSER_EXPORT int mkdir(const char* path, mode_t mode) noexcept {
+  return stand_in([&] { return AGENTUSER_NEXT(mkdir)(path, mode); },
+                  [&] { return mkdir_for_git(path, mode); });
 }
 
 AGENTUSER_EXPORT int rmdir(const char* path) noexcept {

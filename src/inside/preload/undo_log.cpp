@@ -5,6 +5,7 @@
 #include <sys/sendfile.h>
 
 #include <cerrno>
+#include <cstdlib>
 
 #include "inside/preload/keeper_client.h"
 #include "inside/preload/whole_files.h"
@@ -21,6 +22,13 @@ bool can_spare(int file) {
   limit.rlim_cur = limit.rlim_max;
   return ::setrlimit(RLIMIT_NOFILE, &limit) == 0 &&
          static_cast<rlim_t>(file) + kLeftForGit < limit.rlim_max;
+}
+
+/// A symlink that git has put in a directory's place leads to files that are not in the log.
+bool has_real_parent(const std::string& path) {
+  PathBuffer real{};
+  return ::realpath(parent_of(path).c_str(), real.data()) != nullptr &&
+         real.data() == parent_of(path);
 }
 
 }  // namespace
@@ -57,13 +65,16 @@ void UndoLog::note(const std::string& path) {
 }
 
 void UndoLog::undo() {
-  // What git made goes first, since a new file may stand where a directory was.
-  for (const auto& [path, original] : originals_) {
-    if (original.status.st_mode != 0) continue;
-    if (::unlink(path.c_str()) < 0 && is_read_only(errno))
+  // What git made goes first, from the bottom up, since it may stand where something of another
+  // type was.
+  for (auto entry = originals_.rbegin(); entry != originals_.rend(); ++entry) {
+    const char* path = entry->first.c_str();
+    struct stat now {};
+    if (!has_real_parent(path) || ::lstat(path, &now) < 0 ||
+        (now.st_mode & S_IFMT) == (entry->second.status.st_mode & S_IFMT))
+      continue;
+    if ((S_ISDIR(now.st_mode) ? ::rmdir(path) : ::unlink(path)) < 0 && is_read_only(errno))
       ask_keeper({.action = FileAction::kRemoveForGit}, path);
-    for (std::string above = parent_of(path); ::rmdir(above.c_str()) == 0;)
-      above = parent_of(above);
   }
   for (const auto& [path, original] : originals_) restore(path, original);
   clear();
@@ -76,8 +87,8 @@ void UndoLog::restore(const std::string& path, const Original& original) {
                             now.st_mtim.tv_sec == was.st_mtim.tv_sec &&
                             now.st_mtim.tv_nsec == was.st_mtim.tv_nsec;
   if (is_untouched || was.st_mode == 0) return;
-  for (std::size_t end = 1; (end = path.find('/', end + 1)) != path.npos;)
-    ::mkdir(path.substr(0, end).c_str(), 0777);
+  // A directory that git removed is in the log too, and comes before what was in it.
+  if (!has_real_parent(path)) return;
   if (S_ISDIR(was.st_mode)) ::mkdir(path.c_str(), was.st_mode & 0777);
   if (!S_ISREG(was.st_mode) && !S_ISLNK(was.st_mode)) return;
   if (::unlink(path.c_str()) < 0 && is_read_only(errno)) {

@@ -9,8 +9,6 @@ namespace agentuser::owner::git {
 
 namespace {
 
-constexpr char kExecutableMark[] = "x";
-
 struct Commit {
   std::string tree;
   std::vector<std::string> parents;
@@ -141,12 +139,6 @@ std::set<FileVersion> versions_in_commits(const CommitQuery& query) {
   std::erase_if(versions, [](const FileVersion& version) { return version.second.empty(); });
   versions.merge(versions_in_diff(git.run(diff, changed), query.with_parents));
   return versions;
-}
-
-std::string version_of(const std::string& object_format, std::string_view contents,
-                       bool executable) {
-  const std::string id = ScratchRepository(object_format).run({"hash-object", "--stdin"}, contents);
-  return std::string(trim(id)) + (executable ? kExecutableMark : "");
 }
 
 }  // namespace agentuser::owner::git

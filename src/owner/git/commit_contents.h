@@ -26,16 +26,13 @@ struct CommitQuery {
   std::size_t most_commits = 2000;
 };
 
-/// A path, and what version_of() gives for the regular file there. An empty version says that a
-/// commit has no file there.
+inline constexpr char kExecutableMark[] = "x";
+/// A path, and the id of the regular file's blob there, followed by the mark if it is executable.
+/// An empty version says that a commit has no file there.
 using FileVersion = std::pair<std::string, std::string>;
 /// The agent can make this take a minute, or throw.
 std::set<FileVersion> versions_in_commits(const CommitQuery& query);
 /// Reads the output of `git diff-tree -z`.
 std::set<FileVersion> versions_in_diff(std::string_view output, bool with_old_blobs);
-
-/// The id of the blob, with a mark if the file is executable.
-std::string version_of(const std::string& object_format, std::string_view contents,
-                       bool executable);
 
 }  // namespace agentuser::owner::git

@@ -26,9 +26,15 @@ inline void write_in_place(int file, std::string contents,
                            Meanwhile meanwhile = Meanwhile::kPadded) {
   const auto size = static_cast<off_t>(contents.size());
   // A full disk must show before the old contents are lost.
-  if (size > 0 && ::fallocate(file, FALLOC_FL_KEEP_SIZE, 0, size) < 0 && errno != EOPNOTSUPP)
-    throw_errno("write a file");
-  if (meanwhile == Meanwhile::kEmpty) check(::ftruncate(file, 0), "write a file");
+  const auto reserve = [&] {
+    if (size > 0 && ::fallocate(file, FALLOC_FL_KEEP_SIZE, 0, size) < 0 && errno != EOPNOTSUPP)
+      throw_errno("write a file");
+  };
+  reserve();
+  if (meanwhile == Meanwhile::kEmpty) {
+    check(::ftruncate(file, 0), "write a file");
+    reserve();
+  }
   const auto old_size = std::min(static_cast<std::size_t>(stat_of(file).st_size), kSmallFileLimit);
   contents.resize(std::max(contents.size(), old_size), '\n');
   write_all(file, contents);

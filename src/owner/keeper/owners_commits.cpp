@@ -75,8 +75,10 @@ OwnersCommits::Refs OwnersCommits::read_refs(const CheckoutHistory& history) con
     const Fd open = file.reopen();
     const bool is_readable = open && static_cast<std::size_t>(stat_of(open.get()).st_size) <= limit;
     refs.is_complete = refs.is_complete && is_readable;
-    const auto ids = is_readable ? git::ids_in_refs(read_all(open.get(), limit, "a ref"))
-                                 : std::vector<std::string>();
+    auto ids = is_readable ? git::ids_in_refs(read_all(open.get(), limit, "a ref"))
+                           : std::vector<std::string>();
+    // git reads one id from a loose ref.
+    if (limit == kLargestRef && ids.size() > 1) ids.resize(1);
     refs.tips.insert(ids.begin(), ids.end());
     return ids;
   };
@@ -85,6 +87,8 @@ OwnersCommits::Refs OwnersCommits::read_refs(const CheckoutHistory& history) con
     if (++count > kMaxRefs) throw Error(history.repository + " has too many loose refs");
     const auto file = tree::Inode::open(entry.directory, entry.name);
     Fd listing = file && file->is_directory() ? file->reopen() : Fd();
+    // The agent could write a ref that the owner has just made, and not close it.
+    if (listing) context_.watch(*file, entry.path, true);
     if ((!file || (file->is_directory() && !listing)) && errno != ENOENT) refs.is_complete = false;
     if (file && file->is_regular() && !entry.name.ends_with(".lock")) {
       for (auto& id : read_ids(*file, kLargestRef))
@@ -139,7 +143,10 @@ void OwnersCommits::look_again(const std::string& checkout, CheckoutHistory& his
   std::set<std::string> owners;
   for (const auto& [path, id] : refs.loose) {
     const auto file = context_.trees.open_file(path);
-    if (!file || authorship.author_of(path, *file) != scan::Author::kOwner) continue;
+    if (!file || file->links() != 1 || authorship.author_of(path, *file) != scan::Author::kOwner ||
+        authorship.writer_of(path + ".lock") == scan::Author::kAgent) {
+      continue;
+    }
     if (!known.contains(id)) {
       owners.insert(id);
     } else if (std::ranges::count(history.agents_tips, id) != 0 &&

@@ -148,7 +148,7 @@ void PrivateCopies::copy_entry(const tree::Inode& file, const std::string& name)
   const std::string last = base_name(name);
   ::unlinkat(parent.get(), last.c_str(), 0);
   if (file.is_symlink()) {
-    ::symlinkat(file.link_target().c_str(), parent.get(), last.c_str());
+    check(::symlinkat(file.link_target().c_str(), parent.get(), last.c_str()), "copy", last);
   } else if (file.is_directory()) {
     ::mkdirat(parent.get(), last.c_str(), 0777);
     ::fchmod(open_beneath(parent.get(), last, O_RDONLY | O_DIRECTORY).get(), 0777);

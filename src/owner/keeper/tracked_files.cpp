@@ -1,5 +1,8 @@
 #include "owner/keeper/tracked_files.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
 #include <unistd.h>
 
 #include "owner/git/commit_contents.h"
@@ -25,8 +28,16 @@ struct TrackedFile {
   CheckoutHistory& history;
   std::string relative;
 
+  /// git is not run for this, because the agent decides how many files there are to hash.
   [[nodiscard]] std::string version_of(const std::string& contents, mode_t mode) const {
-    return git::version_of(history.object_format, contents, is_executable(mode));
+    const std::string blob = "blob " + std::to_string(contents.size()) + '\0' + contents;
+    std::array<unsigned char, EVP_MAX_MD_SIZE> hash{};
+    std::size_t size = 0;
+    if (::EVP_Q_digest(nullptr, history.object_format.c_str(), nullptr, blob.data(), blob.size(),
+                       hash.data(), &size) != 1)
+      throw Error("cannot compute a hash with " + history.object_format);
+    return fmt::format("{:02x}{}", fmt::join(hash.data(), hash.data() + size, ""),
+                       is_executable(mode) ? git::kExecutableMark : "");
   }
 
   [[nodiscard]] bool has_version(const std::string& version) const {

@@ -49,6 +49,28 @@ TEST_P(RefusedChanges, APatchKeepsTheEditsInItsOtherFiles) {
               PrintsExactly("precious\npatched\n"));
 }
 
+TEST_P(RefusedChanges, FilesThatChangedTypeComeBack) {
+  owner(
+      R"(mkdir linked filed real empty; echo old | tee {linked,filed,real}/x opened; git add .; git commit -qm before
+           git switch -qc after; git rm -qr linked filed opened; ln -s real linked; mkdir opened; touch filed opened/x empty/x
+           echo more >>big; git add .; git commit -qm after; git switch -q main; mkdir empty; echo precious >>real/x)")
+      .check();
+  const Agent agent = create({"--set", "files.protect=big"});
+  expect_taken_back(agent,
+                    "git -c checkout.workers=4 -c checkout.thresholdForParallelism=1 switch after");
+  EXPECT_THAT(agent.sh("git restore -s after -- linked; readlink linked"), PrintsExactly("real\n"));
+}
+
+TEST_P(RefusedChanges, APatchThatAddsADirectoryAmongTheHooksIsNotLeftHalfDone) {
+  owner(
+      R"(mkdir hooks; touch hooks/.keep; git add .; git commit -qm hooks; git config core.hooksPath hooks
+           mkdir hooks/lib; echo x | tee -a big hooks/lib/x; git add .; git diff HEAD >.git/patch; git reset -q --hard)")
+      .check();
+  const Agent agent = create();
+  expect_taken_back(agent, "git apply .git/patch");
+  EXPECT_THAT(agent.sh("git apply --include=big .git/patch; tail -1 big"), PrintsExactly("x\n"));
+}
+
 TEST_P(RefusedChanges, PreCommitPutsUnstagedWorkBack) {
   ada.write(project / ".pre-commit-config.yaml",
             "repos:\n- repo: local\n  hooks:\n  - {id: pass, name: pass, entry: 'true', language: "

@@ -150,6 +150,21 @@ TEST_P(Versions, DoNotComeFromARefWrittenUnderAnotherName) {
   expect_only_the_owners(agent);
 }
 
+TEST_P(Versions, DoNotComeFromARefThatTheAgentRewroteAndKeepsOpen) {
+  const Agent agent = create();
+  const Process writer = agent.start(bash(std::string(kMakeUp) + R"(echo ready
+      until [ -e .git/refs/heads/theirs ]; do sleep 0.02; done
+      exec 7<>.git/refs/heads/theirs; echo $commit >&7; echo written; exec sleep infinity)"));
+  writer.wait_for_output("ready");
+  {
+    const std::string unit = "agentuser-keeper-" + std::to_string(agent.uid());
+    const Change paused("systemctl kill -s STOP " + unit, "systemctl kill -s CONT " + unit);
+    owner("git branch theirs").check();
+    writer.wait_for_output("written");
+  }
+  expect_only_the_owners(agent);
+}
+
 TEST_P(Versions, DoNotComeFromAForgedObject) {
   const Agent agent = create();
   agent
