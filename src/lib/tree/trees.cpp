@@ -1,5 +1,7 @@
 #include "lib/tree/trees.h"
 
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <climits>
@@ -13,7 +15,15 @@ std::pair<Fd, std::string> open_holder(const OpenTree& tree, const std::string& 
   if (path == tree.path) return {duplicate(tree.top.fd()), "."};
   const std::string parent = parent_path(path);
   const std::string relative = parent == tree.path ? "" : parent.substr(tree.path.size() + 1);
-  return {open_beneath(tree.top.fd(), relative, O_PATH | O_DIRECTORY, false), base_name(path)};
+  // The guard does this for every control file, so it is one call where the kernel takes the path
+  // whole.
+  if (relative.empty() || relative.size() >= PATH_MAX)
+    return {open_beneath(tree.top.fd(), relative, O_PATH | O_DIRECTORY, false), base_name(path)};
+  const open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+                     .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV};
+  return {Fd(static_cast<int>(
+              ::syscall(SYS_openat2, tree.top.fd(), relative.c_str(), &how, sizeof how))),
+          base_name(path)};
 }
 
 }  // namespace
