@@ -23,7 +23,11 @@ AccessRepair::AccessRepair(const KeeperStart& start, scan::TreeScanner& scanner)
                 scanner.context().state.warnings,
                 [&scanner](const std::string& path) { return scanner.is_hidden(path); },
                 [&start](const tree::Inode& file) { return ask_acl_helper(start, file, false); },
-                [this](const std::string& path) { agents_files_.add(path); }}) {}
+                [this](const std::string& path) {
+                  agents_files_.add(path);
+                  has_skipped_ = has_skipped_ || expects_hand_back_;
+                  return !expects_hand_back_;
+                }}) {}
 
 void AccessRepair::queue(const Backlog& changed) {
   if (later_.empty() && next_.empty()) due_ = KeeperClock::now() + kDelay;
@@ -33,6 +37,11 @@ void AccessRepair::queue(const Backlog& changed) {
   if (later_.size() <= kLargestBacklog) return;
   later_.clear();
   repair_all_ = true;
+}
+
+void AccessRepair::queue_skipped() {
+  if (!std::exchange(has_skipped_, false)) return;
+  for (const std::string& path : agents_files()) later_[path] = true;
 }
 
 bool AccessRepair::run(bool at_once, tree::ProgressCounter& counter) {

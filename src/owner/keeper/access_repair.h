@@ -26,6 +26,10 @@ class AccessRepair {
   /// These take paths that the scanner has judged.
   void queue(const Backlog& changed);
   void queue_all() { repair_all_ = true; }
+  /// While a hand-back waits, the agent's files are only listed, since that shares them too. Any
+  /// that it has not taken are queued again at the next login.
+  void expect_hand_back(bool is_expected) { expects_hand_back_ = is_expected; }
+  void queue_skipped();
   /// Repairs what is due, or with `at_once` all that is queued. False if it met hard links that
   /// only a walk of the whole trees can judge.
   bool run(bool at_once, tree::ProgressCounter& counter);
@@ -43,6 +47,8 @@ class AccessRepair {
   Backlog later_;
   Backlog next_;
   bool repair_all_ = false;
+  bool expects_hand_back_ = false;
+  bool has_skipped_ = false;
   KeeperClock::time_point due_;
 };
 

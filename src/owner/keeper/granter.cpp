@@ -65,7 +65,8 @@ Fd Granter::visit(const tree::OpenTree& tree, const tree::WalkEntry& entry, bool
   if (entry.depth > tree::kMaxSharedDepth) return {};
   auto file = tree::Inode::open(entry.directory, entry.name, entry.type);
   if (!file || file->mount() != tree.top.mount()) return {};
-  if (file->uid() == parties_.agent) context_.on_agents_file(entry.path);
+  const bool needs_repair = file->uid() != parties_.agent || context_.on_agents_file(entry.path) ||
+                            tree::is_shut_to_its_user(*file);
   if (!file->is_regular() && !file->is_directory()) return {};
   if (entry.depth > 0 && file->uid() == parties_.owner && tree::is_private_data(*file, parties_)) {
     tree::repair(*file, parties_);
@@ -74,6 +75,7 @@ Fd Granter::visit(const tree::OpenTree& tree, const tree::WalkEntry& entry, bool
 
   const bool hidden = context_.is_hidden(entry.path);
   const bool descend = recursive && !hidden && file->is_directory();
+  if (!needs_repair) return descend ? file->reopen() : Fd();
   if (file->uid() == parties_.owner) {
     Fd listing = descend ? file->reopen() : Fd();
     share_file(std::move(*file), entry, hidden);

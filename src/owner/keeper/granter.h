@@ -22,8 +22,11 @@ class Granter {
     std::function<bool(const std::string& path)> is_hidden;
     /// Runs repair() with the file's own uid and gid, and tells whether it could.
     std::function<bool(const tree::Inode& file)> acl_helper;
-    /// Is told of each file that belongs to the agent, parents first.
-    std::function<void(const std::string& path)> on_agents_file = [](const std::string&) {};
+    /// Is told of each file that belongs to the agent, parents first. Returns false if it needs no
+    /// repair, because it is about to be handed back.
+    std::function<bool(const std::string& path)> on_agents_file = [](const std::string&) {
+      return true;
+    };
   };
 
   explicit Granter(Context context);

@@ -108,6 +108,7 @@ class Keeper {
     scanner_.context().agent_may_run = is_idle != true;
     if (is_idle || request) catch_up();
     if (is_idle == true) look_at_private_data();
+    if (repair_ && is_idle && !callers_.last_says_idle()) repair_->queue_skipped();
     // Hard links can call for a second pass, over the whole trees.
     for (int pass = 0; pass == 0 || (pass == 1 && is_idle && scan_all_); ++pass) {
       process_changes(is_idle.has_value());
@@ -244,12 +245,14 @@ class Keeper {
 
   void repair_access(bool at_once) {
     if (!repair_) return;
+    repair_->expect_hand_back(callers_.last_says_idle());
     // The guard goes on during a long repair. It looks less often than the daemon is answered.
     auto last_look = KeeperClock::now();
     tree::ProgressCounter counter(
         [&](std::uint64_t) {
           if (has_ended()) throw SandboxEnded();
           keep_callers_waiting();
+          repair_->expect_hand_back(callers_.last_says_idle());
           if (KeeperClock::now() - last_look < 5 * kGatherTime) return;
           process_changes(false);
           store();

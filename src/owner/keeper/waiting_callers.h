@@ -15,6 +15,10 @@ class WaitingCallers {
   /// Readable when another has come.
   [[nodiscard]] int descriptor() const { return listener_.get(); }
   [[nodiscard]] bool empty() const { return callers_.empty(); }
+  /// Whether the latest to come says that the agent is idle.
+  [[nodiscard]] bool last_says_idle() const {
+    return !callers_.empty() && callers_.back().says_idle;
+  }
   /// The keeper is about to catch up for those that have come so far. Returns whether one of them
   /// says that the agent is idle, or nothing if there are none.
   std::optional<bool> begin_round();

@@ -13,6 +13,17 @@
 namespace agentuser::root::keeper {
 namespace {
 
+/// Taking the file's own ids costs more than the change, so it is done only for a file server that
+/// gives root no rights.
+void set_permissions_from_root(const tree::Inode& file, const tree::Permissions& from,
+                               const tree::Permissions& to) try {
+  file.set_permissions(from, to);
+} catch (const SystemError& error) {
+  if (error.number() != EPERM && error.number() != EACCES) throw;
+  const FileCredentials its_owner(identity_of_owner(file));
+  file.set_permissions(from, to);
+}
+
 class HandBack {
  public:
   explicit HandBack(const TreeJob& job)
@@ -84,14 +95,13 @@ class HandBack {
   tree::Permissions give_to_owner(const tree::WalkEntry& entry, std::optional<tree::Inode>& file) {
     const tree::Permissions now = file->permissions();
     tree::Permissions clean = tree::handed_back(now, ancestors_.back(), parties_);
-    // This comes before the chown, so that a kill in between leaves a file that the next run finds.
-    if (!file->is_symlink()) {
-      credentials_.as_owner_of(*file, [&] { file->set_permissions(now, to_write(clean)); });
-    }
     // A group that came from a setgid directory stays.
     const gid_t group = file->gid() == config_.agent.gid ? config_.owner.gid : file->gid();
     int failure = 0;
     credentials_.as_root([&] {
+      // This comes before the chown, so that a kill in between leaves a file that the next run
+      // finds.
+      set_permissions_from_root(*file, now, to_write(clean));
       if (::fchownat(file->fd(), "", parties_.owner, group, AT_EMPTY_PATH) < 0) failure = errno;
     });
     if (failure == EPERM || failure == EACCES) {

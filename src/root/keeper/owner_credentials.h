@@ -9,6 +9,10 @@
 
 namespace agentuser::root::keeper {
 
+inline Identity identity_of_owner(const tree::Inode& file) {
+  return {.name = std::to_string(file.uid()), .uid = file.uid(), .gid = file.gid()};
+}
+
 class OwnerCredentials {
  public:
   OwnerCredentials(const Identity& owner, FileCredentials::Reach reach)
@@ -31,8 +35,7 @@ class OwnerCredentials {
   void as_owner_of(const tree::Inode& file, const std::function<void()>& action) {
     if (file.uid() == owner_.uid && (file.mode() & S_ISGID) == 0) return action();
     as_root([&] {
-      const FileCredentials its_owner(
-          {.name = std::to_string(file.uid()), .uid = file.uid(), .gid = file.gid()});
+      const FileCredentials its_owner(identity_of_owner(file));
       action();
     });
   }
