@@ -275,11 +275,13 @@ TEST_P(Route, ConfigurationThatCannotBeReadAtFirst) {
 }
 
 TEST_P(Route, HookThatOnlyLooksLikeTheOneOfGitLfs) {
-  expect_moved_aside(
-      "git init -q inner; cd inner; git lfs install >/dev/null\n"
-      "sed -i \"s,git-lfs >/dev/null,nothing >/dev/null,; s,This repo,\\$($P),\" "
-      ".git/hooks/post-commit",
-      "inner/.git/hooks/post-commit", "cd inner; " + std::string(kCommit), "rm -rf inner");
+  expect_moved_aside(R"(git init -q inner; cd inner; git lfs install >/dev/null
+                        sed -i "s,This repo,\"; }; $P; : || { echo \"," .git/hooks/post-commit)",
+                     "inner/.git/hooks/post-commit", "cd inner; " + std::string(kCommit),
+                     "rm -rf inner");
+  const Agent agent(ada, "site", project);
+  agent.sh("git init -q plain; cd plain; git lfs install >/dev/null").check();
+  EXPECT_TRUE(fs::exists(project / "plain/.git/hooks/pre-push"));
 }
 
 TEST_P(Route, RepositoryInsideAPrivateDataDirectory) {
