@@ -115,8 +115,10 @@ TEST_P(Route, ReplacingTheGitDirectory) {
 
 TEST_P(Route, HooksDirectoryThatWasMissing) {
   owner("rm -r .git/hooks").check();
-  expect_moved_aside("mkdir -p .git/hooks; cp program .git/hooks/pre-commit",
-                     ".git/hooks/pre-commit", kCommit);
+  // It arrives whole, because a moment after a mkdir the agent would be writing in its private
+  // copy.
+  expect_moved_aside("mkdir made; cp program made/pre-commit; mv made .git/hooks",
+                     ".git/hooks/pre-commit", kCommit, "rm -r .git/hooks");
 }
 
 TEST_P(Route, CommonDirectory) {
@@ -311,8 +313,8 @@ TEST_P(Route, HooksPathInTheTree) {
 
 TEST_P(Route, GlobalHooksPathThatWasMissing) {
   owner("git config --global core.hooksPath tools/hooks").check();
-  expect_moved_aside("mkdir -p tools/hooks; cp program tools/hooks/pre-commit",
-                     "tools/hooks/pre-commit", kCommit);
+  expect_moved_aside("mkdir -p made/hooks; cp program made/hooks/pre-commit; mv made tools",
+                     "tools/hooks/pre-commit", kCommit, "rm -r tools");
 }
 
 TEST_P(Route, IncludedFile) {
