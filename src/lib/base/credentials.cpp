@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <mutex>
 
 #include "lib/base/error.h"
 #include "lib/base/process.h"
@@ -32,11 +33,15 @@ bool ask_nss(Lookup lookup, Key key, Entry& entry, std::vector<char>& buffer) {
   }
 }
 
+/// With some modules, such as extrausers, getgrouplist() walks a list that all threads share.
+std::mutex group_list;
+
 template <typename Key, typename Lookup>
 std::optional<Identity> find_identity(Lookup lookup, Key key) {
   passwd entry{};
   std::vector<char> buffer;
   if (!ask_nss(lookup, key, entry, buffer)) return std::nullopt;
+  const std::scoped_lock lock(group_list);
   int count = 32;
   std::vector<gid_t> groups;
   do {

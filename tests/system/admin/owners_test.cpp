@@ -42,6 +42,18 @@ TEST_P(DirectoryOwner, HasAgentsLikeAnyoneElse) {
   }
 }
 
+// This module keeps its place in the list of groups in a variable that every thread shares.
+TEST(DirectoryGroups, AreLookedUpByManyCallsAtOnce) {
+  const Change account = directory_account("ada.directory");
+  root().sh("seq -f 'group%.0f:x:2000000:' 5000 >>/var/lib/extrausers/group").check();
+  const User owner("ada.directory");
+  owner.agentuser({"create", "directory", owner.mkdir("site")}).check();
+  const Arguments daemon{"systemctl", "show", "-P", "MainPID", "agentuserd"};
+  const std::string before = root().run(daemon).text();
+  EXPECT_THAT(owner.sh("seq 80 | xargs -P8 -I{} agentuser list >/dev/null"), Succeeds());
+  EXPECT_EQ(root().run(daemon).text(), before);
+}
+
 INSTANTIATE_TEST_SUITE_P(Names, DirectoryOwner,
                          testing::Values("Ada.Lovelace-Byron@ad.example.org", "CAMPUS\\ada"));
 

@@ -151,7 +151,9 @@ TEST_F(Create, ModifySaysWhenAChangeWaitsForARestart) {
 TEST_F(Create, SyncAndDestroyReturnTheFiles) {
   const std::string before = traces();
   const Agent agent = ada.create("site");
-  agent.run({"touch", "new"}).check();
+  // The files stay the agent's while it has a process.
+  const Process login = agent.start(bash("touch new; echo made; exec sleep infinity"));
+  login.wait_for_output("made");
   const Arguments owner{"stat", "--format=%U", project / "new"};
   EXPECT_THAT(ada.run(owner), PrintsExactly("agent-site\n"));
   EXPECT_THAT(agentuser({"sync", "site"}), Prints("Synced"));
