@@ -64,7 +64,9 @@ Result Terminal::wait() const {
   Result result;
   result.command = command_;
   const auto ended = [&] {
-    tmux({"run-shell", "true"});  // tmux 3.3 can miss a SIGCHLD, and reaps at the next.
+    // tmux 3.3 can miss a SIGCHLD, and reaps at the next. It may miss this one too, so nothing
+    // waits for it.
+    tmux({"run-shell", "-b", "true"});
     const auto status = tmux({"display-message", "-p", "#{pane_dead_status}"}).text();
     const auto signal = tmux({"display-message", "-p", "#{pane_dead_signal}"}).text();
     if (!status.empty()) result.status = std::stoi(status);

@@ -101,7 +101,8 @@ TEST_F(StoredState, HiddenAndProtectedFilesStaySo) {
   EXPECT_THAT(shop.sh("cat private closed/file; echo more >>plain"), PrintsExactly("text\ntext\n"));
   EXPECT_THAT(shop.sh("cat notes"), FailsWith("Permission denied"));
   EXPECT_THAT(shop.sh("cat .env"), FailsWith("Permission denied"));
-  EXPECT_THAT(shop.sh("echo >>.git/hooks/pre-commit"), FailsWith("Read-only file system"));
+  shop.sh("echo changed >>.git/hooks/pre-commit").check();
+  EXPECT_THAT(ada.sh("grep -rlw changed .git/hooks", {.cwd = shop.project()}), ExitsWith(1));
   EXPECT_THAT(blog.sh("cat post; echo more >>post"), PrintsExactly("text\n"));
   EXPECT_THAT(blog.sh("cat draft"), FailsWith("Permission denied"));
   EXPECT_THAT(blog.sh("echo >>.envrc"), FailsWith("Read-only file system"));

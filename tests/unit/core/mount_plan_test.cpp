@@ -33,7 +33,7 @@ std::optional<Mount> mount_at(const SandboxPlan& plan, const std::string& target
   return found == plan.mounts.end() ? std::nullopt : std::optional(*found);
 }
 
-TEST(MountPlan, OnlyTheProjectAndTheHomeAreWritableHostPaths) {
+TEST(MountPlan, OnlyTheProjectTheHomeAndThePrivateCopiesAreWritableHostPaths) {
   PlanInput input = sample_input();
   input.expose = {"/srv/data"};
   input.view.expose = {"/home/ada/.nvm/versions/node/v22"};
@@ -41,7 +41,8 @@ TEST(MountPlan, OnlyTheProjectAndTheHomeAreWritableHostPaths) {
   for (const auto& mount : plan_sandbox(input).mounts) {
     if (mount.writable && mount.kind != MountKind::kFilesystem) writable.push_back(mount.target);
   }
-  EXPECT_THAT(writable, testing::UnorderedElementsAre("/home/ada/src/site", "/home/agent-site"));
+  EXPECT_THAT(writable, testing::UnorderedElementsAre("/home/ada/src/site", "/home/agent-site",
+                                                      "/run/agentuser/covers/copies"));
 }
 
 TEST(MountPlan, EtcIsAShortList) {
