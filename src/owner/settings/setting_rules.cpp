@@ -5,7 +5,9 @@
 namespace agentuser::owner::settings {
 
 SettingRules::SettingRules(const ConfigFiles& local, const std::string& built_in) {
-  std::vector<presets::Preset> all = presets::load_presets({}, built_in);
+  // The built-in lists have a directory of their own. During an upgrade the daemon of release 0.1.0
+  // reads the new presets, and at a key that it does not know it stops every sandbox.
+  std::vector<presets::Preset> all = presets::load_presets({}, built_in + "/project");
   for (const ConfigFile& file : local) {
     // The guard must start even so. Every login reports a preset that cannot be read.
     run_and_log([&] { all.push_back(presets::parse_preset("", file.text.bytes, file.path)); });
