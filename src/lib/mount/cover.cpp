@@ -85,6 +85,8 @@ void pin(const CoverTarget& target, const std::string& path, const Identity& own
   const std::string place =
       fmt::format("{}/pin-{}.{}-{}-{}.{}", kCoverStore, status.stx_dev_major, status.stx_dev_minor,
                   status.stx_ino, status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
+  // A sandbox that release 0.1.0 started lacks this directory until its first pin.
+  make_directory(kCoverStore, 0700);
   const auto open_in_view = [&] {
     const Fd view = open_file(place, O_PATH);
     const FileCredentials credentials(owner, kCoverReach);
