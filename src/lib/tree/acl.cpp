@@ -121,6 +121,13 @@ std::optional<Rights> parse_rights(char digit) {
   return static_cast<Rights>(digit - '0');
 }
 
+/// What anybody but the file's user and the parties may do, apart from the group's `group_rights`.
+Rights rights_of_others(Acl acl, const Parties& parties, Rights group_rights) {
+  std::erase_if(acl.users, [&](const auto& entry) { return is_party(entry.first, parties); });
+  acl.group &= ~group_rights;
+  return acl.effective(union_of_entries(acl)) | acl.other;
+}
+
 }  // namespace
 
 Acl Acl::from_mode(mode_t mode) {
@@ -160,16 +167,11 @@ bool names_a_peer(const Permissions& file, const Parties& parties) {
 }
 
 bool is_private(const Permissions& file, const Parties& parties) {
-  Acl others = file.access;
-  std::erase_if(others.users, [&](const auto& entry) { return is_party(entry.first, parties); });
-  return ((others.effective(union_of_entries(others)) | others.other) & kMayRead) == 0;
+  return (rights_of_others(file.access, parties, 0) & kMayRead) == 0;
 }
 
 bool is_closed_to_others(const Permissions& file, const Parties& parties, Rights group_rights) {
-  Acl others = file.access;
-  std::erase_if(others.users, [&](const auto& entry) { return is_party(entry.first, parties); });
-  others.group &= ~group_rights;
-  return (others.effective(union_of_entries(others)) | others.other) == 0;
+  return rights_of_others(file.access, parties, group_rights) == 0;
 }
 
 Permissions unshared(Permissions directory, const Parties& parties) {
