@@ -49,6 +49,11 @@ bool names_an_agent(const std::string& word, const std::vector<AgentRow>& agents
 
 }  // namespace
 
+bool is_callers_agent(DaemonLink& daemon, const std::string& name) {
+  const auto agents = callers_agents(daemon);
+  return std::ranges::count(agents, name, &AgentRow::name) != 0;
+}
+
 std::string agent_working_in(DaemonLink& daemon, const std::string& directory) {
   const auto agents = callers_agents(daemon);
   if (const AgentRow* agent = find_agent_in(agents, directory)) return agent->name;

@@ -6,6 +6,8 @@
 
 namespace agentuser::cli {
 
+bool is_callers_agent(DaemonLink& daemon, const std::string& name);
+
 /// Returns the caller's agent whose project holds `directory`. Throws (kNotFound) if there is none.
 std::string agent_working_in(DaemonLink& daemon, const std::string& directory);
 

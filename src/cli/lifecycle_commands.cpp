@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
 #include "cli/doctor/sshd.h"
+#include "cli/implied_name.h"
 #include "cli/views/format.h"
 
 namespace agentuser::cli {
@@ -47,11 +48,6 @@ void print_summary(const std::string& headline, const SummaryReply& summary) {
                       (notes.empty() ? "" : "\n" + notes));
   if (!warnings.empty()) views::print_remark((notes.empty() ? "\n" : "") + warnings);
   if (summary.plan) views::print_result(views::format_plan(summary));
-}
-
-bool is_callers_agent(DaemonLink& daemon, const std::string& name) {
-  const auto agents = daemon.call<std::vector<AgentRow>>("List", "", {});
-  return std::ranges::count(agents, name, &AgentRow::name) != 0;
 }
 
 }  // namespace
