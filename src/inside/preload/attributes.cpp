@@ -30,7 +30,7 @@ struct Target {
 /// or returns false to leave it at that.
 template <typename Fill>
 int after_refusal(int result, const Target& target, const Fill& fill) {
-  // Setting the times to the present takes the right to write, and fails with the second.
+  // Setting the times to the present takes the right to write, so that fails with EACCES.
   if (result == 0 || (errno != EPERM && errno != EACCES)) return result;
   const int refusal = errno;
   const bool has_path = target.path != nullptr && target.path[0] != '\0';

@@ -13,7 +13,7 @@ inline constexpr char kCoverRequest = 'c';
 inline constexpr char kStoreRequest = 's';
 /// To root: the sandbox has ended and every write has been judged.
 inline constexpr char kSettledRequest = 'e';
-/// To root, just before that, with a file that lists what the agent still owns.
+/// To root, after kSettledRequest, with a file that lists what the agent still owns.
 inline constexpr char kAgentsFilesRequest = 'a';
 /// To the ACL helper, with a file whose ACL the owner cannot set.
 inline constexpr char kRepairRequest = 'r';
