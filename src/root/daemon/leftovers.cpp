@@ -8,36 +8,45 @@ namespace {
 
 constexpr char kFixCommand[] = "sudo agentuser doctor --fix";
 
+std::optional<Leftover> problem_of(const agents::AgentPtr& agent,
+                                   const std::shared_ptr<const agents::Record>& record,
+                                   agents::Lifecycle& lifecycle) {
+  const std::string name = record->name.str();
+  if (record->phase != agents::Phase::kReady) {
+    return {{"an operation on " + name + " did not finish", kFixCommand, [agent, &lifecycle] {
+               const auto held = agent->lock();
+               lifecycle.recover(agent);
+             }}};
+  }
+  // A filesystem that is not mounted looks the same.
+  if (!accounts::has_home(record->name)) {
+    return {{"the home of " + name + " is missing from " + kHomesDirectory,
+             "bring it back, or: sudo agentuser destroy " + name}};
+  }
+  if (!accounts::account_is_whole(record->name, record->uid)) {
+    return {{"the account or the marker of " + name + " was removed by hand", kFixCommand,
+             [agent, record] {
+               const auto held = agent->lock();
+               accounts::restore_account(record->name, record->uid);
+             }}};
+  }
+  if (agents::find_owner(*record)) return std::nullopt;
+  // A directory service that is down looks the same, so this is for a person to decide.
+  return {{"the owner of " + name + " no longer exists", "sudo agentuser destroy " + name}};
+}
+
 void find_broken_agents(std::vector<Leftover>& found, const agents::AgentStore& store,
                         agents::Lifecycle& lifecycle) {
   for (const auto& [name, error] : store.damaged())
     found.push_back({error.what(), error.next_step() + "; or see RECOVERY in agentuserd(8)"});
   for (const auto& agent : store.all()) {
+    // The daemon itself takes the lock after each logout, so a busy agent is examined too. Only an
+    // operation leaves the ready phase, and it stores that before it removes anything.
     const auto lock = agent->try_lock();
-    if (!lock) continue;  // It is being worked on.
     const auto record = agent->record();
-    const std::string name = record->name.str();
-    if (record->phase != agents::Phase::kReady) {
-      found.push_back(
-          {"an operation on " + name + " did not finish", kFixCommand, [agent, &lifecycle] {
-             const auto held = agent->lock();
-             lifecycle.recover(agent);
-           }});
-    } else if (!accounts::has_home(record->name)) {
-      // A filesystem that is not mounted looks the same.
-      found.push_back({"the home of " + name + " is missing from " + kHomesDirectory,
-                       "bring it back, or: sudo agentuser destroy " + name});
-    } else if (!accounts::account_is_whole(record->name, record->uid)) {
-      found.push_back({"the account or the marker of " + name + " was removed by hand", kFixCommand,
-                       [agent, record] {
-                         const auto held = agent->lock();
-                         accounts::restore_account(record->name, record->uid);
-                       }});
-    } else if (!agents::find_owner(*record)) {
-      // A directory service that is down looks the same, so this is for a person to decide.
-      found.push_back(
-          {"the owner of " + name + " no longer exists", "sudo agentuser destroy " + name});
-    }
+    if (!lock && record->phase != agents::Phase::kReady) continue;
+    auto problem = problem_of(agent, record, lifecycle);
+    if (problem && agent->record() == record) found.push_back(std::move(*problem));
   }
 }
 
