@@ -5,7 +5,13 @@ declare -A LAB_NPM_TOOLS=(
   [claude]=@anthropic-ai/claude-code@2.1.358
   [codex]=@openai/codex@0.177.3
   [gemini]=@google/gemini-cli@0.72.0
+  [opencode]=opencode-ai@1.19.5
+  [copilot]=@github/copilot@1.0.102
   [husky]=husky@9.1.7
+  [pnpm]=pnpm@12.30.1
+  [yarn]=yarn@1.22.22
+  [bun]=bun@1.5.0
+  [playwright]=playwright-core@1.66.1
   [srt]=@anthropic-ai/sandbox-runtime@0.0.84
 )
 declare -A LAB_CONDA_TOOLS=(
@@ -23,7 +29,7 @@ MICROMAMBA_ADVICE='install micromamba (https://mamba.readthedocs.io) as /usr/loc
 
 has_micromamba() { command -v micromamba >/dev/null; }
 
-LAB_TOOLS=(node claude codex gemini husky)
+LAB_TOOLS=(node claude codex gemini opencode copilot husky pnpm yarn bun playwright)
 if has_micromamba; then LAB_TOOLS+=(uv mise go rust conda); fi
 read -ra LAB_TOOLS <<<"${AGENTUSER_LAB_TOOLS-${LAB_TOOLS[*]}}"
 
