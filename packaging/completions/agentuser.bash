@@ -31,14 +31,14 @@ _agentuser_value() {
     --network) _agentuser_offer 'none allowlist ask internet host' ;;
     --preset)
       local file presets=
-      for file in /{etc,usr/share,usr/local/share}/agentuser/presets/*.toml; do
+      for file in /etc/agentuser/presets/*.toml /usr{,/local}/share/agentuser/built-in-presets/*.toml; do
         [[ -e $file ]] && file=${file##*/} && presets+=" ${file%.toml}"
       done
       _agentuser_offer "$presets"
       ;;
     --set)
       compopt -o nospace
-      _agentuser_offer 'presets= share= expires= files.expose= files.writable= files.copy=
+      _agentuser_offer 'presets= share= expires= shell= files.expose= files.writable= files.copy=
         files.hide= files.protect= files.git= network.mode= network.allow= network.deny=
         network.publish= limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces=
         sandbox.gpu= env.'

@@ -36,7 +36,7 @@ function __agentuser_column
 end
 
 function __agentuser_presets
-    set -l files /{etc,usr/share,usr/local/share}/agentuser/presets/*.toml
+    set -l files /etc/agentuser/presets/*.toml /usr{,/local}/share/agentuser/built-in-presets/*.toml
     string replace -r '.*/(.*)\.toml' '$1' -- $files
 end
 
@@ -97,7 +97,7 @@ complete $setting -l memory -x -d 'Memory limit, such as 8G'
 complete $setting -l cpu -x -d 'CPU limit, such as 400%'
 complete $setting -l tasks -x -d 'Limit on processes and threads'
 complete $setting -l expires -x -d 'Destroy the agent at this age, such as 30d'
-complete $setting -l set -x -d 'Set any key' -a 'presets= share= expires= files.expose=
+complete $setting -l set -x -d 'Set any key' -a 'presets= share= expires= shell= files.expose=
     files.writable= files.copy= files.hide= files.protect= files.git= network.mode= network.allow=
     network.deny= network.publish= limits.memory= limits.cpu= limits.tasks=
     sandbox.user_namespaces= sandbox.gpu= env.'

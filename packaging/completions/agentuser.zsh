@@ -21,12 +21,12 @@ _agentuser_agents_or() {
 }
 
 _agentuser_presets() {
-  local -a presets=(/{etc,usr/share,usr/local/share}/agentuser/presets/*.toml(N:t:r))
+  local -a presets=(/etc/agentuser/presets/*.toml(N:t:r) /usr{,/local}/share/agentuser/built-in-presets/*.toml(N:t:r))
   _describe -t presets preset presets
 }
 
 _agentuser_keys() {
-  compadd -S '' -- presets= share= expires= files.expose= files.writable= files.copy= files.hide= \
+  compadd -S '' -- presets= share= expires= shell= files.expose= files.writable= files.copy= files.hide= \
     files.protect= files.git= network.mode= network.allow= network.deny= network.publish= \
     limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces= sandbox.gpu= env.
 }

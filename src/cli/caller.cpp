@@ -10,7 +10,6 @@
 #include "lib/base/credentials.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
-#include "lib/presets/variables.h"
 
 namespace agentuser::cli {
 namespace {
@@ -88,15 +87,6 @@ Json edit_from_flags(const SettingsFlags& flags, const settings::PathContext& pa
   for (const auto& [key, value] : flags.add)
     append_lists(add, settings::setting_from_text(key, value, paths));
   return {{"set", set}, {"add", add}};
-}
-
-Json recorded_environment() {
-  Json environment = Json::object();
-  for (const char* name : presets::kRecordedVariables) {
-    const char* value = std::getenv(name);
-    if (value != nullptr) environment[name] = value;
-  }
-  return environment;
 }
 
 std::optional<std::string> ensure_ssh_key() {

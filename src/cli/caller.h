@@ -17,8 +17,6 @@ std::string choose_project(const std::string& name, const std::optional<std::str
                            const settings::PathContext& paths);
 /// Turns the flags into an edit for apply_edit(). A flag overrides the --config file.
 Json edit_from_flags(const SettingsFlags& flags, const settings::PathContext& paths);
-/// Returns the variables that say where the caller's tools are.
-Json recorded_environment();
 /// Returns the public half of ~/.ssh/agentuser_ed25519, and makes the key if it is missing. Returns
 /// nothing if there is no ssh client. Throws if the key cannot be made or read.
 std::optional<std::string> ensure_ssh_key();

@@ -12,10 +12,6 @@ namespace {
 
 constexpr char kNoAgentHere[] = "none of your agents has this directory in its project";
 
-std::vector<AgentRow> callers_agents(DaemonLink& daemon) {
-  return daemon.call<std::vector<AgentRow>>("List", "", {});
-}
-
 const AgentRow* find_agent_in(const std::vector<AgentRow>& agents, const std::string& directory) {
   // No two agents' projects overlap, so there is at most one.
   const auto found = std::ranges::find_if(
@@ -48,6 +44,10 @@ bool names_an_agent(const std::string& word, const std::vector<AgentRow>& agents
 }
 
 }  // namespace
+
+std::vector<AgentRow> callers_agents(DaemonLink& daemon) {
+  return daemon.call<std::vector<AgentRow>>("List", "", {});
+}
 
 bool is_callers_agent(DaemonLink& daemon, const std::string& name) {
   const auto agents = callers_agents(daemon);

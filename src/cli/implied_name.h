@@ -6,6 +6,7 @@
 
 namespace agentuser::cli {
 
+std::vector<AgentRow> callers_agents(DaemonLink& daemon);
 bool is_callers_agent(DaemonLink& daemon, const std::string& name);
 
 /// Returns the caller's agent whose project holds `directory`. Throws (kNotFound) if there is none.

@@ -1,10 +1,12 @@
 #include <unistd.h>
 
 #include "cli/caller.h"
+#include "cli/caller_variables.h"
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
 #include "cli/doctor/sshd.h"
 #include "cli/implied_name.h"
+#include "cli/owner_defaults.h"
 #include "cli/views/format.h"
 
 namespace agentuser::cli {
@@ -45,6 +47,7 @@ void print_summary(const std::string& headline, const SummaryReply& summary) {
   const std::string notes = views::format_remarks("note", summary.notes);
   const std::string warnings = views::format_warnings(summary.warnings);
   views::print_result(headline + "\n" + views::format_access(summary, caller_view()) +
+                      views::format_left_out(summary.left_out) +
                       (notes.empty() ? "" : "\n" + notes));
   if (!warnings.empty()) views::print_remark((notes.empty() ? "\n" : "") + warnings);
   if (summary.plan) views::print_result(views::format_plan(summary));
@@ -59,6 +62,7 @@ int create_command(const Invocation& invocation) {
   options["project"] = choose_project(name, invocation.operand, paths);
   options["edit"] = edit_from_flags(invocation.settings, paths);
   DaemonLink daemon;
+  add_owner_defaults(options, paths, daemon);
   add_caller_options(options, invocation.dry_run);
   const Json reply = daemon.call_with_progress("Create", name, options);
   if (invocation.json) {

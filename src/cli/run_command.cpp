@@ -4,8 +4,10 @@
 #include <csignal>
 
 #include "cli/caller.h"
+#include "cli/caller_variables.h"
 #include "cli/commands.h"
 #include "cli/implied_name.h"
+#include "cli/owner_defaults.h"
 #include "cli/review_commands.h"
 #include "cli/run_support.h"
 #include "cli/terminal/login_relay.h"
@@ -13,6 +15,8 @@
 #include "lib/base/agent_name.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
+#include "lib/net/host_rule.h"
+#include "lib/presets/preset.h"
 
 namespace agentuser::cli {
 namespace {
@@ -57,6 +61,23 @@ void advise_on_new_repository(const std::string& name, const std::string& top) {
   }
 }
 
+/// An agent program looks up some hosts at every start and does well without them. Advice to allow
+/// those would end every run, and would be bad advice. `agentuser log` still has them.
+void advise_on_denials(std::vector<LogEvent> events, const Invocation& invocation,
+                       const std::string& allow_command) {
+  if (!views::denied_rules(events).empty() && !invocation.command.empty()) {
+    run_and_log([&] {
+      const auto needless = net::parse_rules(presets::needless_hosts_of(
+          presets::load_presets(read_local_presets()), base_name(invocation.command.front())));
+      std::erase_if(events, [&](const LogEvent& event) {
+        return std::ranges::any_of(
+            needless, [&](const auto& rule) { return rule.matches(event.host.value_or("")); });
+      });
+    });
+  }
+  views::print_remark(views::format_denials(events, allow_command));
+}
+
 int run_existing(const Invocation& invocation, const settings::PathContext& paths) {
   DaemonLink daemon;
   const std::string name = invocation.name ? *invocation.name : agent_working_in(daemon, paths.cwd);
@@ -68,8 +89,7 @@ int run_existing(const Invocation& invocation, const settings::PathContext& path
       session.get(), starting_directory(before.project, before.writable, paths.cwd),
       invocation.command);
 
-  views::print_remark(
-      views::format_denials(try_read_events(daemon, name, started), "agentuser allow " + name));
+  advise_on_denials(try_read_events(daemon, name, started), invocation, "agentuser allow " + name);
   // The supervisor counts among the agent's processes until it has closed its end.
   wait_readable(session.get(), std::chrono::seconds(1));
   auto flagged = try_read_agent_files(daemon, name, true).flagged;
@@ -89,20 +109,22 @@ int run_ephemeral(const Invocation& invocation, const settings::PathContext& pat
   options["edit"] = edit_from_flags(invocation.settings, paths);
   options["environment"] = recorded_environment();
   DaemonLink daemon;
+  add_owner_defaults(options, paths, daemon);
   const auto summary = daemon.call_with_progress<SummaryReply>(
       "Create", AgentName::derived_from(base_name(paths.cwd)).str(), options);
   views::print_remark(views::format_warnings(summary.warnings));
   if (invocation.dry_run) {
     views::print_result("Would run in a new agent. Nothing was changed.\n" +
-                        views::format_access(summary, caller_view()) + views::format_plan(summary));
+                        views::format_access(summary, caller_view()) +
+                        views::format_left_out(summary.left_out) + views::format_plan(summary));
     return 0;
   }
 
   const std::string& name = summary.name;
   const auto started = microseconds_now();
   const int status = terminal::relay_login(daemon.run(name).get(), paths.cwd, invocation.command);
-  views::print_remark(
-      views::format_denials(try_read_events(daemon, name, started), "agentuser run --rm --allow"));
+  advise_on_denials(try_read_events(daemon, name, started), invocation,
+                    "agentuser run --rm --allow");
   const bool in_review = settings::settings_from_json(summary.settings).share == ShareMode::kReview;
   if (in_review && !review_before_destroy(daemon, name)) return status;
   const auto files = daemon.call_with_progress<FilesReply>("Destroy", name, {{"force", in_review}});

@@ -15,6 +15,7 @@
 #include "gateway/dns/server.h"
 #include "gateway/keys/server.h"
 #include "gateway/ports/publisher.h"
+#include "gateway/ports/refusals.h"
 #include "gateway/tcp/outbound.h"
 #include "lib/base/files.h"
 #include "lib/base/unix_socket.h"
@@ -88,7 +89,8 @@ class Gateway {
         dns_(executor, inside, enforcer_, questions_, resolver_, book_, log_),
         outbound_(executor, inside, enforcer_, questions_, dialer_, book_, log_),
         keys_(executor, inside, enforcer_, dialer_, resolver_, log_),
-        publisher_(executor, inside, log_) {
+        publisher_(executor, inside, log_),
+        refusals_(executor, inside, enforcer_, publisher_, log_) {
     configure(config);
   }
 
@@ -99,7 +101,7 @@ class Gateway {
     resolver_.set_short_timeouts(dialer_.has_proxy());
     dns_.set_proxied(dialer_.has_proxy());
     outbound_.update_localhost_ports();
-    keys_.configure(config.keys);
+    keys_.configure(config.keys, config.authorities.value_or(""));
     publisher_.configure(config, enforcer_.access().localhost_ports());
   }
 
@@ -114,6 +116,7 @@ class Gateway {
   tcp::Outbound outbound_;
   keys::KeyServer keys_;
   ports::Publisher publisher_;
+  ports::Refusals refusals_;
 };
 
 using Descriptor = asio::posix::stream_descriptor;

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "lib/base/agent_name.h"
-#include "lib/presets/preset.h"
 #include "lib/settings/document.h"
 #include "planner/address_filter.h"
 #include "planner/owner_view.h"
 #include "planner/permit.h"
+#include "planner/providers.h"
 #include "planner/sandbox_start.h"
 
 namespace agentuser::planner {
@@ -60,18 +60,26 @@ std::string expiry_notice(const AgentFacts& agent, const settings::Ceiling& ceil
 }
 
 SandboxStart start_of(const LiveRequest& request, const settings::Settings& settings,
-                      const settings::Ceiling& ceiling) {
+                      const OwnerPolicy& policy) {
   const OwnerTools tools = request.tools ? read_owner_tools(*request.tools) : OwnerTools();
+  SandboxStart start;
   if (request.started) {
-    SandboxStart start = parse_sandbox_start(*request.started);
-    // Of the owner's tools, only the hosts of their presets can change without a restart.
-    if (request.tools) start.hosts = tools.hosts;
-    return start;
+    start = parse_sandbox_start(*request.started);
+  } else {
+    start = {.settings = settings::settings_to_json(settings),
+             .expose_roots = policy.ceiling.expose_roots,
+             .exposed = request.agent.exposed,
+             .environment = tools.environment,
+             .system_expose = policy.policy.system_expose};
+    start.exposed.insert(start.exposed.end(), tools.expose.begin(), tools.expose.end());
+    start.environment["PATH"] = join(tools.path, ":");
   }
-  SandboxStart start{settings::settings_to_json(settings), ceiling.expose_roots,
-                     request.agent.exposed, tools.environment, tools.hosts};
-  start.exposed.insert(start.exposed.end(), tools.expose.begin(), tools.expose.end());
-  start.environment["PATH"] = join(tools.path, ":");
+  // Of the owner's tools, only what the gateway needs can change without a restart.
+  if (request.tools) {
+    start.hosts = tools.hosts;
+    start.providers = tools.providers;
+    start.authorities = tools.authorities.empty() ? std::nullopt : std::optional(tools.authorities);
+  }
   return start;
 }
 
@@ -81,18 +89,21 @@ LivePlan plan_live(const LiveRequest& request) {
   const AgentFacts& agent = request.agent;
   const OwnerPolicy policy = policy_for(agent);
   const settings::Settings settings = effective_settings(agent, policy);
-  const SandboxStart start = start_of(request, settings, policy.ceiling);
+  const SandboxStart start = start_of(request, settings, policy);
+  const Environment providers = start.providers.value_or(Environment());
   LivePlan plan{
       .started = {public_json(start)},
-      .must_restart = must_restart(start, settings, policy.ceiling),
+      .must_restart = must_restart(start, settings, policy.ceiling) ||
+                      shows_withdrawn_path(start, policy.policy.system_expose),
       .view_differs = view_differs(settings::settings_from_json(start.settings), settings),
       .variables = login_variables(agent, settings, start.environment),
       .notice = expiry_notice(agent, policy.ceiling)};
   if (request.local_presets)
-    plan.key_routes = presets::key_routes_of(presets::load_presets(*request.local_presets));
+    plan.key_routes = routes_to_providers(*request.local_presets, settings, providers);
 
   GatewayConfig rules = gateway_config_of(settings.network, policy);
   rules.preset_hosts = start.hosts;
+  rules.authorities = start.authorities;
   if (has_gateway(settings.network.mode)) {
     plan.denied_ranges = gateway_denied_ranges(rules);
     plan.gateway = std::move(rules);

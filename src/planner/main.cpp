@@ -15,6 +15,7 @@
 #include "planner/proposal.h"
 #include "planner/reports.h"
 #include "planner/secrets.h"
+#include "planner/system_view.h"
 
 namespace agentuser::planner {
 namespace {
@@ -33,7 +34,7 @@ Opaque answer(const std::string& text) {
       handled_by(permit_for),    handled_by(propose_settings),    handled_by(plan_owner_view),
       handled_by(plan_live),     handled_by(describe_secrets),    handled_by(read_questions),
       handled_by(status_report), handled_by(brief_status_report), handled_by(summary_report),
-      handled_by(files_report),  handled_by(log_report)};
+      handled_by(files_report),  handled_by(log_report),          handled_by(plan_system_view)};
   const auto call = unpack<PlannerCall>(text);
   if (!handlers.contains(call.kind))
     throw Error("the planner is of another version",

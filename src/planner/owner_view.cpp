@@ -11,11 +11,17 @@ OwnerTools read_owner_tools(const Opaque& tools) {
       throw Error("agentuser-toolchains returned the malformed path " + path);
   };
   auto found = unpack<OwnerTools>(tools.bytes);
-  for (const HomeFile& file : found.home_files) require_normal("/" + file.path);
   for (const std::string& path : found.expose) require_normal(path);
   for (const std::string& path : found.hide) require_normal(path);
   for (const auto& link : found.links) require_normal(link.first);
+  for (const auto& store : found.stores) require_normal(store.first);
   return found;
+}
+
+std::optional<OwnerTools> read_stored_tools(const Opaque& tools) try {
+  return read_owner_tools(tools);
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 OwnerView plan_owner_view(const ViewRequest& request) {
@@ -37,7 +43,7 @@ OwnerView plan_owner_view(const ViewRequest& request) {
     if (is_placeable(path, AgentName(request.name))) covers.push_back({path, CoverKind::kHide});
   }
   std::ranges::stable_sort(covers, {}, &Cover::path);
-  return {tools.expose, tools.links, tools.gitconfig, pack(covers), pack(tools.home_files)};
+  return {tools.expose, tools.links, tools.stores, tools.gitconfig, pack(covers)};
 }
 
 }  // namespace agentuser::planner

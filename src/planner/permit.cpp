@@ -68,7 +68,16 @@ std::optional<Time> expiry_of(Time created, const settings::Settings& granted,
   return life ? std::optional(created + *life) : std::nullopt;
 }
 
-Permit permit_with(const settings::Settings& settings, const settings::Ceiling& ceiling) {
+Permit permit_with(const settings::Settings& settings, const OwnerPolicy& policy) {
+  ToolSettings tools{.presets = settings.presets,
+                     .copy = settings.files.copy,
+                     .expose = settings.files.expose,
+                     .system_expose = policy.policy.system_expose,
+                     .shell = settings.shell,
+                     .share = settings.share,
+                     .network = settings.network.mode};
+  for (const auto& variable : settings.env) tools.given_variables.push_back(variable.first);
+  const settings::Ceiling& ceiling = policy.ceiling;
   return {.settings = settings::settings_to_json(settings),
           .host_network = settings.network.mode == NetworkMode::kHost,
           .user_namespaces = settings.user_namespaces,
@@ -76,8 +85,7 @@ Permit permit_with(const settings::Settings& settings, const settings::Ceiling& 
           .limits = settings.limits,
           .owner_limits = ceiling.limits,
           .expose_roots = ceiling.expose_roots,
-          .tools = {settings.presets, settings.files.copy, settings.files.expose,
-                    settings.network.mode == NetworkMode::kAllowlist}};
+          .tools = std::move(tools)};
 }
 
 Permit permit_for(const PermitRequest& request) {
@@ -90,7 +98,7 @@ Permit permit_for(const PermitRequest& request) {
     const settings::Settings settings = effective_settings(agent, policy);
     require_project_roots(agent, policy.ceiling);
     require_enforceable(settings, policy.ceiling, agent.enforceable);
-    permit = permit_with(settings, policy.ceiling);
+    permit = permit_with(settings, policy);
   } catch (const Error& error) {
     permit.refusal = to_error_reply(error);
   }

@@ -29,7 +29,7 @@ std::optional<Time> expiry_of(Time created, const settings::Settings& granted,
                               std::optional<std::chrono::seconds> lifetime);
 
 /// A permit with no refusal and no expiry.
-Permit permit_with(const settings::Settings& settings, const settings::Ceiling& ceiling);
+Permit permit_with(const settings::Settings& settings, const OwnerPolicy& policy);
 
 Permit permit_for(const PermitRequest& request);
 

@@ -8,10 +8,7 @@ namespace agentuser::planner {
 namespace {
 
 std::map<std::string, std::string> recorded_variables(std::map<std::string, std::string> sent) {
-  std::erase_if(sent, [](const auto& entry) {
-    return std::ranges::find(presets::kRecordedVariables, entry.first) ==
-           presets::kRecordedVariables.end();
-  });
+  sent = presets::variables_to_record(sent);
   for (const auto& [variable, value] : sent) {
     if (value.size() > settings::kMaxVariableBytes || value.find('\0') != std::string::npos) {
       throw Error(variable + " holds a NUL byte or is longer than the limit of 32 KiB",
@@ -113,7 +110,8 @@ ProposedSettings propose_settings(const ProposalRequest& request) {
   const bool is_new = agent.granted.is_null();
   const std::string rule = change.rule ? net::HostRule::parse(change.rule->first).str() : "";
   const Json edit = change.rule ? edit_for_rule(rule, change.rule->second) : change.edit;
-  const auto [policy, ceiling, machine] = policy_for(agent);
+  const OwnerPolicy owner_policy = policy_for(agent);
+  const auto& [policy, ceiling, machine] = owner_policy;
   Json document =
       settings::apply_edit(agent.document, edit, settings::defaults_for(policy, agent.owner.home));
   if (change.project && !agent.trees.empty())
@@ -124,7 +122,7 @@ ProposedSettings propose_settings(const ProposalRequest& request) {
   if (!is_new) refuse_past_expiry(agent, settings);
 
   ProposedSettings proposed{.document = document,
-                            .permit = permit_with(settings, ceiling),
+                            .permit = permit_with(settings, owner_policy),
                             .most_agents = ceiling.agents,
                             .most_agents_source = ceiling.source("agents"),
                             .first_uid = policy.first_uid,

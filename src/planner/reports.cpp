@@ -8,6 +8,7 @@
 #include "planner/gateway_replies.h"
 #include "planner/owner_view.h"
 #include "planner/sandbox_start.h"
+#include "planner/system_view.h"
 
 namespace agentuser::planner {
 namespace {
@@ -48,6 +49,19 @@ Sentences idle_pattern_warnings(const AgentFacts& agent, const FileReport& files
   return warnings;
 }
 
+std::vector<LeftOut> left_out_of(const ReportFacts& facts, const OwnerTools& tools) {
+  std::vector<LeftOut> groups = tools.left_out;
+  // A variable that the owner has since given to the agent is no longer missing.
+  for (LeftOut& group : groups) {
+    std::erase_if(group.items, [&](const std::string& item) {
+      return std::ranges::count(facts.secret_names, item) != 0;
+    });
+  }
+  std::erase_if(groups, [](const LeftOut& group) { return group.items.empty(); });
+  leave_out(groups, left_out_of_system(facts.survey, facts.system_expose));
+  return groups;
+}
+
 }  // namespace
 
 Opaque status_report(const StatusRequest& request) {
@@ -66,6 +80,8 @@ Opaque status_report(const StatusRequest& request) {
   append(status.warnings, enforcement.warnings);
   append(status.warnings, files.warnings);
   status.flagged = files.flagged;
+  if (const auto tools = read_stored_tools(facts.tools))
+    status.left_out = left_out_of(facts, *tools);
   if (facts.running && view_differs(settings::settings_from_json(
                                         parse_sandbox_start(facts.running->started).settings),
                                     settings::settings_from_json(facts.settings))) {
@@ -82,7 +98,7 @@ Opaque brief_status_report(const BriefStatusRequest& request) {
 
 Opaque summary_report(const SummaryRequest& request) {
   const ReportFacts& facts = request.facts;
-  const OwnerTools tools = read_owner_tools(request.tools);
+  const OwnerTools tools = read_owner_tools(facts.tools);
   const FileReport files = report_on_files(facts.files, facts.row.project);
   const Enforcement enforcement = assess_enforcement(facts);
   SummaryReply summary{facts.row, request.created, facts.settings, enforcement.enforced,
@@ -94,6 +110,7 @@ Opaque summary_report(const SummaryRequest& request) {
   summary.protected_ = files.read_only;
   summary.hosts = tools.hosts;
   summary.notes = tools.notes;
+  summary.left_out = left_out_of(facts, tools);
   summary.warnings = enforcement.warnings;
   append(summary.warnings, files.warnings);
   // A dry run has not looked through the files.

@@ -22,9 +22,17 @@ bool must_restart(const SandboxStart& start, const settings::Settings& wanted,
          std::ranges::any_of(start.exposed, lost_its_root);
 }
 
+bool shows_withdrawn_path(const SandboxStart& start,
+                          const std::vector<std::string>& system_expose) {
+  return start.system_expose && !std::ranges::all_of(*start.system_expose, [&](const auto& path) {
+           return is_within_any(path, system_expose);
+         });
+}
+
 bool view_differs(const settings::Settings& started, const settings::Settings& wanted) {
   return started.presets != wanted.presets || started.files != wanted.files ||
-         started.user_namespaces != wanted.user_namespaces || started.gpu != wanted.gpu;
+         started.user_namespaces != wanted.user_namespaces || started.gpu != wanted.gpu ||
+         started.shell != wanted.shell;
 }
 
 }  // namespace agentuser::planner

@@ -7,8 +7,8 @@
 
 namespace agentuser::planner {
 
-/// Root keeps it beside the sandbox. A sandbox runs on through an upgrade, so the keys cannot
-/// change.
+/// Root keeps it beside the sandbox. A sandbox runs on through an upgrade, so a key cannot
+/// change, and a new one must be optional.
 struct SandboxStart {
   Json settings;
   std::vector<std::string> expose_roots;
@@ -16,8 +16,14 @@ struct SandboxStart {
   /// From the owner's tools, PATH included.
   std::map<std::string, std::string> environment;
   std::vector<std::string> hosts;
+  /// As in OwnerTools.
+  std::optional<std::map<std::string, std::string>> providers;
+  std::optional<std::string> authorities;
+  /// The policy's [system] expose.
+  std::optional<std::vector<std::string>> system_expose;
 
-  AGENTUSER_FIELDS(settings, expose_roots, exposed, environment, hosts)
+  AGENTUSER_FIELDS(settings, expose_roots, exposed, environment, hosts, providers, authorities,
+                   system_expose)
 };
 
 SandboxStart parse_sandbox_start(const Opaque& text);
@@ -26,6 +32,8 @@ SandboxStart parse_sandbox_start(const Opaque& text);
 /// take away.
 bool must_restart(const SandboxStart& start, const settings::Settings& wanted,
                   const settings::Ceiling& ceiling);
+/// Whether the policy has stopped showing a path that the running sandbox has.
+bool shows_withdrawn_path(const SandboxStart& start, const std::vector<std::string>& system_expose);
 /// Whether a sandbox started now would look different from inside.
 bool view_differs(const settings::Settings& started, const settings::Settings& wanted);
 

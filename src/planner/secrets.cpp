@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include "lib/net/host_rule.h"
-#include "lib/presets/preset.h"
 #include "lib/settings/document.h"
+#include "planner/owner_view.h"
+#include "planner/providers.h"
 
 namespace agentuser::planner {
 namespace {
@@ -31,24 +32,38 @@ void require_gateway(const std::string& agent, const std::string& variable, Netw
               "agentuser modify " + agent + " --network internet", ErrorKind::kInvalid);
 }
 
+void require_provider(const std::string& agent, const KeyRoute& route) {
+  if (!route.upstream.empty()) return;
+  throw Error(
+      fmt::format("cannot tell where {} is to go: your {} cannot be read, or is not a plain "
+                  "http or https address",
+                  route.variable, route.base_url_variable),
+      fmt::format("agentuser modify {} --set env.{}=https://HOST", agent, route.base_url_variable),
+      ErrorKind::kInvalid);
+}
+
 }  // namespace
 
 std::vector<SecretRow> describe_secrets(const SecretsRequest& request) {
+  const settings::Settings settings = settings::settings_from_json(request.settings);
   const std::vector<KeyRoute> routes =
-      presets::key_routes_of(presets::load_presets(request.local_presets));
+      routes_to_providers(request.local_presets, settings,
+                          read_stored_tools(request.tools).value_or(OwnerTools()).providers);
   std::vector<SecretRow> rows;
   for (const std::string& variable : request.variables) {
-    if (request.settings) settings::check_variable_name(variable);
+    if (request.are_new) settings::check_variable_name(variable);
     const auto route = std::ranges::find(routes, variable, &KeyRoute::variable);
     if (route == routes.end()) {
-      if (request.settings) refuse_misspelt_key(request.name, variable, routes);
+      if (request.are_new) refuse_misspelt_key(request.name, variable, routes);
       rows.push_back({variable, "environment"});
-    } else {
-      if (request.settings)
-        require_gateway(request.name, variable,
-                        settings::settings_from_json(*request.settings).network.mode);
-      rows.push_back({variable, "gateway", net::parse_server_url(route->upstream, "https").host});
+      continue;
     }
+    if (request.are_new) {
+      require_gateway(request.name, variable, settings.network.mode);
+      require_provider(request.name, *route);
+    }
+    rows.push_back({variable, "gateway",
+                    route->upstream.empty() ? "" : net::parse_web_server(route->upstream).host});
   }
   return rows;
 }

@@ -6,8 +6,11 @@
 
 #include "authorized_keys/pam_stack.h"
 #include "cli/doctor/sshd_config.h"
+#include "inside/home/home_writer.h"
+#include "lib/base/credential_text.h"
 #include "lib/net/host_rule.h"
 #include "lib/presets/expansion.h"
+#include "lib/protocol/home_files.h"
 #include "lib/protocol/review.h"
 #include "lib/tree/ledger.h"
 #include "lib/tree/ledger_writer.h"
@@ -157,6 +160,35 @@ void preset(std::string_view input) {
     require(is_normal_path("/" + seed.path), "a seed stays in the agent's home");
 }
 
+/// As any text that may hold a credential.
+void credential(std::string_view input) {
+  const bool has_known_format = holds_credential(input, Suspicion::kKnownFormats);
+  const bool has_assignment = holds_credential(input, Suspicion::kAssignments);
+  require(!has_known_format || has_assignment, "a higher suspicion finds no less");
+  require(!has_assignment || is_credential("name", input, Suspicion::kRandomWords),
+          "a setting is judged by its value too");
+  require(holds_credential(std::string(input) + " sk-ant-0123456789abcdef"),
+          "nothing hides a later key");
+  const std::string name = take_line(input);
+  is_credential(name, input);
+}
+
+/// As each file that an agent can change and the next start reads.
+void home(std::string_view input) {
+  for (const char* name :
+       {"a.json", "a.toml", "lines", ".agentuser/bases/a.json", ".agentuser/carried"}) {
+    Scratch home;
+    home.write(name, input);
+    const Opaque packed = pack_home_files({{"a.json", R"({"deny": ["rule"]})", Renewal::kSettings},
+                                           {"a.toml", R"({"deny": ["rule"]})", Renewal::kSettings},
+                                           {"lines", "rule\n", Renewal::kLines}});
+    inside::home::write_home_files(home.path(), memory_file(packed.bytes).get());
+    for (const char* file : {"/a.json", "/a.toml", "/lines"})
+      require(read_file(home.path() + file).find("rule") != std::string::npos,
+              "the owner's rule is there");
+  }
+}
+
 /// The first line names one of the owner's files, beginning with the preset that reads it, and the
 /// rest is its text.
 void toolchains(std::string_view input) {
@@ -170,6 +202,8 @@ void toolchains(std::string_view input) {
       {"maven", ".m2/settings.xml"},
       {"claude", ".claude/settings.json"},
       {"codex", ".codex/config.toml"},
+      {"claude-imports", ".claude/CLAUDE.md"},
+      {"yarn", ".yarnrc"},
       {"git", ".gitconfig"},
       {"conda-history", "conda/conda-meta/history"},
       {"npm-source",
@@ -178,8 +212,13 @@ void toolchains(std::string_view input) {
   const std::string name = take_line(input);
   if (!kFiles.contains(name)) return;
   // These settings would have files read from outside the scratch directory.
-  const std::string lower = to_lower(input);
-  if (lower.find("include") != lower.npos || lower.find("excludesfile") != lower.npos) return;
+  if (to_lower(input).find("include") != input.npos) return;
+  for (std::size_t at = input.find('/'); at != input.npos; at = input.find('/', at + 1)) {
+    const bool is_in_url = input.substr(at).starts_with("//") || (at > 0 && input[at - 1] == '/');
+    if (!is_in_url && (at == 0 || (std::isalnum(static_cast<unsigned char>(input[at - 1])) == 0 &&
+                                   input[at - 1] != '~')))
+      return;
+  }
 
   Scratch home;
   home.write(kFiles.at(name), input);
@@ -196,7 +235,7 @@ void toolchains(std::string_view input) {
   }
   // No mistake in these files may keep an agent from starting, so an Error is a finding too.
   const OwnerTools tools =
-      planner::read_owner_tools(pack(owner::toolchains::find_tools(request, used)));
+      planner::read_owner_tools(owner::toolchains::find_tools(request, used).tools);
   require(std::ranges::all_of(tools.notes, is_printable), "notes are printable");
   for (const std::string& host : tools.hosts)
     require(net::HostRule::parse(host).is_name(), "a registry opens no local address");

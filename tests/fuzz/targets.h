@@ -29,6 +29,8 @@ void patterns(std::string_view input);
 void stored(std::string_view input);
 void sshd(std::string_view input);
 void preset(std::string_view input);
+void credential(std::string_view input);
+void home(std::string_view input);
 void toolchains(std::string_view input);
 
 /// By the name of their directory in the corpus.
@@ -52,6 +54,8 @@ inline const std::map<std::string, void (*)(std::string_view)> kTargets{{"dns", 
                                                                         {"stored", stored},
                                                                         {"sshd", sshd},
                                                                         {"preset", preset},
+                                                                        {"credential", credential},
+                                                                        {"home", home},
                                                                         {"toolchains", toolchains}};
 
 inline void require(bool holds, const char* property) {

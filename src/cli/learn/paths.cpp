@@ -8,7 +8,7 @@
 #include "cli/learn/credential_search.h"
 #include "lib/base/system_paths.h"
 #include "lib/base/text.h"
-#include "owner/toolchains/copies.h"
+#include "owner/toolchains/home_bundle.h"
 
 namespace agentuser::cli::learn {
 namespace {

@@ -177,6 +177,18 @@ std::string format_access(const SummaryReply& summary, const Viewer& viewer) {
   return format_table(rows, "  ");
 }
 
+std::string format_left_out(const std::optional<std::vector<LeftOut>>& groups) {
+  constexpr std::size_t kMostLeftOutShown = 12;
+  if (!groups) return {};
+  if (groups->empty()) return "\nNothing of your set-up was left out.\n";
+  std::string text = "\nLeft out:\n";
+  for (const LeftOut& group : *groups) {
+    text += "  " + printable(format_some(group.items, kMostLeftOutShown)) + "\n    " +
+            printable(group.reason + "; try: " + group.remedy) + "\n";
+  }
+  return text;
+}
+
 std::string format_plan(const SummaryReply& summary) {
   std::string text = "\nSettings:\n";
   for (const auto& line : split(trim(settings::settings_to_toml(summary.settings)), '\n')) {
@@ -235,6 +247,7 @@ std::string format_status(const StatusReply& status, const Viewer& viewer) {
   add_rows(rows, "ports", ports);
 
   std::string text = printable(status.name + ": " + status.state) + "\n" + format_table(rows, "  ");
+  text += format_left_out(status.left_out);
   for (const Login& login : status.logins) text += format_login(login, viewer);
   const std::string warnings = format_warnings(status.warnings, status.flagged);
   return warnings.empty() ? text : text + "\n" + warnings;
@@ -248,10 +261,11 @@ std::string format_event(const LogEvent& event) {
 std::string format_secrets(const std::vector<SecretRow>& secrets) {
   std::vector<TableRow> rows;
   for (const SecretRow& secret : secrets) {
+    const std::string host = secret.host.value_or("");
+    const std::string use =
+        host.empty() ? "not sent, as its provider is unknown" : "sent only to " + host;
     rows.push_back({secret.variable, secret.kind,
-                    secret.kind == "gateway"
-                        ? "stays outside; sent only to " + secret.host.value_or("")
-                        : "the agent can read it"});
+                    secret.kind == "gateway" ? "stays outside; " + use : "the agent can read it"});
   }
   return format_table(rows);
 }

@@ -35,4 +35,7 @@ std::vector<std::string> denied_rules(const std::vector<LogEvent>& events);
 /// through. Returns "" if none was denied.
 std::string format_denials(const std::vector<LogEvent>& events, const std::string& allow_command);
 
+/// Names what the sandbox does not get of the owner's set-up, and how to bring it in.
+std::string format_left_out(const std::optional<std::vector<LeftOut>>& groups);
+
 }  // namespace agentuser::cli::views

@@ -9,17 +9,29 @@
 namespace agentuser::gateway::keys {
 namespace {
 
+struct Trust {
+  std::string authorities;
+  std::optional<asio::ssl::context> context;
+};
+
+Trust& trust() {
+  static Trust current;
+  return current;
+}
+
 /// The context is made at the first request, so a gateway that adds no key pays nothing for it. It
 /// is given the directory of authorities, because OpenSSL would parse the whole of a bundle.
 asio::ssl::context& client_context() {
-  static asio::ssl::context context = [] {
-    asio::ssl::context made(asio::ssl::context::tls_client);
-    made.set_options(asio::ssl::context::no_tlsv1 | asio::ssl::context::no_tlsv1_1);
-    made.set_verify_mode(asio::ssl::verify_peer);
-    made.add_verify_path(X509_get_default_cert_dir());
-    return made;
-  }();
-  return context;
+  auto& [authorities, context] = trust();
+  if (context) return *context;
+  asio::ssl::context made(asio::ssl::context::tls_client);
+  made.set_options(asio::ssl::context::no_tlsv1 | asio::ssl::context::no_tlsv1_1);
+  made.set_verify_mode(asio::ssl::verify_peer);
+  made.add_verify_path(X509_get_default_cert_dir());
+  // A certificate that cannot be read is simply not trusted.
+  ErrorCode ignored;
+  if (!authorities.empty()) made.add_certificate_authority(asio::buffer(authorities), ignored);
+  return context.emplace(std::move(made));
 }
 
 struct TlsLink {
@@ -86,6 +98,11 @@ Task<> receive_over_tls(TlsLink& tls) {
 }
 
 }  // namespace
+
+// An open connection holds its own reference to the old context.
+void trust_authorities(const std::string& certificates) {
+  if (certificates != trust().authorities) trust() = {certificates, std::nullopt};
+}
 
 Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, std::string opening) {
   const auto tls = std::make_shared<TlsLink>(link);

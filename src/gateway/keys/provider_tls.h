@@ -4,9 +4,11 @@
 
 namespace agentuser::gateway::keys {
 
+/// From now on, providers are also checked against these PEM certificates, and no earlier ones.
+void trust_authorities(const std::string& certificates);
+
 /// Speaks TLS to the provider on the link's server side and streams both ways, starting with
-/// `opening`. Throws an Error, with nothing sent, unless the workstation trusts the certificate for
-/// `host`.
+/// `opening`. Throws an Error, with nothing sent, unless the certificate for `host` is trusted.
 Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, std::string opening);
 
 }  // namespace agentuser::gateway::keys

@@ -15,9 +15,10 @@ std::optional<RequestHead> with_key(RequestHead head, const GatewayKey& key) {
       method == "connect") {
     return std::nullopt;
   }
-  const net::ServerUrl provider = net::parse_server_url(key.upstream, "https");
+  const net::ServerUrl provider = net::parse_web_server(key.upstream);
   std::string host = net::host_and_port(provider.host, provider.port);
-  if (provider.port == 443) host.erase(host.rfind(':'));
+  if (provider.port == (key.upstream.starts_with("http://") ? 80 : 443))
+    host.erase(host.rfind(':'));
   head.set("Host", host);
   // Some front ends route by these.
   for (const char* name : {"Forwarded", "X-Forwarded-Host", "X-Host"}) head.erase(name);

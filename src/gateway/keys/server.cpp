@@ -11,7 +11,7 @@ namespace agentuser::gateway::keys {
 namespace {
 
 Destination provider_of(const GatewayKey& key) {
-  const net::ServerUrl url = net::parse_server_url(key.upstream, "https");
+  const net::ServerUrl url = net::parse_web_server(key.upstream);
   const auto address = net::IpAddress::parse(url.host);
   return {address ? "" : url.host, address, url.port, true};
 }
@@ -37,6 +37,13 @@ Task<> respond_and_close(Link& link, std::string response) {
   link.end(Link::Direction::kToServer);
 }
 
+/// Only an owner whose own program uses plain HTTP gets this, as for a proxy on the workstation.
+Task<> stream_without_tls(std::shared_ptr<Link> link, std::string opening) {
+  spawn_pump(link, Link::Direction::kToClient);
+  const bool is_open = co_await link->write_server(opening);
+  if (is_open) co_await link->pump(Link::Direction::kToServer);
+}
+
 }  // namespace
 
 KeyServer::KeyServer(Executor executor, SocketMaker inside, RuleEnforcer& enforcer, Dialer& dialer,
@@ -48,7 +55,8 @@ KeyServer::KeyServer(Executor executor, SocketMaker inside, RuleEnforcer& enforc
       resolver_(resolver),
       log_(log) {}
 
-void KeyServer::configure(const std::vector<GatewayKey>& keys) {
+void KeyServer::configure(const std::vector<GatewayKey>& keys, const std::string& authorities) {
+  trust_authorities(authorities);
   keys_.clear();
   for (const GatewayKey& key : keys) keys_[key.port] = key;
   std::erase_if(listeners_, [&](const auto& entry) { return !keys_.contains(entry.first); });
@@ -80,6 +88,7 @@ Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t po
   std::string request = co_await read_first_head(*connection);
   if (request.empty() || !keys_.contains(port)) co_return;
   const Destination provider = provider_of(keys_.at(port));
+  const bool is_plain = keys_.at(port).upstream.starts_with("http://");
 
   const std::size_t length = head_length(request).value_or(0);
   auto head = RequestParser().read_head(std::string_view(request).substr(0, length));
@@ -91,7 +100,11 @@ Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t po
       co_await connect(*connection, provider);
       if (connection->verdict().allowed) {
         const std::string host = provider.host();
-        co_await stream_to_provider(connection, host, request);
+        if (is_plain) {
+          co_await stream_without_tls(connection, request);
+        } else {
+          co_await stream_to_provider(connection, host, request);
+        }
         co_return;
       }
       status = "403 Forbidden";

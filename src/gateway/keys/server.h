@@ -12,7 +12,7 @@ class KeyServer {
   KeyServer(Executor executor, SocketMaker inside, RuleEnforcer& enforcer, Dialer& dialer,
             Resolver& resolver, EventLog& log);
 
-  void configure(const std::vector<GatewayKey>& keys);
+  void configure(const std::vector<GatewayKey>& keys, const std::string& authorities);
 
  private:
   void accept(Socket client, std::uint16_t port);

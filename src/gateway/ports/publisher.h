@@ -19,6 +19,11 @@ class Publisher {
   void configure(const GatewayConfig& config, std::set<std::uint16_t> forwarded);
   /// Scans the sandbox's sockets first, so the answer is current.
   std::vector<PublishedPort> ports();
+  /// Whether the listener on this port of the workstation is ours.
+  [[nodiscard]] bool listens_on(std::uint16_t outside) const {
+    return std::ranges::any_of(published_,
+                               [&](const auto& entry) { return entry.second.port() == outside; });
+  }
 
  private:
   /// The outside port that is asked for, and the inside port.

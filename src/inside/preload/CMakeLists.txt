@@ -10,7 +10,7 @@ function(agentuser_preload name)
   install(TARGETS ${name} LIBRARY DESTINATION "${AGENTUSER_LIBEXECDIR}")
 endfunction()
 
-agentuser_preload(agentuser-files attributes.cpp keeper_client.cpp rename.cpp start.cpp)
+agentuser_preload(agentuser-files attributes.cpp connect.cpp keeper_client.cpp rename.cpp start.cpp)
 target_compile_options(agentuser-files PRIVATE -fno-exceptions)
 agentuser_preload(agentuser-git checkout.cpp git_calls.cpp keeper_client.cpp rebase_todo.cpp undo_log.cpp)
 

@@ -1,2 +1,2 @@
-agentuser_program(agentuser-reaper SOURCES home_files.cpp main.cpp reaper.cpp LINK opener protocol socket_source)
+agentuser_program(agentuser-reaper SOURCES main.cpp reaper.cpp LINK opener protocol socket_source)
 agentuser_start_quickly(agentuser-reaper)

@@ -2,9 +2,9 @@
 // built.
 #include <fcntl.h>
 #include <malloc.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "inside/reaper/home_files.h"
 #include "inside/reaper/reaper.h"
 #include "lib/base/files.h"
 #include "lib/protocol/runtime_files.h"
@@ -13,12 +13,26 @@
 namespace agentuser::inside::reaper {
 namespace {
 
+/// A program of its own does this, so that pid 1 stays small and parses nothing that the agent
+/// wrote. Its failure is passed over: the home is the agent's to break, and that must not keep its
+/// owner out.
+void write_home_files(const std::string& home, const Fd& files) {
+  constexpr unsigned kPatienceSeconds = 20;
+  const pid_t child = check(::fork(), "start agentuser-home");
+  if (child == 0) {
+    ::alarm(kPatienceSeconds);
+    if (::dup2(files.get(), STDIN_FILENO) >= 0 && ::close_range(3, ~0U, 0) == 0)
+      ::execl(kHomeProgram, kHomeProgram, home.c_str(), nullptr);
+    ::_exit(1);
+  }
+  TEMP_FAILURE_RETRY(::waitpid(child, nullptr, 0));
+}
+
 /// Returns the socket on which the gateway connects, and the opener's.
 std::pair<Fd, Fd> get_ready() {
   const auto start = read_message<ReaperStart>(STDIN_FILENO);
-  // The request holds the copied files, which need not stay in memory.
   check(::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "close the request");
-  write_home_files(start.home, unpack<std::vector<HomeFile>>(start.home_files.bytes));
+  if (const Fd files(start.home_files); files) write_home_files(start.home, files);
   write_all(Fd(start.report).get(), kInitReady);
   return {Fd(start.socket_source), Fd(start.opener)};
 }

@@ -6,4 +6,4 @@ agentuser_library(base
   LINK fmt::fmt)
 
 # Root has no use for these, so it does not link them.
-agentuser_library(base_unprivileged SOURCES capture.cpp formatting.cpp LINK base)
+agentuser_library(base_unprivileged SOURCES capture.cpp credential_text.cpp formatting.cpp LINK base)

@@ -5,6 +5,7 @@
 
 #include "lib/base/files.h"
 #include "lib/base/locations.h"
+#include "lib/base/wildcards.h"
 
 namespace agentuser::inline base {
 namespace {
@@ -32,6 +33,18 @@ constexpr auto kSystemPaths = std::to_array<std::pair<std::string_view, unsigned
     {"/", kNotSharedWhole}, {"/media", kNotSharedWhole}, {"/mnt", kNotSharedWhole},
     {"/srv", kNotSharedWhole},
     {"/net", kAutomounted}, {"/afs", kAutomounted}});
+
+constexpr std::array kBasicEtcEntries{
+    // The system and its libraries.
+    "alternatives", "ld.so.c*", "localtime", "timezone", "os-release", "lsb-release",
+    "debian_version", "locale.alias", "mime.types", "magic", "protocols", "services", "rpc",
+    "networks", "gai.conf", "ca-certificates", "crypto-policies", "fonts", "xml", "sgml",
+    "OpenCL", "vulkan", "glvnd",
+    // Shells and the terminal.
+    "shells", "terminfo", "inputrc", "bash.bashrc", "bash_completion", "zsh", "fish", "vim",
+    "nanorc", "emacs", "manpath.config", "groff",
+    // Where programs look for an administrator's rules.
+    "chromium", "chromium.d", "claude-code", "codex", "gemini-cli", "opencode", "github-copilot"};
 // clang-format on
 
 template <typename Test>
@@ -69,5 +82,20 @@ bool is_placeable(std::string_view path, const AgentName& name) {
   return !any_with_role(kReadByRoot, overlaps) && !overlaps(name.home()) &&
          !overlaps(kLibexecDirectory) && !is_system_directory(path, kKeptInPlace);
 }
+
+bool may_show_from_system(std::string_view path) {
+  const auto overlaps = [&](std::string_view tree) {
+    return is_within(path, tree) || is_within(tree, path);
+  };
+  if (!is_normal_path(path) || overlaps(kStateDirectory) || overlaps(kConfigDirectory))
+    return false;
+  for (const char* tree : {"/etc", "/var/lib", "/var/cache"}) {
+    if (is_within(parent_path(path), tree)) return true;
+  }
+  return !any_with_role(kReadByRoot, overlaps) && !is_system_directory(path, kKeptInPlace) &&
+         path != "/home";
+}
+
+bool is_basic_etc_entry(const std::string& name) { return matches_any(name, kBasicEtcEntries); }
 
 }  // namespace agentuser::inline base

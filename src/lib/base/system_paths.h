@@ -35,4 +35,10 @@ bool is_in_system_tree(std::string_view path, SystemRole role);
 /// Whether an owner may have something mounted or linked at this path in the agent's sandbox.
 bool is_placeable(std::string_view path, const AgentName& name);
 
+/// Whether a sandbox may be shown what the workstation has at this path, by the planner's survey or
+/// by the policy.
+bool may_show_from_system(std::string_view path);
+/// Whether every sandbox has this entry of /etc whole, whatever it holds.
+bool is_basic_etc_entry(const std::string& name);
+
 }  // namespace agentuser::inline base

@@ -233,4 +233,21 @@ ServerUrl parse_server_url(const std::string& url, const std::string& scheme) {
   return {*host, *port};
 }
 
+ServerUrl parse_web_server(const std::string& url) {
+  return parse_server_url(url, url.starts_with("http://") ? "http" : "https");
+}
+
+std::optional<BaseUrl> parse_base_url(std::string_view url) try {
+  url = trim(url);
+  while (url.ends_with('/')) url.remove_suffix(1);
+  const std::size_t path = std::min(url.find('/', url.find("://") + 3), url.size());
+  BaseUrl base{to_lower(url.substr(0, path)), std::string(url.substr(path))};
+  parse_web_server(base.origin);
+  if (!is_printable(base.path) || base.path.find_first_of(" ?#\"'`$\\") != std::string::npos)
+    return std::nullopt;
+  return base;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 }  // namespace agentuser::net

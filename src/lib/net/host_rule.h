@@ -76,5 +76,17 @@ struct ServerUrl {
 
 /// Reads a key's upstream or the proxy. Throws unless it has this scheme.
 ServerUrl parse_server_url(const std::string& url, const std::string& scheme);
+/// As parse_server_url(), for either http or https.
+ServerUrl parse_web_server(const std::string& url);
+
+struct BaseUrl {
+  /// The scheme, the host and any port.
+  std::string origin;
+  /// With no slash at its end.
+  std::string path;
+};
+
+/// Empty unless it is an http or https address with no user, query or unusual letter.
+std::optional<BaseUrl> parse_base_url(std::string_view url);
 
 }  // namespace agentuser::net

@@ -1,1 +1,2 @@
-agentuser_library(presets SOURCES catalogue.cpp expansion.cpp preset.cpp LINK settings)
+agentuser_library(presets SOURCES catalogue.cpp expansion.cpp preset.cpp variables.cpp
+                  LINK base_unprivileged settings)

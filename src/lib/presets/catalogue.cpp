@@ -35,6 +35,16 @@ const Preset& find_preset(const std::vector<Preset>& presets, const std::string&
               "--preset " + nearest(to_lower(name), names), ErrorKind::kInvalid);
 }
 
+std::vector<std::string> needless_hosts_of(const std::vector<Preset>& presets,
+                                           const std::string& program) {
+  std::vector<std::string> hosts;
+  for (const Preset& preset : presets) {
+    if (std::ranges::count(preset.programs, program) == 0) continue;
+    hosts.insert(hosts.end(), preset.needless_hosts.begin(), preset.needless_hosts.end());
+  }
+  return hosts;
+}
+
 std::vector<KeyRoute> key_routes_of(const std::vector<Preset>& presets) {
   std::map<std::string, const Preset*> senders;
   for (const Preset& preset : presets) {

@@ -15,14 +15,15 @@ constexpr std::size_t kMaxExpansionBytes = 4096;
 std::optional<std::string> value_of(const std::string& name, const Variables& variables) {
   if (name == "agent_home") return variables.agent_home;
   if (name == "project") return variables.project;
-  if (std::ranges::find(kRecordedVariables, name) == kRecordedVariables.end()) {
-    std::vector<std::string> known(kRecordedVariables.begin(), kRecordedVariables.end());
+  if (std::ranges::find(kLocatingVariables, name) == kLocatingVariables.end()) {
+    std::vector<std::string> known(kLocatingVariables.begin(), kLocatingVariables.end());
     known.insert(known.end(), {"agent_home", "project"});
     throw Error("unknown variable ${" + name + "}", "${" + nearest(name, known) + "}");
   }
   const auto found = variables.recorded.find(name);
   if (found != variables.recorded.end() && !found->second.empty()) return found->second;
   if (name == "XDG_CONFIG_HOME") return variables.home + "/.config";
+  if (name == "XDG_CACHE_HOME") return variables.home + "/.cache";
   if (name == "XDG_DATA_HOME") return variables.home + "/.local/share";
   return std::nullopt;
 }
@@ -40,7 +41,7 @@ std::size_t closing_brace(std::string_view text) {
 
 Variables Variables::all_set() {
   Variables variables{.home = "/", .agent_home = "/", .project = "/"};
-  for (const char* name : kRecordedVariables) variables.recorded[name] = "/";
+  for (const char* name : kLocatingVariables) variables.recorded[name] = "/";
   return variables;
 }
 

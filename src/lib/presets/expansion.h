@@ -12,7 +12,7 @@ struct Variables {
   std::string home;
   std::string agent_home;
   std::string project;
-  /// Those of kRecordedVariables that the owner had set.
+  /// The owner's variables, as variables.h has them recorded.
   std::map<std::string, std::string> recorded;
 
   /// For checking a preset without an owner.

@@ -57,13 +57,6 @@ void check_home_path(const std::string& text) {
   }
 }
 
-void check_seed_path(const std::string& text) {
-  check_home_path(text);
-  if (!text.ends_with(".json") && !text.ends_with(".toml")) {
-    throw Error("a seed's name must end with .json or .toml");
-  }
-}
-
 void check_upstream(const std::string& text) {
   constexpr std::string_view kScheme = "https://";
   if (!text.starts_with(kScheme) ||
@@ -101,7 +94,6 @@ class PresetTable {
     }
   }
 
-  [[nodiscard]] const std::string& pointer() const { return pointer_; }
   [[nodiscard]] bool has(const std::string& key) const { return table_.contains(key); }
 
   [[nodiscard]] std::string text(const std::string& key, Check check) const {
@@ -119,6 +111,22 @@ class PresetTable {
       items.push_back(checked(key, item, check));
     }
     return items;
+  }
+
+  /// Takes one text in place of a list.
+  [[nodiscard]] Names one_or_more(const std::string& key, Check check) const {
+    return has(key) && table_.at(key).is_string() ? Names{text(key, check)} : list(key, check);
+  }
+
+  /// The tables that are written as [[KEY]].
+  [[nodiscard]] std::vector<PresetTable> tables(const std::string& key, const Names& known) const {
+    std::vector<PresetTable> found;
+    const std::size_t count =
+        typed(key, Json::array(), ("written as [[" + key + "]]").c_str()).size();
+    found.reserve(count);
+    for (std::size_t index = 0; index < count; ++index)
+      found.emplace_back(file_, pointer_ + "/" + key + "/" + std::to_string(index), known);
+    return found;
   }
 
   [[nodiscard]] std::map<std::string, std::string> map(const std::string& key, Check check_name,
@@ -172,9 +180,10 @@ class PresetTable {
 RegistryKind read_registry_kind(const PresetTable& table) {
   if (!table.has("registry")) return RegistryKind::kNone;
   const std::map<std::string, RegistryKind> kinds = {
-      {"npm", RegistryKind::kNpm},     {"pip", RegistryKind::kPip},
-      {"cargo", RegistryKind::kCargo}, {"go", RegistryKind::kGo},
-      {"conda", RegistryKind::kConda}, {"maven", RegistryKind::kMaven}};
+      {"npm", RegistryKind::kNpm},    {"pnpm", RegistryKind::kPnpm},
+      {"pip", RegistryKind::kPip},    {"cargo", RegistryKind::kCargo},
+      {"go", RegistryKind::kGo},      {"conda", RegistryKind::kConda},
+      {"maven", RegistryKind::kMaven}};
   const std::string name = table.text("registry", accept_any);
   if (kinds.contains(name)) return kinds.at(name);
   Names names;
@@ -182,28 +191,59 @@ RegistryKind read_registry_kind(const PresetTable& table) {
   table.fail("registry", Error("unknown registry \"" + name + '"', nearest(name, names)));
 }
 
-std::vector<Seed> read_seeds(const settings::TomlFile& file, const PresetTable& parent) {
+std::vector<Seed> read_seeds(const PresetTable& parent) {
   std::vector<Seed> seeds;
-  const std::size_t count = parent.typed("seed", Json::array(), "written as [[seed]]").size();
-  for (std::size_t index = 0; index < count; ++index) {
-    const PresetTable table(file, parent.pointer() + "/seed/" + std::to_string(index),
-                            {"path", "values", "from", "carry"});
-    seeds.push_back({.path = table.text("path", check_seed_path),
+  for (const PresetTable& table : parent.tables(
+           "seed", {"path", "values", "from", "carry", "omit", "skip", "entries", "paths"})) {
+    seeds.push_back({.path = table.text("path", check_home_path),
                      .values = table.typed("values", Json::object(), "a table"),
-                     .from = table.optional_text("from", check_absolute),
-                     .carry = table.list("carry", accept_any)});
+                     .from = table.one_or_more("from", check_absolute),
+                     .carry = table.list("carry", check_expansion),
+                     .omit = table.list("omit", check_expansion),
+                     .skip = table.list("skip", check_expansion),
+                     .entries = table.list("entries", check_expansion),
+                     .paths = table.list("paths", check_expansion)});
     table.check_nested("values", seeds.back().values);
   }
   return seeds;
 }
 
+std::vector<Setup> read_setups(const PresetTable& parent) {
+  std::vector<Setup> setups;
+  for (const PresetTable& table : parent.tables("setup", {"from", "to", "files", "skip"})) {
+    setups.push_back({table.text("from", check_absolute),
+                      table.optional_text("to", check_home_path),
+                      table.list("files", check_home_path), table.list("skip", check_home_path)});
+  }
+  return setups;
+}
+
+std::vector<ProviderSetting> read_providers(const PresetTable& parent) {
+  std::vector<ProviderSetting> providers;
+  for (const PresetTable& table :
+       parent.tables("provider", {"variable", "from", "keys", "suffix"})) {
+    providers.push_back({table.text("variable", check_variable),
+                         table.one_or_more("from", check_absolute), table.list("keys", accept_any),
+                         table.optional_text("suffix", check_url_path)});
+  }
+  return providers;
+}
+
+Instructions read_instructions(const settings::TomlFile& file) {
+  const PresetTable table(file, "/instructions", {"path", "from"});
+  return {table.text("path", check_home_path), table.one_or_more("from", check_absolute)};
+}
+
 Toolchain read_toolchain(const settings::TomlFile& file) {
-  const PresetTable table(file, "/toolchain", {"expose", "hide", "path", "env", "seed"});
+  const PresetTable table(file, "/toolchain",
+                          {"expose", "hide", "downloads", "path", "env", "copy", "seed"});
   return {.expose = table.list("expose", check_absolute),
           .hide = table.list("hide", check_absolute),
+          .downloads = table.list("downloads", check_absolute),
           .path = table.list("path", check_home_path),
           .env = table.map("env", check_variable, check_expansion),
-          .seeds = read_seeds(file, table)};
+          .copy = table.map("copy", check_home_path, check_absolute),
+          .seeds = read_seeds(table)};
 }
 
 void check_pattern(const std::string& text) {
@@ -242,19 +282,25 @@ KeyRoute read_key(const settings::TomlFile& file) {
 Preset parse_preset(const std::string& name, std::string_view text, const std::string& file_name) {
   const settings::TomlFile file = settings::parse_toml(text, file_name);
   const PresetTable table(file, "",
-                          {"programs", "hosts", "registry", "default_hosts", "env", "copy", "seed",
-                           "wrappers", "toolchain", "project", "key"});
+                          {"programs", "directories", "hosts", "needless_hosts", "registry",
+                           "default_hosts", "env", "copy", "seed", "setup", "instructions",
+                           "provider", "wrappers", "toolchain", "project", "key"});
   Preset preset{.name = name,
                 .programs = table.list("programs", check_program),
+                .directories = table.list("directories", check_absolute),
                 .hosts = table.list("hosts", check_host),
+                .needless_hosts = table.list("needless_hosts", check_host),
                 .registry = read_registry_kind(table),
                 .default_hosts = table.list("default_hosts", check_host),
                 .env = table.map("env", check_variable, check_expansion),
                 .copy = table.map("copy", check_home_path, check_absolute),
-                .seeds = read_seeds(file, table),
+                .seeds = read_seeds(table),
+                .setups = read_setups(table),
+                .providers = read_providers(table),
                 .wrappers = table.map("wrappers", check_program_name, accept_any),
                 .toolchain = read_toolchain(file),
                 .project = read_project_files(file)};
+  if (table.has("instructions")) preset.instructions = read_instructions(file);
   if (table.has("key")) preset.key = read_key(file);
   return preset;
 }

@@ -6,22 +6,63 @@
 
 namespace agentuser::presets {
 
-/// A JSON or TOML file for the agent's home.
+/// A settings file for the agent's home. The lists hold dotted keys, in which "*" is a wildcard.
 struct Seed {
   std::string path;
+  /// These override the owner's.
   Json values = Json::object();
-  /// The owner's file of the same format, and the dotted keys to take from it.
-  std::string from;
+  /// The owner's files, of which a later one overrides an earlier one.
+  std::vector<std::string> from;
   std::vector<std::string> carry;
+  /// These cannot work in a sandbox, and the owner is told.
+  std::vector<std::string> omit;
+  /// These are of no consequence, or are given in another way.
+  std::vector<std::string> skip;
+  /// Each of these starts a program, and is left out whole if any part may be a credential.
+  std::vector<std::string> entries;
+  /// Each of these names a file or a directory that comes along.
+  std::vector<std::string> paths;
+};
+
+/// Files of the owner's that an agent program reads, such as its skills.
+struct Setup {
+  std::string from;
+  /// In the agent's home, or empty for the home itself.
+  std::string to;
+  /// Files and directories under `from`.
+  std::vector<std::string> files;
+  std::vector<std::string> skip;
+};
+
+/// The file in which an agent program looks for instructions for every project.
+struct Instructions {
+  /// In the agent's home.
+  std::string path;
+  /// The first of these that exists is the owner's.
+  std::vector<std::string> from;
+};
+
+/// A setting in which the owner's program may name the provider of a key.
+struct ProviderSetting {
+  /// The `base_url_variable` of that key.
+  std::string variable;
+  std::vector<std::string> from;
+  /// Dotted keys, of which the first that is set counts. "{NAME}" stands for that setting's value.
+  std::vector<std::string> keys;
+  /// What this program writes at the end of the address, and the variable lacks.
+  std::string suffix;
 };
 
 /// What makes a program run. It applies whenever the program is found, whatever `presets` says.
 struct Toolchain {
   std::vector<std::string> expose;
   std::vector<std::string> hide;
+  /// Directories in which the agent sees the owner's downloads and can add its own.
+  std::vector<std::string> downloads;
   /// Directories of the agent's home to put on PATH.
   std::vector<std::string> path;
   std::map<std::string, std::string> env;
+  std::map<std::string, std::string> copy;
   std::vector<Seed> seeds;
 };
 
@@ -37,13 +78,17 @@ struct ProjectFiles {
 };
 
 /// The package managers whose configuration agentuser-toolchains can read.
-enum class RegistryKind { kNone, kNpm, kPip, kCargo, kGo, kConda, kMaven };
+enum class RegistryKind { kNone, kNpm, kPnpm, kPip, kCargo, kGo, kConda, kMaven };
 
 struct Preset {
   std::string name;
   /// Names to look for on PATH, or paths.
   std::vector<std::string> programs;
+  /// For a tool that projects install for themselves: it counts as found if one of these exists.
+  std::vector<std::string> directories;
   std::vector<std::string> hosts;
+  /// The program looks these up unasked and works without them, so `run` does not advise on them.
+  std::vector<std::string> needless_hosts;
   RegistryKind registry = RegistryKind::kNone;
   /// Used when the owner's configuration does not replace the package manager's own registry.
   std::vector<std::string> default_hosts;
@@ -51,6 +96,9 @@ struct Preset {
   /// The owner's file, by its path in the agent's home.
   std::map<std::string, std::string> copy;
   std::vector<Seed> seeds;
+  std::vector<Setup> setups;
+  std::optional<Instructions> instructions;
+  std::vector<ProviderSetting> providers;
   /// Shell commands to run before a program, by its name.
   std::map<std::string, std::string> wrappers;
   Toolchain toolchain;
@@ -63,11 +111,13 @@ Preset parse_preset(const std::string& name, std::string_view text, const std::s
 
 /// Sorted by name. A preset in `local` replaces the built-in one of its name.
 std::vector<Preset> load_presets(const ConfigFiles& local,
-                                 const std::string& built_in = std::string(kDataDirectory) +
-                                                               "/presets");
+                                 const std::string& built_in = kBuiltInPresets);
 
 /// Throws, naming the nearest preset, if there is none of that name.
 const Preset& find_preset(const std::vector<Preset>& presets, const std::string& name);
+/// The `needless_hosts` of the presets that have this program.
+std::vector<std::string> needless_hosts_of(const std::vector<Preset>& presets,
+                                           const std::string& program);
 /// One route for each variable, sorted by it. Throws if two presets send one variable's key in
 /// different ways.
 std::vector<KeyRoute> key_routes_of(const std::vector<Preset>& presets);

@@ -17,6 +17,9 @@ namespace agentuser::inline protocol {
 /// The sandbox's connections arrive here, on its 127.0.0.1 and ::1. It is below 1024, where
 /// development servers do not listen.
 inline constexpr std::uint16_t kRedirectPort = 1021;
+/// A program that finds nothing on a port of the sandbox's loopback sends that port's two bytes
+/// here, by UDP.
+inline constexpr std::uint16_t kRefusalsPort = 1021;
 inline constexpr char kSandboxResolver[] = "127.0.0.53";
 /// Keys are served on the sandbox's 127.0.0.1, from this port up; there is room for 20.
 inline constexpr std::uint16_t kFirstKeyPort = 1001;
@@ -41,7 +44,7 @@ inline constexpr char kKeyPlaceholder[] = "agentuser-placeholder-the-gateway-add
 
 struct GatewayKey {
   std::uint16_t port = 0;
-  /// "https://host" or "https://host:port".
+  /// Such as "https://host" or "http://host:port".
   std::string upstream;
   std::string header;
   std::string header_prefix;
@@ -75,10 +78,12 @@ struct GatewayConfig {
   std::vector<GatewayKey> keys;
   /// "http://host:port".
   std::optional<std::string> upstream_proxy;
+  /// PEM certificates that a key's provider is checked against, besides the workstation's.
+  std::optional<std::string> authorities;
 
   bool operator==(const GatewayConfig&) const = default;
   AGENTUSER_FIELDS(agent, owner, allowlist, ask, allow, preset_hosts, deny, local_allow, publish,
-                   reserved_ports, keys, upstream_proxy)
+                   reserved_ports, keys, upstream_proxy, authorities)
 };
 
 /// The socket in the gateway's runtime directory, and the requests on it.

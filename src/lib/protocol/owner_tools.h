@@ -6,24 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "lib/base/fields.h"
+#include "lib/protocol/left_out.h"
 
 namespace agentuser::inline protocol {
 
-/// Written by the agent's uid when the sandbox starts.
-struct HomeFile {
-  /// Relative to the agent's home, with no "." or ".." component. Parents may be missing.
-  std::string path;
-  std::string contents;
-  bool executable = false;
-  /// Otherwise a file that is there already is kept.
-  bool replace = false;
-
-  bool operator==(const HomeFile&) const = default;
-  AGENTUSER_FIELDS(path, contents, executable, replace)
-};
-
-/// Root passes this to the planner unread.
+/// Root passes this to the planner unread, and keeps the latest.
 struct OwnerTools {
   /// The presets in use.
   std::vector<std::string> presets;
@@ -34,19 +21,34 @@ struct OwnerTools {
   std::vector<std::string> hide;
   /// Symlinks to make, as path and target. None lies inside an exposed or writable tree.
   std::vector<std::pair<std::string, std::string>> links;
+  /// Paths of the owner's at which the agent has a writable directory of its own, each with that
+  /// directory's name under kStoresDirectory.
+  std::vector<std::pair<std::string, std::string>> stores;
   /// PATH inside, in order.
   std::vector<std::string> path;
   std::map<std::string, std::string> environment;
-  std::vector<HomeFile> home_files;
   /// /etc/gitconfig inside.
   std::string gitconfig;
   /// Host rules of the presets in use.
   std::vector<std::string> hosts;
+  /// Where the owner's own programs send their keys, by the variable that names that address. An
+  /// empty address could not be found out, and its key must not be sent at all.
+  std::map<std::string, std::string> providers;
+  /// The certificates that the owner's programs trust besides the workstation's, if there are
+  /// `providers`.
+  std::string authorities;
   /// Sentences for the owner.
   std::vector<std::string> notes;
+  std::vector<LeftOut> left_out;
+  /// While this stays the same, the home files and the two lists below do too.
+  std::string stamp;
+  /// The part of `left_out` that is found only by reading the home files.
+  std::vector<LeftOut> withheld;
+  /// The files of `files.copy` that may hold a credential.
+  std::vector<std::string> copied_credentials;
 
-  AGENTUSER_FIELDS(presets, expose, hide, links, path, environment, home_files, gitconfig, hosts,
-                   notes)
+  AGENTUSER_FIELDS(presets, expose, hide, links, stores, path, environment, gitconfig, hosts,
+                   providers, authorities, notes, left_out, stamp, withheld, copied_credentials)
 };
 
 }  // namespace agentuser::inline protocol

@@ -118,12 +118,12 @@ struct ProposalRequest {
 struct OwnerView {
   std::vector<std::string> expose;
   std::vector<std::pair<std::string, std::string>> links;
+  std::vector<std::pair<std::string, std::string>> stores;
   std::string gitconfig;
   /// As in SandboxPlan.
   Opaque covers;
-  Opaque home_files;
 
-  AGENTUSER_FIELDS(expose, links, gitconfig, covers, home_files)
+  AGENTUSER_FIELDS(expose, links, stores, gitconfig, covers)
 };
 
 struct ViewRequest {
@@ -140,6 +140,26 @@ struct ViewRequest {
   AGENTUSER_FIELDS(name, tools, stored, copied_tree)
 };
 
+/// What a sandbox is shown of the workstation besides its programs. Root checks each path.
+struct SystemView {
+  std::vector<std::string> paths;
+  /// For the next request, if the one that was sent is out of date.
+  std::optional<Opaque> survey;
+
+  AGENTUSER_FIELDS(paths, survey)
+};
+
+struct SystemViewRequest {
+  static constexpr char kKind[] = "system";
+  using Reply = SystemView;
+  /// From an earlier reply, or empty.
+  Opaque survey;
+  /// The policy's [system] expose.
+  std::vector<std::string> expose;
+
+  AGENTUSER_FIELDS(survey, expose)
+};
+
 /// The part of an agent's settings that can change under a running sandbox, before root adds the
 /// secrets.
 struct LivePlan {
@@ -153,6 +173,7 @@ struct LivePlan {
   /// For the gateway's unit or, in `host` mode, the agent's slice.
   std::vector<std::string> denied_ranges;
   std::map<std::string, std::string> variables;
+  /// A route with no upstream is not served.
   std::vector<KeyRoute> key_routes;
   /// What a login prints first.
   std::string notice;
@@ -180,10 +201,13 @@ struct SecretsRequest {
   std::string name;
   std::vector<std::string> variables;
   ConfigFiles local_presets;
-  /// The agent's settings, if the variables are about to be stored and have to be checked.
-  std::optional<Json> settings;
+  Json settings;
+  /// The latest OwnerTools, or empty.
+  Opaque tools;
+  /// The variables are about to be stored, and have to be checked.
+  bool are_new = false;
 
-  AGENTUSER_FIELDS(name, variables, local_presets, settings)
+  AGENTUSER_FIELDS(name, variables, local_presets, settings, tools, are_new)
 };
 
 /// What root knows about the shared files, without having read it.
@@ -217,8 +241,13 @@ struct ReportFacts {
   FileFacts files;
   std::vector<std::string> secret_names;
   ConfigFiles local_presets;
+  /// The latest OwnerTools and the survey of a SystemView. Either may be empty.
+  Opaque tools;
+  Opaque survey;
+  std::vector<std::string> system_expose;
 
-  AGENTUSER_FIELDS(row, settings, enforceable, running, files, secret_names, local_presets)
+  AGENTUSER_FIELDS(row, settings, enforceable, running, files, secret_names, local_presets, tools,
+                   survey, system_expose)
 };
 
 struct StatusRequest {
@@ -249,14 +278,13 @@ struct SummaryRequest {
   using Reply = Opaque;
   ReportFacts facts;
   AgentFacts agent;
-  Opaque tools;
   /// These four go into the SummaryReply as they are.
   bool created = false;
   std::optional<DryRunPlan> plan;
   std::optional<bool> stopped;
   std::optional<bool> restart_needed;
 
-  AGENTUSER_FIELDS(facts, agent, tools, created, plan, stopped, restart_needed)
+  AGENTUSER_FIELDS(facts, agent, created, plan, stopped, restart_needed)
 };
 
 struct FilesRequest {

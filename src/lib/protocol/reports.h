@@ -2,6 +2,7 @@
 // in replies.h, the members' names are public JSON keys.
 #pragma once
 
+#include "lib/protocol/left_out.h"
 #include "lib/protocol/replies.h"
 
 namespace agentuser::inline protocol {
@@ -21,8 +22,10 @@ struct StatusReply : AgentRow {
   std::vector<PublishedPort> ports;
   std::vector<std::string> warnings;
   std::vector<std::string> flagged;
+  /// Absent while the owner's set-up has not been looked at.
+  std::optional<std::vector<LeftOut>> left_out;
 
-  AGENTUSER_FIELDS(settings, enforced, logins, ports, warnings, flagged)
+  AGENTUSER_FIELDS(settings, enforced, logins, ports, warnings, flagged, left_out)
 };
 
 /// Status with the option "brief".
@@ -52,9 +55,10 @@ struct SummaryReply : AgentRow {
   /// For Modify: the sandbox was stopped, or it runs on with its old view.
   std::optional<bool> stopped;
   std::optional<bool> restart_needed;
+  std::optional<std::vector<LeftOut>> left_out;
 
   AGENTUSER_FIELDS(created, settings, enforced, presets, writable, read_only, hidden, protected_,
-                   hosts, notes, warnings, plan, stopped, restart_needed)
+                   hosts, notes, warnings, plan, stopped, restart_needed, left_out)
 };
 
 struct LogReply {

@@ -25,6 +25,8 @@ enum class MountKind {
   kOwner,
   /// A copy-on-write layer over what is at `target`, kept in the directory `source`.
   kOverlay,
+  /// The directory of the agent's home that is called `source` under kStoresDirectory.
+  kStore,
 };
 
 enum class Mapping {
@@ -63,8 +65,8 @@ struct SandboxPlan {
   std::vector<Mount> mounts;
   /// A list of Cover from the planner, which init checks.
   Opaque covers;
-  /// A list of HomeFile from the planner, which is read only once init has become the agent.
-  Opaque home_files;
+  /// Where root keeps the packed home files, which only the agent's uid reads.
+  std::string home_files;
 
   AGENTUSER_FIELDS(name, owner, agent, private_network, mounts, covers, home_files)
 };
@@ -72,7 +74,8 @@ struct SandboxPlan {
 /// What agentuser-reaper is started with, once init has become the agent.
 struct ReaperStart {
   std::string home;
-  Opaque home_files;
+  /// The packed home files, open for reading, if there are any.
+  int home_files = -1;
   /// The listening socket of socket_source.h.
   int socket_source = -1;
   /// Where to write kInitReady.

@@ -1,8 +1,10 @@
-// What agentuser-toolchains is asked.
+// What agentuser-toolchains is asked, and the part of its answer that root reads.
 #pragma once
 
 #include "lib/base/credentials.h"
+#include "lib/protocol/codec.h"
 #include "lib/protocol/config_files.h"
+#include "lib/protocol/modes.h"
 
 namespace agentuser::inline protocol {
 
@@ -12,15 +14,23 @@ struct ToolSettings {
   std::optional<std::vector<std::string>> presets;
   std::vector<std::string> copy;
   std::vector<std::string> expose;
-  bool allowlist = false;
+  /// The policy's [system] expose.
+  std::vector<std::string> system_expose;
+  /// A name or a path. Empty for the owner's own.
+  std::string shell;
+  /// The names under [env].
+  std::vector<std::string> given_variables;
+  /// These are for the note that tells the agent about its sandbox.
+  ShareMode share = ShareMode::kAcl;
+  NetworkMode network = NetworkMode::kInternet;
 
-  AGENTUSER_FIELDS(presets, copy, expose, allowlist)
+  AGENTUSER_FIELDS(presets, copy, expose, system_expose, shell, given_variables, share, network)
 };
 
 struct ToolsRequest {
   std::string name;
   Identity owner;
-  /// Those of kRecordedVariables that the owner had set.
+  /// The variables of the owner's shell, as lib/presets/variables.h has them recorded.
   std::map<std::string, std::string> environment;
   ToolSettings settings;
   /// This agent's writable trees, the project first.
@@ -30,9 +40,20 @@ struct ToolsRequest {
   /// Where the policy lets an owner expose what is not theirs.
   std::vector<std::string> expose_roots;
   ConfigFiles local_presets;
+  /// The OwnerTools that go with the home files which root has stored, or nothing.
+  Opaque previous;
 
   AGENTUSER_FIELDS(name, owner, environment, settings, trees, untrusted, expose_roots,
-                   local_presets)
+                   local_presets, previous)
+};
+
+struct FoundTools {
+  /// An OwnerTools.
+  Opaque tools;
+  /// As home_files.h packs them. Left out if the stored ones are still right.
+  std::optional<Opaque> home_files;
+
+  AGENTUSER_FIELDS(tools, home_files)
 };
 
 }  // namespace agentuser::inline protocol

@@ -19,6 +19,8 @@ struct Policy {
   bool has_own_uid_range = false;
   /// "http://HOST:PORT".
   std::optional<std::string> upstream_proxy;
+  /// What every sandbox is shown, read-only.
+  std::vector<std::string> system_expose;
   /// "FILE:LINE" for each dotted key that a file sets.
   std::map<std::string, std::string> locations;
   /// The files that were read, in order.

@@ -28,7 +28,7 @@ class PolicyLayer {
         apply_ceiling(policy_.ceiling, "ceiling.", entry.value(), pointer);
       } else if (name == "groups") {
         apply_groups(entry.value(), pointer);
-      } else if (name == "accounts" || name == "gateway") {
+      } else if (name == "accounts" || name == "gateway" || name == "system") {
         apply_workstation(Json::object({{entry.key(), entry.value()}}));
       } else {
         throw unknown_section(entry.key(), pointer);
@@ -90,11 +90,13 @@ class PolicyLayer {
       const auto proxy = keys.at("gateway").at("proxy").get<std::string>();
       policy_.upstream_proxy = proxy == "none" ? std::nullopt : std::optional(proxy);
     }
+    if (keys.contains("system")) keys.at("system").at("expose").get_to(policy_.system_expose);
   }
 
   [[nodiscard]] Error unknown_section(const std::string& name, const std::string& pointer) const {
     const std::string key = normal_key(name);
-    std::string meant = nearest(key, {"defaults", "ceiling", "groups", "accounts", "gateway"});
+    std::string meant =
+        nearest(key, {"defaults", "ceiling", "groups", "accounts", "gateway", "system"});
     for (const SchemaKey& known : settings_schema()) {
       if (known.path == key || known.section() == key) meant = "defaults." + key;
     }

@@ -13,6 +13,7 @@ constexpr std::array kSettingKeys{
     SchemaKey{"presets", KeyShape::kWordList, read_preset_name, "auto"},
     SchemaKey{"share", KeyShape::kOne, read_share_mode},
     SchemaKey{"expires", KeyShape::kOne, read_lifetime},
+    SchemaKey{"shell", KeyShape::kOne, read_shell},
     SchemaKey{"files.expose", KeyShape::kList, read_path},
     SchemaKey{"files.writable", KeyShape::kList, read_path},
     SchemaKey{"files.copy", KeyShape::kList, read_path},
@@ -51,6 +52,7 @@ constexpr std::array kCeilingKeys{
 constexpr std::array kWorkstationKeys{
     SchemaKey{"accounts.uid_range", KeyShape::kOne, read_uid_range},
     SchemaKey{"gateway.proxy", KeyShape::kOne, read_proxy},
+    SchemaKey{"system.expose", KeyShape::kList, read_system_path},
 };
 
 std::string_view last_part(std::string_view path) { return path.substr(path.rfind('.') + 1); }

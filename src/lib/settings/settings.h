@@ -48,6 +48,8 @@ struct Settings {
   ShareMode share = ShareMode::kAcl;
   /// Counted from creation.
   std::optional<std::chrono::seconds> expires;
+  /// The interactive shell, as a name or a path. Empty for the owner's own.
+  std::string shell;
   FileSettings files;
   NetworkSettings network;
   Limits limits;

@@ -113,6 +113,7 @@ Json settings_to_json(const Settings& settings) {
   json["presets"] = settings.presets ? Json(*settings.presets) : Json("auto");
   json["share"] = name_of(settings.share);
   json["expires"] = settings.expires ? format_duration(*settings.expires) : kNever;
+  json["shell"] = settings.shell.empty() ? "auto" : settings.shell;
   Json& files = json["files"];
   files["expose"] = settings.files.expose;
   files["writable"] = settings.files.writable;
@@ -139,6 +140,7 @@ Settings settings_from_json(const Json& json) try {
   settings.share =
       static_cast<ShareMode>(choice_index(json.value("share", "acl"), kShareModeNames));
   settings.expires = duration_of(json.value("expires", Json(kNever)));
+  if (json.value("shell", "auto") != "auto") json.at("shell").get_to(settings.shell);
   settings.files = files_from_json(section("files"));
   settings.network = network_from_json(section("network"));
   settings.limits = limits_from_json(section("limits"));

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/base/formatting.h"
+#include "lib/base/system_paths.h"
 #include "lib/base/text.h"
 #include "lib/base/uid_range.h"
 #include "lib/settings/quantities.h"
@@ -125,6 +126,18 @@ Json read_preset_name(const Json& value, const PathContext& /*paths*/) {
   return name;
 }
 
+Json read_shell(const Json& value, const PathContext& /*paths*/) {
+  const std::string text = text_of(value);
+  if (text.starts_with('/')) return read_path(value, {});
+  const std::string name = to_lower(text);
+  if (name.size() > kLongestName ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.") != std::string::npos) {
+    throw invalid_input(quote_input(text) + " is not the name of a shell",
+                        R"(write a name like "zsh", a whole path, or "auto")");
+  }
+  return name;
+}
+
 Json read_memory(const Json& value, const PathContext& /*paths*/) {
   const std::string text = text_of(value);
   if (means_no_limit(text)) return kUnlimited;
@@ -184,6 +197,15 @@ Json read_path(const Json& value, const PathContext& paths) {
   return text_of(path);
 }
 
+Json read_system_path(const Json& value, const PathContext& /*paths*/) {
+  const auto path = read_path(value, {}).get<std::string>();
+  if (!may_show_from_system(path)) {
+    throw invalid_input("a sandbox keeps " + quote_input(path) + " for itself",
+                        "name a path below /etc or /var/lib, or one such as /srv/tools");
+  }
+  return path;
+}
+
 Json read_pattern(const Json& value, const PathContext& /*paths*/) {
   std::string pattern = text_of(value);
   if (under_home(pattern) || has_parent_step(pattern)) {
@@ -209,7 +231,9 @@ void check_variable_name(std::string_view name) {
   constexpr std::array<std::string_view, 7> kOurs{"HOME", "USER",      "LOGNAME",        "SHELL",
                                                   "PWD",  "AGENTUSER", "XDG_RUNTIME_DIR"};
   if (std::ranges::count(kOurs, name) > 0 || name.starts_with("AGENTUSER_")) {
-    throw invalid_input(fmt::format("{} is set by agentuser itself", name), "use another name");
+    throw invalid_input(
+        fmt::format("{} is set by agentuser itself", name),
+        name == "SHELL" ? R"(the setting shell, as in shell = "zsh")" : "use another name");
   }
 }
 

@@ -27,6 +27,8 @@ Json read_git_mode(const Json& value, const PathContext& paths);
 Json read_network_mode(const Json& value, const PathContext& paths);
 Json read_preset_name(const Json& value, const PathContext& paths);
 
+Json read_shell(const Json& value, const PathContext& paths);
+
 Json read_memory(const Json& value, const PathContext& paths);
 Json read_cpu(const Json& value, const PathContext& paths);
 Json read_tasks(const Json& value, const PathContext& paths);
@@ -36,6 +38,7 @@ Json read_longest_lifetime(const Json& value, const PathContext& paths);
 
 /// With a home of "~", a path under the home keeps that prefix.
 Json read_path(const Json& value, const PathContext& paths);
+Json read_system_path(const Json& value, const PathContext& paths);
 Json read_pattern(const Json& value, const PathContext& paths);
 
 Json read_host_rule(const Json& value, const PathContext& paths);

@@ -5,8 +5,8 @@
 namespace agentuser::owner::settings {
 
 SettingRules::SettingRules(const ConfigFiles& local, const std::string& built_in) {
-  // The built-in lists have a directory of their own. During an upgrade the daemon of release 0.1.0
-  // reads the new presets, and at a key that it does not know it stops every sandbox.
+  // The built-in lists have a directory of their own, since an administrator's preset replaces
+  // none.
   std::vector<presets::Preset> all = presets::load_presets({}, built_in + "/project");
   for (const ConfigFile& file : local) {
     // The guard must start even so. Every login reports a preset that cannot be read.

@@ -17,8 +17,7 @@ enum class SettingKind {
 class SettingRules {
  public:
   /// A preset in `local` adds to the built-in one of its name, so that none can lose a protection.
-  explicit SettingRules(const ConfigFiles& local,
-                        const std::string& built_in = std::string(kDataDirectory) + "/presets");
+  explicit SettingRules(const ConfigFiles& local, const std::string& built_in = kBuiltInPresets);
 
   /// `relative` is a path from the top of a tree.
   [[nodiscard]] SettingKind kind_of(const char* relative) const;

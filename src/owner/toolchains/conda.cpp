@@ -1,54 +1,16 @@
-#include <yaml.h>
-
-#include <memory>
+#include <nlohmann/json.hpp>
 
 #include "owner/toolchains/package_managers.h"
+#include "owner/toolchains/seeds.h"
+#include "owner/toolchains/settings_filter.h"
 
 namespace agentuser::owner::toolchains {
 namespace {
 
-// libyaml takes time that is quadratic in the depth of nesting.
-constexpr int kMaxCondarcDepth = 8;
-
-/// The scalars under each top-level key, in order. A mapping gives its keys and values in turn.
-using Condarc = std::map<std::string, std::vector<std::string>>;
-
-Condarc parse_condarc(const std::string& text) {
-  yaml_parser_t parser;
-  if (yaml_parser_initialize(&parser) == 0) throw std::bad_alloc();
-  const std::unique_ptr<yaml_parser_t, decltype(&yaml_parser_delete)> guard(&parser,
-                                                                            yaml_parser_delete);
-  yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(text.data()),
-                               text.size());
-  Condarc settings;
-  std::vector<std::string>* values = nullptr;
-  int depth = 0;
-  for (yaml_event_t event; depth <= kMaxCondarcDepth && yaml_parser_parse(&parser, &event) != 0;) {
-    const yaml_event_type_t type = event.type;
-    const std::string scalar =
-        type == YAML_SCALAR_EVENT ? reinterpret_cast<const char*>(event.data.scalar.value) : "";
-    yaml_event_delete(&event);
-    if (type == YAML_STREAM_END_EVENT) return settings;
-    if (type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT) {
-      ++depth;
-      continue;
-    }
-    if (type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT) --depth;
-    if (type == YAML_SCALAR_EVENT && values == nullptr) {
-      values = &settings[scalar];
-      continue;
-    }
-    if (type == YAML_SCALAR_EVENT) values->push_back(scalar);
-    if (depth <= 1) values = nullptr;
-  }
-  return {};
-}
-
-std::vector<std::string> conda_prefixes(const Owner& owner) {
+std::vector<std::string> conda_prefixes(const Owner& owner, const Programs& programs) {
   std::vector<std::string> prefixes;
   for (const char* program : {"${CONDA_EXE}", "conda", "mamba"}) {
-    const auto resolved =
-        owner.files.resolve(owner.programs.find(owner.expanded(program)).value_or(""));
+    const auto resolved = owner.files.resolve(programs.find(owner.expanded(program)).value_or(""));
     if (resolved) prefixes.push_back(parent_path(parent_path(resolved->path)));
   }
   for (const char* prefix : {"${MAMBA_ROOT_PREFIX}", "${CONDA_PREFIX}"}) {
@@ -82,60 +44,30 @@ bool add_past_downloads(const Owner& owner, const std::string& prefix, PackageIn
   return found;
 }
 
-// A channel is a name or a URL.
-std::optional<std::string> passed_channel(const std::string& channel, PackageIndexes& indexes) {
-  if (channel.find(':') != std::string::npos) return indexes.add(channel);
-  if (channel.empty() || !is_printable(channel)) return std::nullopt;
-  return channel;
-}
-
-Json passed_settings(Condarc& settings, PackageIndexes& indexes) {
-  Json passed = Json::object();
-  for (const char* key : {"channels", "default_channels"}) {
-    for (const std::string& channel : settings[key]) {
-      if (const auto name = passed_channel(channel, indexes)) passed[key].push_back(*name);
-    }
-  }
-  const std::vector<std::string>& custom = settings["custom_channels"];
-  for (std::size_t index = 0; index + 1 < custom.size(); index += 2) {
-    if (const auto url = indexes.add(custom[index + 1])) {
-      passed["custom_channels"][custom[index]] = *url;
-    }
-  }
-  for (const std::string& alias : settings["channel_alias"]) {
-    if (const auto url = indexes.replace_default(alias)) passed["channel_alias"] = *url;
-  }
-  for (const std::string& priority : settings["channel_priority"]) {
-    passed["channel_priority"] = priority;
-  }
-  return passed;
-}
-
 }  // namespace
 
-void configure_conda(const Owner& owner, PackageIndexes& indexes, OwnerTools& tools) {
-  const std::vector<std::string> prefixes = conda_prefixes(owner);
+void configure_conda(const Owner& owner, Carried& carried, PackageIndexes& indexes) {
+  const std::vector<std::string> prefixes = conda_prefixes(owner, carried.programs);
   std::vector<std::string> files = {"/etc/conda/.condarc", "/etc/conda/condarc"};
   for (const std::string& prefix : prefixes) files.push_back(prefix + "/.condarc");
   for (const char* file : {"${XDG_CONFIG_HOME}/conda/.condarc", "~/.conda/.condarc", "~/.condarc",
                            "~/.mambarc", "${CONDARC}"}) {
     files.push_back(owner.expanded(file));
   }
-  Condarc settings;
+  Json settings = Json::object();
   for (const std::string& file : files) {
-    for (auto& [key, values] : parse_condarc(owner.files.read_text(file))) {
-      // conda joins the lists of its files, the later file's first.
-      if (key == "channels")
-        values.insert(values.end(), settings[key].begin(), settings[key].end());
-      settings[key] = values;
-    }
+    Json later = filter_file(owner, carried, file, Format::kYaml, indexes);
+    // conda joins the lists of its files, the later file's first.
+    if (later.contains("channels") && settings.contains("channels"))
+      std::swap(later["channels"], settings["channels"]);
+    merge_into(settings, later);
   }
-
-  const Json passed = passed_settings(settings, indexes);
-  // JSON is YAML.
-  if (!passed.empty()) {
-    tools.environment["CONDARC"] =
-        add_generated_file(owner, "condarc", dump_json(passed, 2) + "\n", tools);
+  indexes.replace_default(text_at(settings, {"channel_alias"}));
+  // JSON is YAML. The agent's own ~/.condarc is left for `conda config` to write.
+  if (!settings.empty()) {
+    const std::string path = std::string(kGeneratedDirectory) + "condarc";
+    carried.home.add({path, dump_json(settings, 2) + "\n"});
+    carried.tools.environment["CONDARC"] = join_path(owner.variables.agent_home, path);
   }
   if (indexes.has_replaced_default()) return;
   bool found = false;

@@ -8,6 +8,6 @@ namespace agentuser::owner::toolchains {
 
 /// Finds the owner's programs and configuration, and decides what a sandbox gets of them. It reads
 /// with the caller's rights, which must be the owner's.
-OwnerTools find_tools(const ToolsRequest& request, const std::vector<presets::Preset>& presets);
+FoundTools find_tools(const ToolsRequest& request, const std::vector<presets::Preset>& presets);
 
 }  // namespace agentuser::owner::toolchains

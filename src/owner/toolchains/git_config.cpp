@@ -1,10 +1,16 @@
 #include "owner/toolchains/git_config.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
+
+#include <climits>
 
 #include "lib/base/capture.h"
+#include "lib/base/credential_text.h"
 #include "lib/base/formatting.h"
+#include "lib/base/wildcards.h"
+#include "owner/toolchains/named_files.h"
+#include "owner/toolchains/settings_filter.h"
+#include "owner/toolchains/ssh_hosts.h"
 
 namespace agentuser::owner::toolchains {
 namespace {
@@ -15,49 +21,21 @@ constexpr char kGit[] = "/usr/bin/git";
 constexpr std::array kIdentityKeys = {"user.name",    "user.email",     "author.name",
                                       "author.email", "committer.name", "committer.email"};
 
-// Settings that name no file, key, server or editor. Without the LFS filter, the agent would commit
-// large files as they are.
-constexpr std::array kPreferenceKeys = {"advice.*",
-                                        "alias.*",
-                                        "branch.autosetup*",
-                                        "branch.sort",
-                                        "color.*",
-                                        "column.*",
-                                        "commit.cleanup",
-                                        "commit.verbose",
-                                        "core.abbrev",
-                                        "core.autocrlf",
-                                        "core.commentchar",
-                                        "core.eol",
-                                        "core.quotepath",
-                                        "core.safecrlf",
-                                        "core.whitespace",
-                                        "diff.algorithm",
-                                        "diff.colormoved",
-                                        "diff.renames",
-                                        "diff.submodule",
-                                        "fetch.prune*",
-                                        "filter.lfs.*",
-                                        "format.pretty",
-                                        "format.signoff",
-                                        "init.defaultbranch",
-                                        "log.date",
-                                        "log.decorate",
-                                        "merge.conflictstyle",
-                                        "merge.ff",
-                                        "pretty.*",
-                                        "pull.*",
-                                        "push.autosetupremote",
-                                        "push.default",
-                                        "push.followtags",
-                                        "rebase.*",
-                                        "rerere.*",
-                                        "status.*",
-                                        "submodule.recurse",
-                                        "tag.sort"};
-
-constexpr std::array kSecretValues = {"*token*", "*passw*", "*secret*", "*authorization*",
-                                      "*://*@*"};
+// These are about signing, which has a note of its own, or about the owner's other repositories.
+constexpr std::array kSkippedGitKeys = {
+    "include.*",        "includeif.*",    "safe.directory",
+    "core.checkstat",   "core.fsmonitor", "maintenance.*",
+    "*.repo",           "gui.*",          "gpg.*",
+    "user.signingkey",  "*.gpgsign",      "tag.forcesignannotated",
+    "log.showsignature"};
+// These reach the owner's credentials.
+constexpr std::array kCredentialGitKeys = {"credential.*",  "core.sshcommand", "core.askpass",
+                                           "*.extraheader", "*.cookiefile",    "*.sslcert",
+                                           "*.sslkey",      "sendemail.*",     "imap.*"};
+constexpr std::array kGitFileKeys = {"core.hookspath",  "core.attributesfile", "core.excludesfile",
+                                     "commit.template", "init.templatedir",    "mailmap.file",
+                                     "diff.orderfile"};
+constexpr std::array kGitCertificateKeys = {"http*.sslcainfo", "http*.sslcapath"};
 constexpr std::array kSigningKeys = {"commit.gpgsign", "tag.gpgsign", "push.gpgsign"};
 
 constexpr std::string_view kSandboxSettings = R"(# Written by agentuser at each start.
@@ -75,13 +53,6 @@ struct GitSetting {
   std::string key;
   std::string value;
 };
-
-template <typename Patterns>
-bool matches_any(const std::string& text, const Patterns& patterns) {
-  return std::ranges::any_of(patterns, [&](const char* pattern) {
-    return ::fnmatch(pattern, text.c_str(), FNM_CASEFOLD) == 0;
-  });
-}
 
 // `git config --list` starts no program, whatever the files say. Running it in the project is what
 // makes includeIf choose as it does for the owner.
@@ -108,18 +79,17 @@ std::vector<GitSetting> list_git_settings(const Owner& owner, const std::string&
   return settings;
 }
 
-std::vector<GitSetting> read_git_settings(const Owner& owner, OwnerTools& tools) {
+std::vector<GitSetting> read_git_settings(const Owner& owner, const Omissions& left_out) {
   if (!is_program(kGit)) return {};
-  std::string cause;
   // A broken repository must not cost the agent its identity.
   for (const std::string& directory : {owner.variables.project, std::string("/")}) {
     try {
       return list_git_settings(owner, directory);
-    } catch (const Error& error) {
-      cause = error.what();
+    } catch (const Error&) {
+      continue;
     }
   }
-  tools.notes.push_back("Your git configuration could not be read: " + printable(cause) + ".");
+  left_out.unreadable("your git configuration");
   return {};
 }
 
@@ -170,10 +140,65 @@ void turn_signing_off(const std::vector<GitSetting>& settings, OwnerTools& tools
   }
 }
 
+std::set<std::string> ssh_hosts_of(const std::vector<GitSetting>& settings) {
+  std::set<std::string> hosts;
+  for (const GitSetting& setting : settings) {
+    if (!matches_any(setting.key,
+                     std::array{"remote.*.url", "remote.*.pushurl", "submodule.*.url"}))
+      continue;
+    const std::string host = ssh_host_of(setting.value);
+    if (!host.empty() && hosts.size() < kMaxSshHosts) hosts.insert(host);
+  }
+  return hosts;
+}
+
+// The file is the project's, so an agent may have written it. That is why it shows nothing itself.
+void name_borrowed_objects(const Owner& owner, Carried& carried) {
+  const OwnerFiles project(owner.variables.home, {});
+  const std::string file = owner.variables.project + "/.git/objects/info/alternates";
+  if (project.resolve(file).value_or(Resolved{}).path != file) return;
+  for (const std::string& path : split(project.read(file, PATH_MAX).value_or(""), '\n')) {
+    if (is_normal_path(path) && path.ends_with("/objects") && !carried.view.works_inside(path))
+      carried.left_out.to_expose(owner.files.abbreviated(path),
+                                 "holds objects that the repository borrows");
+  }
+}
+
+/// The value that the setting has inside, if any.
+std::optional<std::string> value_inside(const Owner& owner, Carried& carried,
+                                        const GitSetting& setting) {
+  const std::string& key = setting.key;
+  const std::string label = setting_label("git", {key});
+  const std::string path = owner.with_home(setting.value);
+  const bool rewrites_to_ssh =
+      key.starts_with("url.") && !ssh_host_of(key.substr(4, key.rfind('.') - 4)).empty();
+  if (matches_any(key, kSkippedGitKeys)) return std::nullopt;
+  if (matches_any(key, kCredentialGitKeys) || rewrites_to_ssh) {
+    carried.left_out.add(label, "uses your credentials", "fetch and push outside the sandbox");
+  } else if (key.ends_with(".proxy") || key == "core.gitproxy") {
+    carried.left_out.proxy(label);
+  } else if (may_be_credential(owner, key, setting.value) ||
+             holds_credential(key, Suspicion::kRandomWords)) {
+    carried.left_out.credential(label);
+  } else if (matches_any(key, kGitCertificateKeys)) {
+    return carry_certificates(owner, carried, path);
+  } else if (matches_any(key, kGitFileKeys) && path.starts_with('/')) {
+    // Hooks that cannot be carried must not give way to the repository's own, which are off
+    // outside.
+    return carry_file(owner, carried, path).value_or(path);
+  } else {
+    carry_command(owner, carried,
+                  quoted_words(setting.value.substr(setting.value.starts_with('!') ? 1 : 0)));
+    return setting.value;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-void carry_git_config(const Owner& owner, OwnerTools& tools) {
-  std::vector<GitSetting> settings = read_git_settings(owner, tools);
+void carry_git_config(const Owner& owner, Carried& carried) {
+  OwnerTools& tools = carried.tools;
+  std::vector<GitSetting> settings = read_git_settings(owner, carried.left_out);
   turn_signing_off(settings, tools);
   const bool has_identity = std::ranges::any_of(
       settings, [](const GitSetting& setting) { return setting.key == "user.email"; });
@@ -183,6 +208,8 @@ void carry_git_config(const Owner& owner, OwnerTools& tools) {
         "user.email with git config --global.");
   }
   note_repository_above(owner, tools);
+  name_borrowed_objects(owner, carried);
+  carry_ssh_hosts(owner, carried, ssh_hosts_of(settings));
   std::erase_if(settings, [](const GitSetting& setting) {
     return setting.scope != "system" && setting.scope != "global";
   });
@@ -191,30 +218,25 @@ void carry_git_config(const Owner& owner, OwnerTools& tools) {
   const auto exposed = std::ranges::find_if(
       settings, [&](const GitSetting& setting) { return !owner.files.exists(setting.origin); });
   const bool is_trusted = exposed == settings.end();
-  if (!is_trusted) {
-    tools.notes.push_back(
-        fmt::format("An agent can change {}, so of your git settings it gets only your name and "
-                    "email.",
-                    owner.files.abbreviated(exposed->origin)));
-  }
+  if (!is_trusted) carried.left_out.untrusted(owner.files.abbreviated(exposed->origin));
 
-  // Gemini CLI, for one, runs git with the system's file turned off.
-  tools.home_files.push_back({".config/git/config", git_stanza("include.path", "/etc/gitconfig")});
-  tools.gitconfig = kSandboxSettings;
-  std::string ignore_file = owner.expanded("${XDG_CONFIG_HOME}/git/ignore");
-  for (const GitSetting& setting : settings) {
-    if (matches_any(setting.key, kIdentityKeys) ||
-        (is_trusted && matches_any(setting.key, kPreferenceKeys) &&
-         !matches_any(setting.value, kSecretValues))) {
-      tools.gitconfig += git_stanza(setting.key, setting.value);
-    } else if (is_trusted && setting.key == "core.excludesfile") {
-      ignore_file = setting.value;
-      if (ignore_file.starts_with("~/")) ignore_file.replace(0, 1, owner.variables.home);
-    }
+  // git reads these two unless a setting names others.
+  for (const auto& [key, name] :
+       {std::pair{"core.excludesfile", "ignore"}, {"core.attributesfile", "attributes"}}) {
+    const std::string path = owner.expanded("${XDG_CONFIG_HOME}/git/") + name;
+    if (is_regular_file(path)) settings.insert(settings.begin(), {"global", "", key, path});
   }
-  if (auto ignored = owner.files.read(ignore_file)) {
-    tools.gitconfig += git_stanza(
-        "core.excludesFile", add_generated_file(owner, "gitignore", std::move(*ignored), tools));
+  // Gemini CLI, for one, runs git with the system's file turned off.
+  carried.home.add(
+      {".config/git/config", git_stanza("include.path", "/etc/gitconfig"), Renewal::kOnce});
+  tools.gitconfig = kSandboxSettings;
+  for (const GitSetting& setting : settings) {
+    if (matches_any(setting.key, kIdentityKeys)) {
+      tools.gitconfig += git_stanza(setting.key, setting.value);
+    } else if (const auto value =
+                   is_trusted ? value_inside(owner, carried, setting) : std::nullopt) {
+      tools.gitconfig += git_stanza(setting.key, *value);
+    }
   }
 }
 

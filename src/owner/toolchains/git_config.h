@@ -1,12 +1,11 @@
-// Configures git inside a sandbox, with the owner's name and preferences but none of their keys or
-// helpers.
+// Configures git inside a sandbox as the owner's is, but for their keys and credential helpers.
 #pragma once
 
 #include "owner/toolchains/owner.h"
 
 namespace agentuser::owner::toolchains {
 
-/// Fills in `gitconfig`, and adds the global ignore file and any notes.
-void carry_git_config(const Owner& owner, OwnerTools& tools);
+/// Fills in `gitconfig`, and carries the files that it names and what ssh knows of the remotes.
+void carry_git_config(const Owner& owner, Carried& carried);
 
 }  // namespace agentuser::owner::toolchains

@@ -12,11 +12,14 @@ struct MavenSettings {
   /// The text of each mirror's child elements, by name.
   std::vector<std::map<std::string, std::string>> mirrors;
   std::vector<std::string> open_elements;
+  /// The elements just below the top that have children.
+  std::set<std::string> sections;
 };
 
 void open_maven_element(void* data, const char* name, const char** /*attributes*/) {
   auto& settings = *static_cast<MavenSettings*>(data);
   settings.open_elements.emplace_back(name);
+  if (settings.open_elements.size() == 3) settings.sections.insert(settings.open_elements[1]);
   if (settings.open_elements.back() == "mirror") settings.mirrors.emplace_back();
 }
 
@@ -31,7 +34,7 @@ void add_maven_text(void* data, const char* text, int size) {
   settings.mirrors.back()[open.back()].append(text, static_cast<std::size_t>(size));
 }
 
-MavenSettings parse_maven_settings(const std::string& text) {
+std::optional<MavenSettings> parse_maven_settings(const std::string& text) {
   const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser(
       XML_ParserCreate(nullptr), XML_ParserFree);
   if (!parser) throw std::bad_alloc();
@@ -41,14 +44,21 @@ MavenSettings parse_maven_settings(const std::string& text) {
   XML_SetCharacterDataHandler(parser.get(), add_maven_text);
   const bool is_valid = XML_Parse(parser.get(), text.data(), static_cast<int>(text.size()),
                                   XML_TRUE) == XML_STATUS_OK;
-  return is_valid ? settings : MavenSettings{};
+  return is_valid ? std::optional(settings) : std::nullopt;
 }
 
 }  // namespace
 
-void configure_maven(const Owner& owner, PackageIndexes& indexes, OwnerTools& tools) {
-  MavenSettings settings =
-      parse_maven_settings(owner.files.read(owner.expanded("~/.m2/settings.xml")).value_or(""));
+void configure_maven(const Owner& owner, Carried& carried, PackageIndexes& indexes) {
+  const std::string file = "~/.m2/settings.xml";
+  if (!is_regular_file(owner.expanded(file))) return;
+  auto read = parse_maven_settings(owner.files.read(owner.expanded(file)).value_or(""));
+  if (!read) return carried.left_out.unreadable(file);
+  MavenSettings& settings = *read;
+  // Profiles and servers have passwords under any name.
+  settings.sections.erase("mirrors");
+  for (const std::string& section : settings.sections)
+    carried.left_out.credential_in_file(file + ": " + section);
   std::string mirrors;
   for (auto& mirror : settings.mirrors) {
     const std::string_view id = trim(mirror["id"]);
@@ -66,7 +76,7 @@ void configure_maven(const Owner& owner, PackageIndexes& indexes, OwnerTools& to
                            id, mirrored, *url);
   }
   if (mirrors.empty()) return;
-  tools.home_files.push_back(
+  carried.home.add(
       {".m2/settings.xml", "<settings>\n  <mirrors>\n" + mirrors + "  </mirrors>\n</settings>\n"});
 }
 

@@ -1,34 +1,48 @@
 #pragma once
 
 #include "lib/presets/expansion.h"
+#include "owner/toolchains/home_bundle.h"
 #include "owner/toolchains/programs.h"
 
 namespace agentuser::owner::toolchains {
 
-/// Generated files live here, in the agent's home, and are renewed at each start.
-inline constexpr std::string_view kGeneratedDirectory = ".agentuser/";
-
 /// What the readers of an owner's configuration know about that owner.
 struct Owner {
   const OwnerFiles& files;
-  const Programs& programs;
   const presets::Variables& variables;
+  const ToolsRequest& request;
 
   /// As a preset's text is expanded, but an unset variable gives "".
   [[nodiscard]] std::string expanded(std::string_view text) const {
     return presets::expand(text, variables).value_or("");
   }
-  [[nodiscard]] std::string read(std::string_view path) const {
-    return files.read_text(expanded(path));
+  /// A recorded variable, or "".
+  [[nodiscard]] std::string variable(const std::string& name) const {
+    const auto found = variables.recorded.find(name);
+    return found == variables.recorded.end() ? "" : found->second;
+  }
+  /// Whether the agent's settings give this variable a value.
+  [[nodiscard]] bool gives(const std::string& name) const {
+    return std::ranges::count(request.settings.given_variables, name) != 0;
+  }
+  /// Spells out a leading "~", "$HOME" or "${HOME}".
+  [[nodiscard]] std::string with_home(const std::string& path) const {
+    for (const std::string_view home : {"~/", "$HOME/", "${HOME}/"}) {
+      if (path.starts_with(home)) return join_path(variables.home, path.substr(home.size()));
+    }
+    return path;
   }
 };
 
-/// Adds a generated file, and returns its path inside.
-inline std::string add_generated_file(const Owner& owner, std::string_view name,
-                                      std::string contents, OwnerTools& tools) {
-  const std::string path = std::string(kGeneratedDirectory).append(name);
-  tools.home_files.push_back({.path = path, .contents = std::move(contents), .replace = true});
-  return join_path(owner.variables.agent_home, path);
-}
+/// What the sandbox is to get.
+struct Carried {
+  OwnerTools& tools;
+  View& view;
+  Programs& programs;
+  HomeBundle& home;
+  Omissions left_out;
+  /// The owner's files from which their programs take certificates.
+  std::set<std::string> certificates;
+};
 
 }  // namespace agentuser::owner::toolchains

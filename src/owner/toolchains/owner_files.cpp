@@ -80,11 +80,7 @@ std::optional<std::string> OwnerFiles::read(const std::string& path, std::size_t
 }
 
 std::string OwnerFiles::read_text(const std::string& path) const {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  std::string text = read(path).value_or("");
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  std::erase(text, '\r');
-  return text;
+  return plain_text(read(path).value_or(""));
 }
 
 std::vector<std::string> OwnerFiles::list(const std::string& directory) const {
@@ -118,15 +114,25 @@ std::vector<std::string> OwnerFiles::matches(const std::string& pattern) const {
   return paths;
 }
 
+std::string plain_text(std::string bytes) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  std::erase(bytes, '\r');
+  return bytes;
+}
+
+bool is_regular_file(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool is_directory(const std::string& path) {
   struct stat status {};
   return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 bool is_program(const std::string& path) {
-  struct stat status {};
-  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-         ::access(path.c_str(), X_OK) == 0;
+  return is_regular_file(path) && ::access(path.c_str(), X_OK) == 0;
 }
 
 bool has_ancestor_in(const std::set<std::string>& paths, std::string path) {

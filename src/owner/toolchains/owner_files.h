@@ -31,13 +31,15 @@ class OwnerFiles {
   /// Empty if the path is relative, is missing, loops, or passes through a writable tree.
   [[nodiscard]] std::optional<Resolved> resolve(const std::string& path) const;
   [[nodiscard]] bool exists(const std::string& path) const { return resolve(path).has_value(); }
+  /// Whether this real path lies in a writable tree.
+  [[nodiscard]] bool is_untrusted(const std::string& path) const;
   /// Whether a writable tree lies at or under this real path.
   [[nodiscard]] bool holds_untrusted(const std::string& path) const;
 
   /// The first `limit` bytes of a regular file that resolves and that the owner can read.
   [[nodiscard]] std::optional<std::string> read(const std::string& path,
                                                 std::size_t limit = kSmallFileLimit) const;
-  /// As `read`, without a byte order mark or carriage returns, and empty for a missing file.
+  /// As `read`, as plain text, and empty for a missing file.
   [[nodiscard]] std::string read_text(const std::string& path) const;
   /// Sorted names. Empty for anything but a readable directory that resolves.
   [[nodiscard]] std::vector<std::string> list(const std::string& directory) const;
@@ -45,14 +47,17 @@ class OwnerFiles {
   [[nodiscard]] std::vector<std::string> matches(const std::string& pattern) const;
 
  private:
-  [[nodiscard]] bool is_untrusted(const std::string& path) const;
-
   std::string named_home_;
   std::string home_;
   std::vector<std::string> untrusted_;
 };
 
+/// Without a byte order mark or carriage returns.
+std::string plain_text(std::string bytes);
+
+/// These three follow symlinks, wherever they lead.
 bool is_directory(const std::string& path);
+bool is_regular_file(const std::string& path);
 /// A regular file that the caller may run.
 bool is_program(const std::string& path);
 

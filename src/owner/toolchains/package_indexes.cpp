@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
-
+#include "lib/base/credential_text.h"
 #include "lib/net/host_rule.h"
 #include "owner/toolchains/package_managers.h"
 
@@ -12,26 +11,9 @@ namespace {
 
 constexpr std::size_t kMaxUrlBytes = 2048;
 constexpr std::size_t kMaxIndexHosts = 64;
-constexpr std::size_t kShortestToken = 16;
-constexpr std::size_t kFewestChangesInToken = 6;
 
-// Some hosted indexes put the key in the path. Unlike a name, a key keeps changing between digits,
-// small letters and capitals.
-bool looks_like_token(const std::string& segment) {
-  const auto kind = [](char letter) {
-    const auto byte = static_cast<unsigned char>(letter);
-    return std::tuple(std::isdigit(byte) != 0, std::islower(byte) != 0, std::isupper(byte) != 0);
-  };
-  std::size_t changes = 0;
-  for (std::size_t index = 1; index < segment.size(); ++index) {
-    const auto before = kind(segment[index - 1]);
-    const auto now = kind(segment[index]);
-    if (before != now && before != kind('-') && now != kind('-')) ++changes;
-  }
-  return segment.size() >= kShortestToken && changes >= kFewestChangesInToken;
-}
+}  // namespace
 
-// An address or localhost may be local, which is for the owner to allow and the policy to permit.
 std::optional<std::string> rule_for_name(const std::string& host) {
   try {
     const net::HostRule rule = net::HostRule::parse(host);
@@ -39,12 +21,10 @@ std::optional<std::string> rule_for_name(const std::string& host) {
       return rule.str();
     }
   } catch (const Error&) {
-    // The note that follows names the host.
+    // It is no name either.
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 std::optional<IndexUrl> parse_index_url(std::string_view text) {
   text = trim(text);
@@ -77,7 +57,7 @@ std::optional<IndexUrl> parse_index_url(std::string_view text) {
   }
   result.host = parts.front() = to_lower(parts.front());
   if (result.host.empty()) return std::nullopt;
-  result.is_secret = std::any_of(parts.begin() + 1, parts.end(), looks_like_token);
+  result.is_secret = std::any_of(parts.begin() + 1, parts.end(), looks_random);
   result.url = scheme + "://" + join(parts, "/");
   return result;
 }
@@ -99,16 +79,22 @@ std::optional<std::string> PackageIndexes::replace_default(std::string_view url)
   return added;
 }
 
-void PackageIndexes::report(const presets::Preset& preset, const ToolsRequest& request,
-                            OwnerTools& tools) const {
-  const std::string allow = "agentuser allow " + request.name;
+void PackageIndexes::name_credentials(const presets::Preset& preset,
+                                      const Omissions& left_out) const {
+  for (const std::string& host : with_credentials_)
+    left_out.credential(fmt::format("part of your {} address for {}", preset.name, host));
+}
+
+void PackageIndexes::allow(const presets::Preset& preset, const ToolsRequest& request,
+                           OwnerTools& tools) const {
+  const std::string command = "agentuser allow " + request.name;
   for (const std::string& host : hosts_) {
     if (const auto rule = rule_for_name(host)) {
       tools.hosts.push_back(*rule);
     } else {
       tools.notes.push_back(
           fmt::format("Your {} registry is at {}, which a preset does not allow: {} {}",
-                      preset.name, host, allow, shell_quote(host)));
+                      preset.name, host, command, shell_quote(host)));
     }
   }
   // A default that is written out may still send downloads to another of the default hosts.
@@ -119,44 +105,23 @@ void PackageIndexes::report(const presets::Preset& preset, const ToolsRequest& r
   if (uses_default) {
     tools.hosts.insert(tools.hosts.end(), preset.default_hosts.begin(), preset.default_hosts.end());
   }
-  for (const std::string& host : with_credentials_) {
-    tools.notes.push_back(
-        fmt::format("Your {} configuration has credentials for {}. The agent does not get them.",
-                    preset.name, host));
-  }
-  if (is_unknown_ && preset.default_hosts.empty() && request.settings.allowlist) {
+  if (is_unknown_ && preset.default_hosts.empty() &&
+      request.settings.network == NetworkMode::kAllowlist) {
     tools.notes.push_back(fmt::format(
         "Your {} configuration does not say where its registry is. To allow it: {} HOST",
-        preset.name, allow));
+        preset.name, command));
   }
 }
 
-void configure_package_manager(const Owner& owner, const presets::Preset& preset,
-                               const ToolsRequest& request, OwnerTools& tools) {
-  PackageIndexes indexes;
-  switch (preset.registry) {
-    case presets::RegistryKind::kNone:
-      return;
-    case presets::RegistryKind::kNpm:
-      configure_npm(owner, indexes, tools);
-      break;
-    case presets::RegistryKind::kPip:
-      configure_pip(owner, indexes, tools);
-      break;
-    case presets::RegistryKind::kCargo:
-      configure_cargo(owner, indexes, tools);
-      break;
-    case presets::RegistryKind::kGo:
-      configure_go(owner, indexes, tools);
-      break;
-    case presets::RegistryKind::kConda:
-      configure_conda(owner, indexes, tools);
-      break;
-    case presets::RegistryKind::kMaven:
-      configure_maven(owner, indexes, tools);
-      break;
-  }
-  indexes.report(preset, request, tools);
+void configure_package_manager(const Owner& owner, Carried& carried, presets::RegistryKind kind,
+                               PackageIndexes& indexes) {
+  using presets::RegistryKind;
+  static const std::map<RegistryKind, decltype(&configure_npm)> kReaders{
+      {RegistryKind::kNpm, configure_npm},    {RegistryKind::kPnpm, configure_pnpm},
+      {RegistryKind::kPip, configure_pip},    {RegistryKind::kCargo, configure_cargo},
+      {RegistryKind::kGo, configure_go},      {RegistryKind::kConda, configure_conda},
+      {RegistryKind::kMaven, configure_maven}};
+  if (kind != RegistryKind::kNone) kReaders.at(kind)(owner, carried, indexes);
 }
 
 }  // namespace agentuser::owner::toolchains

@@ -20,6 +20,10 @@ struct IndexUrl {
 /// Empty unless the text is an http or https URL that is safe to write into a configuration file.
 std::optional<IndexUrl> parse_index_url(std::string_view text);
 
+/// The rule that allows HOST or HOST:PORT. Empty for an address or localhost, which may be local,
+/// and so are for the owner to allow and the policy to permit.
+std::optional<std::string> rule_for_name(const std::string& host);
+
 /// Collects the indexes that one package manager is configured to use.
 class PackageIndexes {
  public:
@@ -31,7 +35,9 @@ class PackageIndexes {
   void mark_default_unknown() { is_unknown_ = true; }
   [[nodiscard]] bool has_replaced_default() const { return is_replaced_; }
 
-  void report(const presets::Preset& preset, const ToolsRequest& request, OwnerTools& tools) const;
+  void name_credentials(const presets::Preset& preset, const Omissions& left_out) const;
+  /// Adds the hosts to those that the agent may reach.
+  void allow(const presets::Preset& preset, const ToolsRequest& request, OwnerTools& tools) const;
 
  private:
   std::set<std::string> hosts_;
@@ -40,8 +46,7 @@ class PackageIndexes {
   bool is_unknown_ = false;
 };
 
-/// Adds the hosts, files and variables for the preset's package manager.
-void configure_package_manager(const Owner& owner, const presets::Preset& preset,
-                               const ToolsRequest& request, OwnerTools& tools);
+void configure_package_manager(const Owner& owner, Carried& carried, presets::RegistryKind kind,
+                               PackageIndexes& indexes);
 
 }  // namespace agentuser::owner::toolchains

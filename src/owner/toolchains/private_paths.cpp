@@ -1,11 +1,10 @@
 #include "owner/toolchains/private_paths.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <array>
 
 #include "lib/base/system_paths.h"
+#include "lib/base/wildcards.h"
 
 namespace agentuser::owner::toolchains {
 namespace {
@@ -39,12 +38,14 @@ constexpr std::array kKeyStores = {".ssh",  ".gnupg",          ".aws",
                                    ".kube", ".password-store", ".local/share/keyrings"};
 
 // Under the home. A tool may be installed in these, but they are never shown whole.
-constexpr std::array kCommonDirectories = {".local",   ".local/share", ".local/state", ".config",
-                                           ".cache",   ".claude",      ".codex",       ".gemini",
-                                           ".copilot", ".cargo",       ".m2",          ".docker"};
+constexpr std::array kCommonDirectories = {
+    ".local",  ".local/share", ".local/state", ".config",          ".cache",
+    ".claude", ".codex",       ".gemini",      ".copilot",         ".cargo",
+    ".m2",     ".docker",      ".agents",      ".config/opencode", ".config/git"};
 
-constexpr std::array kCommonDirectoryVariables = {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "CARGO_HOME",
-                                                  "CODEX_HOME", "CLAUDE_CONFIG_DIR"};
+constexpr std::array kCommonDirectoryVariables = {"XDG_CONFIG_HOME",   "XDG_DATA_HOME",
+                                                  "CARGO_HOME",        "CODEX_HOME",
+                                                  "CLAUDE_CONFIG_DIR", "COPILOT_HOME"};
 
 }  // namespace
 
@@ -53,9 +54,7 @@ bool is_system_path(const std::string& path) {
 }
 
 bool is_private_name(const std::string& name) {
-  return std::ranges::any_of(kPrivateNames, [&](const char* pattern) {
-    return ::fnmatch(pattern, name.c_str(), FNM_CASEFOLD) == 0;
-  });
+  return matches_any(name, kPrivateNames, FNM_CASEFOLD);
 }
 
 bool is_sandbox_own(const std::string& path) { return is_in_system_tree(path, kPrivateInside); }

@@ -2,12 +2,16 @@
 
 #include <cstring>
 
+#include "owner/toolchains/elf_needs.h"
+
 namespace agentuser::owner::toolchains {
 namespace {
 
 // What is shown of a prefix that may hold other things too.
-constexpr std::array kPrefixParts = {"bin",     "sbin",    "lib",   "lib64",
-                                     "libexec", "include", "share", "pyvenv.cfg"};
+constexpr std::array kPrefixParts = {"bin",     "sbin",  "lib",        "lib64",  "libexec",
+                                     "include", "share", "pyvenv.cfg", "Cellar", "opt"};
+// Where a version manager keeps what its shims start.
+constexpr std::array kShimParts = {"installs", "versions", "version", "libexec"};
 constexpr std::size_t kLauncherBytes = 4096;
 
 bool is_digit_at(const std::string& text, std::size_t index) {
@@ -36,21 +40,6 @@ std::optional<std::string> package_tree_of(const std::string& file) {
   return file.substr(0, file.find('/', start + 1));
 }
 
-std::vector<std::string> quoted_words(std::string_view line) {
-  std::vector<std::string> found(1);
-  char quote = 0;
-  for (const char letter : line) {
-    if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
-      quote = quote == 0 ? letter : '\0';
-    } else if (letter == ' ' && quote == 0) {
-      found.emplace_back();
-    } else {
-      found.back() += letter;
-    }
-  }
-  return found;
-}
-
 std::string before_first_digit(const std::string& name) {
   return name.substr(0, name.find_first_of("0123456789"));
 }
@@ -75,6 +64,21 @@ std::optional<std::string> newest_replacement(const OwnerFiles& files, const std
 }
 
 }  // namespace
+
+std::vector<std::string> quoted_words(std::string_view line) {
+  std::vector<std::string> found(1);
+  char quote = 0;
+  for (const char letter : line) {
+    if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
+      quote = quote == 0 ? letter : '\0';
+    } else if (letter == ' ' && quote == 0) {
+      found.emplace_back();
+    } else {
+      found.back() += letter;
+    }
+  }
+  return found;
+}
 
 Programs::Programs(const OwnerFiles& files, View& view, const std::string& search_path)
     : files_(files), view_(view) {
@@ -134,25 +138,70 @@ void Programs::show_launched(const std::string& line, const std::string& directo
   constexpr std::string_view kOwnDirectory = "$basedir/";
   for (std::string word : quoted_words(line.substr(line.find(' ')))) {
     if (word.starts_with(kOwnDirectory)) word.replace(0, kOwnDirectory.size() - 1, directory);
-    const auto resolved = files_.resolve(word);
-    if (!resolved) continue;
-    if (const auto packages = package_tree_of(resolved->path)) view_.show(*packages);
-    show(word);
+    show_with_packages(word);
   }
 }
 
-void Programs::show_what_runs(const std::string& script) {
-  const std::string start = files_.read(script, kLauncherBytes).value_or("");
+void Programs::show_with_packages(const std::string& file) {
+  const auto resolved = files_.resolve(file);
+  if (!resolved) return;
+  if (const auto packages = package_tree_of(resolved->path)) view_.show(*packages);
+  show(file);
+  view_.path_inside(file);
+}
+
+void Programs::show_libraries(const std::string& directory) {
+  const auto resolved = files_.resolve(directory);
+  if (!resolved || !is_directory(directory)) return;
+  const std::string& real = resolved->path;
+  if (!view_.is_visible(real) && done_.insert(real + "/").second) {
+    const bool is_whole = base_name(real).starts_with("lib");
+    for (const std::string& path : is_whole ? std::vector{real} : files_.matches(real + "/*.so*"))
+      view_.show(path);
+  }
+  view_.path_inside(directory);
+}
+
+void Programs::show_loaded(const std::string& file) {
+  const ElfNeeds needs = read_elf_needs(file);
+  if (const auto loader = files_.resolve(needs.interpreter)) {
+    // A loader of its own looks for the C library beside itself.
+    show_libraries(parent_path(loader->path));
+    view_.show(needs.interpreter);
+  }
+  for (const std::string& directory : needs.directories) {
+    show_libraries(directory);
+    for (const std::string& name : needs.libraries) {
+      const std::string library = join_path(directory, name);
+      if (!done_.insert(library).second || !is_regular_file(library) || !view_.show(library))
+        continue;
+      const std::string real = files_.resolve(library).value_or(Resolved{}).path;
+      if (!is_system_path(real) && (real == library || done_.insert(real).second))
+        show_loaded(real);
+    }
+  }
+}
+
+void Programs::show_if_installation(const std::string& directory) {
+  const auto resolved = files_.resolve(directory);
+  if (resolved && (has(directory, "lib") || has(directory, "lib64")) &&
+      (has(directory, "bin") || has(directory, "include")))
+    show_prefix(resolved->path);
+}
+
+void Programs::show_what_runs(const std::string& file) {
+  const std::string start = files_.read(file, kLauncherBytes).value_or("");
+  if (start.starts_with("\177ELF") && !is_system_path(file)) show_loaded(file);
   if (!start.starts_with("#!")) return;
   const std::vector<std::string> lines = split(start.substr(2), '\n');
   show_interpreter(lines.front());
-  for (const std::string& line : lines) show_launched(std::string(trim(line)), parent_path(script));
+  for (const std::string& line : lines) show_launched(std::string(trim(line)), parent_path(file));
 }
 
 bool Programs::is_prefix(const std::string& directory) const {
   return has(directory, "bin") &&
          (has(directory, "lib") || has(directory, "libexec") || has(directory, "conda-meta") ||
-          has(directory, "pkg/tool") || has(directory, "pyvenv.cfg") ||
+          has(directory, "Cellar") || has(directory, "pkg/tool") || has(directory, "pyvenv.cfg") ||
           names_version(base_name(directory))) &&
          !view_.places().is_common(directory);
 }
@@ -214,8 +263,15 @@ void Programs::show_directory(const std::string& directory) {
   const std::string prefix = parent_path(directory);
   const bool is_installed = holds_only_programs(directory) && is_prefix(prefix);
   if (is_installed) show_prefix(prefix);
-  // conda keeps what its programs need inside the prefix, and has hundreds of them.
-  if (is_installed && has(prefix, "conda-meta")) return;
+  // conda and Homebrew keep what their programs need inside the prefix, and have hundreds of them.
+  if (is_installed && (has(prefix, "conda-meta") || has(prefix, "Cellar"))) return;
+  if (base_name(directory) == "shims" && !view_.places().is_common(prefix)) {
+    for (const char* part : kShimParts) view_.show(join_path(prefix, part));
+    for (const char* secret : {"/etc/npmrc", "/pip.conf", "/.condarc"}) {
+      view_.hide(prefix + "/versions/*" + secret);
+      view_.hide(prefix + "/installs/*/*" + secret);
+    }
+  }
 
   std::vector<std::string> names = files_.list(directory);
   names.resize(std::min(names.size(), kMaxProgramsExamined));

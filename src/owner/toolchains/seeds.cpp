@@ -2,22 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "lib/settings/toml_file.h"
+#include <nlohmann/json.hpp>
+
+#include "owner/toolchains/named_files.h"
+#include "owner/toolchains/settings_filter.h"
 
 namespace agentuser::owner::toolchains {
 namespace {
 
-// ~/.claude.json grows with use.
-constexpr std::size_t kMaxCarriedFileBytes = 4U << 20U;
-
-Json json_or_nothing(const std::string& text) {
-  try {
-    return parse_json(text, "the owner's settings", kMaxCarriedFileBytes);
-  } catch (const Error&) {
-    return Json::object();
-  }
-}
-
+// NOLINTNEXTLINE(misc-no-recursion): the parser has bounded the depth.
 Json with_variables(const Owner& owner, const Json& value) {
   if (value.is_string()) return owner.expanded(value.get<std::string>());
   if (!value.is_structured()) return value;
@@ -29,63 +22,52 @@ Json with_variables(const Owner& owner, const Json& value) {
   return result;
 }
 
-// A JSON string is a TOML string too, as long as nothing is written as a surrogate pair.
-std::string scalar_text(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-std::string inline_toml(const Json& value) {
-  if (!value.is_structured()) return scalar_text(value);
-  std::vector<std::string> parts;
-  for (const auto& item : value.items()) {
-    parts.push_back((value.is_array() ? "" : scalar_text(item.key()) + " = ") +
-                    inline_toml(item.value()));
-  }
-  return value.is_array() ? "[" + join(parts, ", ") + "]" : "{" + join(parts, ", ") + "}";
-}
-
-void write_toml_table(const Json& table, const std::string& name, std::string& text) {
-  std::string values;
-  for (const auto& item : table.items()) {
-    if (item.value().is_object()) continue;
-    values += scalar_text(item.key()) + " = " + inline_toml(item.value()) + "\n";
-  }
-  if (!values.empty()) text += name.empty() ? values : "[" + name + "]\n" + values;
-  for (const auto& item : table.items()) {
-    if (!item.value().is_object()) continue;
-    write_toml_table(item.value(), (name.empty() ? "" : name + ".") + scalar_text(item.key()),
-                     text);
-  }
-}
-
 }  // namespace
 
-Json toml_or_nothing(const std::string& text) {
-  try {
-    return settings::parse_toml(text, "the owner's settings").root;
-  } catch (const Error&) {
-    return Json::object();
+// NOLINTNEXTLINE(misc-no-recursion): the parsers have bounded the depth.
+void merge_into(Json& settings, const Json& more) {
+  if (settings.is_object() && more.is_object()) {
+    for (const auto& [key, value] : more.items()) merge_into(settings[key], value);
+  } else if (more.is_array() && (settings.is_array() || settings.is_string())) {
+    if (settings.is_string()) settings = Json::array({settings});
+    const std::set<Json> known(settings.begin(), settings.end());
+    std::ranges::copy_if(more, std::back_inserter(settings),
+                         [&](const Json& item) { return !known.contains(item); });
+  } else {
+    settings = more;
   }
 }
 
-std::string to_toml(const Json& table) {
-  std::string text;
-  write_toml_table(table, "", text);
-  return text;
+void add_seed(const Owner& owner, Carried& carried, const presets::Seed& seed,
+              PackageIndexes* indexes) {
+  Json values = Json::object();
+  for (const std::string& from : seed.from) {
+    const std::string file = owner.expanded(from);
+    const Json own = read_settings(owner.files, file, format_of(file), carried.left_out);
+    merge_into(values, filter_settings(owner, carried, own, file, seed, indexes));
+  }
+  merge_into(values, with_variables(owner, seed.values));
+  if (format_of(seed.path) == Format::kVariables) {
+    add_assignments(carried, seed.path, values, Format::kVariables);
+  } else if (!values.empty()) {
+    carried.home.add({seed.path, dump_json(values), Renewal::kSettings});
+  }
 }
 
-HomeFile make_seed(const Owner& owner, const presets::Seed& seed) {
-  const bool is_toml = seed.path.ends_with(".toml");
-  Json values = with_variables(owner, seed.values);
-  if (const auto text = owner.files.read(owner.expanded(seed.from), kMaxCarriedFileBytes)) {
-    const Json own = is_toml ? toml_or_nothing(*text) : json_or_nothing(*text);
-    for (const std::string& key : seed.carry) {
-      Json::json_pointer place;
-      for (const std::string& part : split(key, '.')) place /= part;
-      if (own.contains(place)) values[place] = own.at(place);
-    }
-  }
-  return {.path = seed.path, .contents = is_toml ? to_toml(values) : dump_json(values, 2) + "\n"};
+void add_assignments(Carried& carried, const std::string& path, const Json& settings,
+                     Format format) {
+  if (!settings.empty())
+    carried.home.add({path, format_assignments(settings, format), Renewal::kLines});
+}
+
+void add_setup(const Owner& owner, Carried& carried, const presets::Setup& setup) {
+  const std::string from = owner.expanded(setup.from);
+  if (!is_directory(from)) return;
+  const std::string to = setup.to.empty() ? "" : setup.to + "/";
+  std::vector<std::string> skip = setup.skip;
+  for (std::string& pattern : skip) pattern.insert(0, to);
+  for (const std::string& name : setup.files)
+    carry_to(carried, join_path(from, name), to + name, skip);
 }
 
 HomeFile make_wrapper(const std::string& program, const std::string& commands) {
@@ -104,8 +86,7 @@ exit 127
 )";
   return {.path = fmt::format("{}bin/{}", kGeneratedDirectory, program),
           .contents = fmt::format(kScript, program, trim(commands)),
-          .executable = true,
-          .replace = true};
+          .executable = true};
 }
 
 }  // namespace agentuser::owner::toolchains

@@ -2,18 +2,22 @@
 #pragma once
 
 #include "lib/presets/preset.h"
-#include "owner/toolchains/owner.h"
+#include "owner/toolchains/owner_settings.h"
+#include "owner/toolchains/package_indexes.h"
 
 namespace agentuser::owner::toolchains {
 
-/// An owner's file that is missing or malformed only means that nothing is carried over.
-HomeFile make_seed(const Owner& owner, const presets::Seed& seed);
+/// `indexes` is as for filter_settings().
+void add_seed(const Owner& owner, Carried& carried, const presets::Seed& seed,
+              PackageIndexes* indexes);
+/// Adds a file of NAME=VALUE lines, unless it would be empty.
+void add_assignments(Carried& carried, const std::string& path, const Json& settings,
+                     Format format);
+void add_setup(const Owner& owner, Carried& carried, const presets::Setup& setup);
 /// A script, for the front of PATH, that runs `commands` and then the next program of its name.
 HomeFile make_wrapper(const std::string& program, const std::string& commands);
 
-/// An empty object if the text is not TOML.
-Json toml_or_nothing(const std::string& text);
-/// `table` holds no null.
-std::string to_toml(const Json& table);
+/// Joins tables and lists. Otherwise the value in `more` wins.
+void merge_into(Json& settings, const Json& more);
 
 }  // namespace agentuser::owner::toolchains

@@ -6,6 +6,7 @@
 #include "lib/base/failpoint.h"
 #include "root/accounts/account.h"
 #include "root/accounts/ssh_key.h"
+#include "root/agents/sandbox_inputs.h"
 #include "root/agents/tree_locations.h"
 
 namespace agentuser::root::agents {
@@ -24,6 +25,13 @@ bool guards_differ(const Grant& one, const Grant& other) {
   return std::ranges::any_of(std::array{"hide", "protect", "git"}, [&](const char* key) {
     return one.settings.at("files").at(key) != other.settings.at("files").at(key);
   });
+}
+
+/// A variable that is recorded without its value changes nothing inside.
+std::map<std::string, std::string> values_of(const Record& record) {
+  auto variables = record.environment;
+  std::erase_if(variables, [](const auto& variable) { return variable.second.empty(); });
+  return variables;
 }
 
 std::string move_command(const Record& record, const std::string& project) {
@@ -145,6 +153,7 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
     outcome.files = workspace_of(record, record.grant)->prepare(progress);
     accounts::set_authorized_key(record.uid, record.ssh_key);
     failpoint("key-authorized");
+    store_owner_tools(name, outcome.proposal.found);
     record.phase = Phase::kReady;
     agent->save(record);
   } catch (const std::exception&) {
@@ -201,10 +210,11 @@ ChangeResult Lifecycle::modify(const AgentPtr& agent, const Modification& modifi
 
   // The keeper has followed a change of guards, but it only ever adds covers.
   const Proposal& proposal = outcome.proposal;
+  store_owner_tools(record.name, proposal.found);
   const Update update =
-      sandboxes_.update(record, proposal.permit, Occasion::kChange, proposal.tools);
+      sandboxes_.update(record, proposal.permit, Occasion::kChange, proposal.found.tools);
   outcome.restart_needed =
-      update == Update::kKeepsOldView || record.environment != before.environment;
+      update == Update::kKeepsOldView || values_of(record) != values_of(before);
   // With no process in the sandbox, stopping it loses nothing.
   if (outcome.restart_needed && !had_processes) sandboxes_.stop(record);
   const bool is_running = state_of(record) != SandboxState::kStopped;

@@ -10,7 +10,7 @@ void place_secrets(Secrets secrets, LivePlan& plan) {
   std::uint16_t port = kFirstKeyPort;
   for (const KeyRoute& route : plan.key_routes) {
     const auto key = secrets.extract(route.variable);
-    if (key && plan.gateway) {
+    if (key && plan.gateway && !route.upstream.empty()) {
       plan.gateway->keys.push_back(
           {port, route.upstream, route.header, route.header_prefix, key.mapped().value});
       plan.variables[route.variable] = kKeyPlaceholder;

@@ -37,10 +37,11 @@ Proposal propose(Record base, const Identity& owner, const SettingsChange& chang
                         accounts::all_agent_uids()});
   }
   AgentPermit permit{settings.permit, facts_about(base, owner, policy)};
-  Opaque tools = find_owner_tools(base, permit, others);
+  FoundTools found = find_owner_tools(base, permit, others);
   // A path that no sandbox could hold is refused now, and not at the first login.
-  sandbox::plan_sandbox(plan_input_for(base, permit, tools, std::nullopt));
-  return {std::move(base), std::move(settings), std::move(permit), std::move(tools)};
+  sandbox::plan_sandbox(
+      plan_input_for(base, permit, found.tools, find_system_view(permit), std::nullopt));
+  return {std::move(base), std::move(settings), std::move(permit), std::move(found)};
 }
 
 bool is_outdated(const Proposal& proposal, const std::vector<OtherTree>& before,

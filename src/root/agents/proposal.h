@@ -10,7 +10,7 @@ struct Proposal {
   ProposedSettings settings;
   AgentPermit permit;
   /// An OwnerTools.
-  Opaque tools;
+  FoundTools found;
 };
 
 /// `base` with the change applied and checked. `project` is empty unless the trees are to be chosen

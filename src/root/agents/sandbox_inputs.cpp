@@ -1,7 +1,18 @@
 #include "root/agents/sandbox_inputs.h"
 
+#include <filesystem>
+
+#include "lib/base/system_paths.h"
+
 namespace agentuser::root::agents {
 namespace {
+
+constexpr char kToolsEntry[] = "tools";
+constexpr char kHomeFilesEntry[] = "home-files";
+
+Opaque read_stored(const std::string& path) {
+  return {read_file_if_present(path, kMaxMessageBytes).value_or("")};
+}
 
 /// Only what the owner may open, so their groups decide. Render nodes compute but cannot reach a
 /// screen.
@@ -24,8 +35,8 @@ std::vector<std::string> gpu_devices_of(const Identity& owner) {
 
 }  // namespace
 
-Opaque find_owner_tools(const Record& record, const AgentPermit& permit,
-                        const std::vector<OtherTree>& others) {
+FoundTools find_owner_tools(const Record& record, const AgentPermit& permit,
+                            const std::vector<OtherTree>& others) {
   ToolsRequest request{.name = record.name.str(),
                        .owner = permit.facts.owner,
                        .environment = record.environment,
@@ -35,16 +46,58 @@ Opaque find_owner_tools(const Record& record, const AgentPermit& permit,
   for (const auto& tree : record.grant.trees) request.trees.push_back(tree.path);
   request.untrusted = request.trees;
   for (const auto& other : others) request.untrusted.push_back(other.tree.path);
-  return run_job(
-      {{kAsOwnerProgram, pack(request.owner).bytes, kToolchainsProgram}, std::chrono::seconds(30)},
-      pack(request));
+  // Until an agent has been created, its name may be another person's.
+  if (record.phase == Phase::kReady && path_exists(state_path(record.name, kHomeFilesEntry)))
+    request.previous = stored_owner_tools(record.name);
+  const Job job{{kAsOwnerProgram, pack(request.owner).bytes, kToolchainsProgram},
+                std::chrono::seconds(30)};
+  return unpack<FoundTools>(run_job(job, pack(request)).bytes);
+}
+
+void store_owner_tools(const AgentName& name, const FoundTools& found) {
+  const std::string tools = state_path(name, kToolsEntry);
+  run_and_log([&] {
+    if (found.home_files) {
+      remove_file(tools);  // After a crash, their stamp must not vouch for other home files.
+      replace_file(state_path(name, kHomeFilesEntry), found.home_files->bytes, 0600);
+    }
+    if (found.tools != read_stored(tools)) replace_file(tools, found.tools.bytes, 0600);
+  });
+}
+
+Opaque stored_owner_tools(const AgentName& name) {
+  return read_stored(state_path(name, kToolsEntry));
+}
+
+Opaque stored_system_survey() { return read_stored(kSystemSurveyFile); }
+
+std::vector<sandbox::SystemEntry> find_system_view(const AgentPermit& permit) {
+  const SystemView view =
+      ask_planner(SystemViewRequest{stored_system_survey(), permit.tools.system_expose});
+  if (view.survey) {
+    static std::mutex writing;
+    const std::scoped_lock lock(writing);
+    run_and_log([&] { replace_file(kSystemSurveyFile, view.survey->bytes, 0600); });
+  }
+  std::vector<sandbox::SystemEntry> entries;
+  const FileCredentials credentials(permit.facts.owner);
+  for (const std::string& path : view.paths) {
+    struct stat status {};
+    if (!may_show_from_system(path) || ::lstat(path.c_str(), &status) < 0) continue;
+    std::error_code gone;
+    entries.push_back({path, status.st_mode,
+                       S_ISLNK(status.st_mode) ? std::filesystem::read_symlink(path, gone) : ""});
+  }
+  return entries;
 }
 
 sandbox::PlanInput plan_input_for(const Record& record, const AgentPermit& permit,
-                                  const Opaque& tools, std::optional<StoredKeeperState> stored) {
+                                  const Opaque& tools, std::vector<sandbox::SystemEntry> system,
+                                  std::optional<StoredKeeperState> stored) {
   constexpr std::size_t kMaxHostsBytes = 8U << 20U;
   const Identity& owner = permit.facts.owner;
   sandbox::HostFacts host{.etc = list_directory("/etc"),
+                          .system = std::move(system),
                           .preloaded = read_file_if_present("/etc/ld.so.preload").value_or(""),
                           .tty_group = find_group("tty").value_or(sandbox::HostFacts().tty_group),
                           .owner_group = find_group_name(owner.gid).value_or(""),
@@ -60,6 +113,7 @@ sandbox::PlanInput plan_input_for(const Record& record, const AgentPermit& permi
           .memory_limit = permit.limits.memory_bytes.value,
           .trees = workspace->mounts(),
           .private_copies = workspace->config().copies_path(),
+          .home_files = state_path(record.name, kHomeFilesEntry),
           .expose = record.grant.expose,
           .expose_roots = permit.expose_roots,
           .view = ask_planner(

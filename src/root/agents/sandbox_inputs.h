@@ -6,13 +6,21 @@
 
 namespace agentuser::root::agents {
 
-/// Looks at the owner's tools, as the owner, and returns an OwnerTools. `others` are the other
-/// agents' writable trees.
-Opaque find_owner_tools(const Record& record, const AgentPermit& permit,
-                        const std::vector<OtherTree>& others);
+/// Looks at the owner's tools, as the owner. `others` are the other agents' writable trees.
+FoundTools find_owner_tools(const Record& record, const AgentPermit& permit,
+                            const std::vector<OtherTree>& others);
+/// Call with the agent's lock held. A failure is only logged, and leaves the earlier home files.
+void store_owner_tools(const AgentName& name, const FoundTools& found);
+/// The OwnerTools that were last stored, or empty.
+Opaque stored_owner_tools(const AgentName& name);
+
+std::vector<sandbox::SystemEntry> find_system_view(const AgentPermit& permit);
+/// What the planner last found out about the system, or empty.
+Opaque stored_system_survey();
 
 /// Without the keeper's `stored` state, the plan has no covers and is not fit to start.
 sandbox::PlanInput plan_input_for(const Record& record, const AgentPermit& permit,
-                                  const Opaque& tools, std::optional<StoredKeeperState> stored);
+                                  const Opaque& tools, std::vector<sandbox::SystemEntry> system,
+                                  std::optional<StoredKeeperState> stored);
 
 }  // namespace agentuser::root::agents

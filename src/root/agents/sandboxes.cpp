@@ -157,12 +157,17 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
       systemd_.ensure_slice(record.units().owner_slice_unit(permit.owner_limits));
       systemd_.ensure_slice(slice);
     });
-    const Opaque tools = find_owner_tools(record, permit, store_.trees_besides(record.name));
+    auto system = std::async(std::launch::async, [&] { return find_system_view(permit); });
+    const FoundTools found = find_owner_tools(record, permit, store_.trees_besides(record.name));
+    store_owner_tools(record.name, found);
+    const Opaque& tools = found.tools;
     const Secrets secrets = load_secrets(record.name);
-    const LivePlan plan = plan_live(permit, secrets, tools, std::nullopt);
-    const LiveSettings live = live_settings_of(permit, plan, secrets);
+    auto planning =
+        std::async(std::launch::async, [&] { return plan_live(permit, secrets, tools, {}); });
     const sandbox::PlanInput input =
-        plan_input_for(record, permit, tools, stored_file_facts(record.name).stored);
+        plan_input_for(record, permit, tools, system.get(), stored_file_facts(record.name).stored);
+    const LivePlan plan = planning.get();
+    const LiveSettings live = live_settings_of(permit, plan, secrets);
     workspace->before_start();
 
     const RuntimeFiles files(record.uid);

@@ -21,7 +21,8 @@ SettingsChange change_of(const Options& options, bool from_owner) {
 SummaryRequest summary_request(const agents::ChangeResult& result, bool dry_run) {
   const agents::Proposal& proposal = result.proposal;
   SummaryRequest request{report_facts(proposal.record, proposal.permit), proposal.permit.facts,
-                         proposal.tools, result.created};
+                         result.created};
+  request.facts.tools = proposal.found.tools;
   request.facts.files = result.files;
   if (dry_run) request.plan = dry_run_plan(proposal);
   return request;

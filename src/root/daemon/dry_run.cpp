@@ -7,8 +7,8 @@ namespace agentuser::root::daemon {
 namespace {
 
 std::string kind_of(const Mount& mount) {
-  constexpr std::array kNames{"directory",  "file",   "symlink", "device",
-                              "filesystem", "system", "owner",   "overlay"};
+  constexpr std::array kNames{"directory", "file",  "symlink", "device", "filesystem",
+                              "system",    "owner", "overlay", "store"};
   if (mount.kind != MountKind::kSystem && mount.kind != MountKind::kOwner)
     return kNames.at(static_cast<std::size_t>(mount.kind));
   if (!mount.writable) return "read-only";
@@ -19,7 +19,8 @@ std::string kind_of(const Mount& mount) {
 
 DryRunPlan dry_run_plan(const agents::Proposal& proposal) {
   const sandbox::PlanInput input =
-      agents::plan_input_for(proposal.record, proposal.permit, proposal.tools, std::nullopt);
+      agents::plan_input_for(proposal.record, proposal.permit, proposal.found.tools,
+                             agents::find_system_view(proposal.permit), std::nullopt);
   DryRunPlan plan;
   for (const Mount& mount : sandbox::plan_sandbox(input).mounts) {
     if (mount.kind == MountKind::kSystem && mount.optional && !path_exists(mount.source)) continue;

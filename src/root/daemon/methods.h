@@ -58,7 +58,7 @@ class Methods {
 
  private:
   bus::BusReply change_rule(Call& call, const std::string& host, bool allows);
-  void update_sandbox(agents::Agent& agent);
+  void update_sandbox(agents::Agent& agent, const std::optional<Opaque>& tools = {});
 
   agents::AgentStore& store_;
   agents::Sandboxes& sandboxes_;

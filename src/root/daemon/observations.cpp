@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/base/cgroup.h"
+#include "root/agents/sandbox_inputs.h"
 #include "root/agents/sandboxes.h"
 
 namespace agentuser::root::daemon {
@@ -79,7 +80,10 @@ ReportFacts report_facts(const agents::Record& record, const agents::AgentPermit
                     .settings = permit.settings,
                     .enforceable = permit.facts.enforceable,
                     .running = running_facts(record),
-                    .secret_names = agents::secret_names(record.name)};
+                    .secret_names = agents::secret_names(record.name),
+                    .tools = agents::stored_owner_tools(record.name),
+                    .survey = agents::stored_system_survey(),
+                    .system_expose = permit.tools.system_expose};
   // A report has to work when a preset is broken, and then says less about keys.
   if (!facts.secret_names.empty()) run_and_log([&] { facts.local_presets = read_local_presets(); });
   return facts;

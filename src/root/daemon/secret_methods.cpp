@@ -1,14 +1,15 @@
 // The methods that store, list and remove secrets. No value leaves root except for the agent's own
 // gateway or environment.
+#include "root/agents/sandbox_inputs.h"
 #include "root/daemon/methods.h"
 
 namespace agentuser::root::daemon {
 
-void Methods::update_sandbox(agents::Agent& agent) {
+void Methods::update_sandbox(agents::Agent& agent, const std::optional<Opaque>& tools) {
   const auto record = agent.record();
   if (agents::state_of(*record) == agents::SandboxState::kStopped) return;
   try {
-    sandboxes_.update(*record, agents::require_permit(agent), agents::Occasion::kChange);
+    sandboxes_.update(*record, agents::require_permit(agent), agents::Occasion::kChange, tools);
   } catch (const std::exception&) {
     sandboxes_.stop(*record);  // Otherwise a key that was taken away would stay in use.
     throw;
@@ -18,15 +19,19 @@ void Methods::update_sandbox(agents::Agent& agent) {
 bus::BusReply Methods::set_secret(Call& call) {
   const std::string variable = call.options.required_text("variable");
   const auto lock = call.agent->lock();
-  const AgentName name = call.agent->record()->name;
+  const auto record = call.agent->record();
+  const AgentName name = record->name;
+  const agents::AgentPermit permit = agents::require_permit(*call.agent);
+  // The key goes to the provider that the owner uses now, which may be new since the last start.
+  const FoundTools found = agents::find_owner_tools(*record, permit, store_.trees_besides(name));
+  agents::store_owner_tools(name, found);
   const SecretRow row =
-      agents::ask_planner(SecretsRequest{name.str(),
-                                         {variable},
-                                         read_local_presets(),
-                                         agents::require_permit(*call.agent).settings})
+      agents::ask_planner(
+          SecretsRequest{
+              name.str(), {variable}, read_local_presets(), permit.settings, found.tools, true})
           .at(0);
   agents::store_secret(name, variable, call.options.required_text("value"), row.host.has_value());
-  update_sandbox(*call.agent);
+  update_sandbox(*call.agent, found.tools);
   call.detail = variable;
   return public_json(row);
 }
@@ -45,8 +50,9 @@ bus::BusReply Methods::list_secrets(Call& call) {
   const AgentName name = call.agent->record()->name;
   const auto variables = agents::secret_names(name);
   if (variables.empty()) return "[]";
-  return public_json(
-      agents::ask_planner(SecretsRequest{name.str(), variables, read_local_presets()}));
+  return public_json(agents::ask_planner(SecretsRequest{
+      name.str(), variables, read_local_presets(), agents::current_permit(*call.agent).settings,
+      agents::stored_owner_tools(name)}));
 }
 
 }  // namespace agentuser::root::daemon

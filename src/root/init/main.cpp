@@ -24,6 +24,7 @@ namespace {
   // Any uid may connect, but only the gateway is given a way to the directory.
   const Fd socket_source = listen_on(join_path(files.gateway, kSocketSourceName), 0666);
   const SeccompProgram filter(open_file(files.filter, O_RDONLY).get());
+  const Fd home_files(::open(plan.home_files.c_str(), O_RDONLY | O_CLOEXEC));
   check(::sethostname(plan.agent.name.c_str(), plan.agent.name.size()), "set the host name");
   check(::unshare(CLONE_NEWNS), "make a mount namespace");
   check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),
@@ -35,10 +36,10 @@ namespace {
   forbid_new_privileges();
   // Pid 1 may call openat2, because it runs no program of the agent's and cannot be traced.
   if (!filter.install_for_opener()) throw_errno("install the seccomp filter");
-  const ReaperStart start{AgentName(plan.name).home(), plan.home_files, socket_source.get(),
+  const ReaperStart start{AgentName(plan.name).home(), home_files.get(), socket_source.get(),
                           report.get(), opener.get()};
   continue_as(plan.agent, {kReaperProgram}, pack(start),
-              {start.socket_source, start.report, start.opener});
+              {start.home_files, start.socket_source, start.report, start.opener});
 }
 
 /// Returns kInitReady, or why the sandbox did not start.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/base/files.h"
+#include "lib/base/locations.h"
 #include "lib/mount/id_mapping.h"
 #include "lib/mount/kernel_mounts.h"
 
@@ -52,14 +53,39 @@ OwnerPath open_owner_path(const Mount& entry, const Identity& owner) {
           wants_mapping(entry, status, owner)};
 }
 
+// The agent controls its home, so everything here is made and opened with its rights alone and
+// through no symlink. None of its processes runs yet.
+OwnerPath open_store(const Mount& store, const SandboxPlan& plan) {
+  const Fd home = open_file(plan.agent.home, O_PATH | O_DIRECTORY);
+  const FileCredentials credentials(plan.agent);
+  const auto make = [](const Fd& parent, const std::string& name) {
+    ::mkdirat(parent.get(), name.c_str(), 0755);
+    return open_beneath(parent.get(), name, O_PATH | O_DIRECTORY);
+  };
+  const std::string path = join_path(kStoresDirectory, store.source);
+  if (!is_normal_path("/" + path)) return {};
+  Fd directory = duplicate(home.get());
+  for (const auto& name : split(path, '/')) directory = make(directory, name);
+  // The owner's downloads are mounted on these. A home that the agent has broken costs it the
+  // store, and does not keep its owner out.
+  for (const Mount& entry : plan.mounts) {
+    if (entry.kind == MountKind::kSymlink || !entry.target.starts_with(store.target + "/"))
+      continue;
+    if (parent_path(entry.target) != store.target || !make(directory, base_name(entry.target)))
+      return {};
+  }
+  return directory ? OwnerPath{mount::clone_mount(directory.get(), false, path)} : OwnerPath{};
+}
+
 }  // namespace
 
 std::vector<Fd> open_owner_paths(const SandboxPlan& plan) {
   std::vector<Fd> mounts;
   Fd mapping;
   for (const auto& entry : plan.mounts) {
-    OwnerPath path =
-        entry.kind == MountKind::kOwner ? open_owner_path(entry, plan.owner) : OwnerPath{};
+    OwnerPath path;
+    if (entry.kind == MountKind::kOwner) path = open_owner_path(entry, plan.owner);
+    if (entry.kind == MountKind::kStore) path = open_store(entry, plan);
     if (path.mapped) {
       if (!mapping) mapping = mount::make_id_mapping(plan.owner, plan.agent);
       if (!mount::map_mount(path.mount.get(), mapping.get()) && entry.mapping == Mapping::kAlways) {

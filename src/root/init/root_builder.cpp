@@ -46,6 +46,10 @@ class RootBuilder {
         return add_overlay(entry);
       case MountKind::kOwner:
         return owner_mount ? attach(owner_mount, entry) : void();
+      case MountKind::kStore:
+        // Inside a directory that is shown read-only there may be no place for it.
+        if (owner_mount) run_and_log([&] { attach(owner_mount, entry); });
+        return;
     }
   }
 

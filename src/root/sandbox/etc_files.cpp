@@ -1,40 +1,19 @@
 #include "root/sandbox/etc_files.h"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
+#include "lib/base/system_paths.h"
 #include "lib/protocol/runtime_files.h"
 
 namespace agentuser::root::sandbox {
 namespace {
 
 // clang-format off
-constexpr std::array kSharedEtcPatterns{
-    // The system and its libraries.
-    "alternatives", "ld.so.c*", "localtime", "timezone", "os-release", "lsb-release",
-    "debian_version", "locale.alias", "mime.types", "magic", "protocols", "services", "rpc",
-    "networks", "gai.conf", "ca-certificates", "crypto-policies", "fonts", "xml", "sgml",
-    // Shells and the terminal.
-    "shells", "terminfo", "inputrc", "bash.bashrc", "bash_completion", "zsh", "fish", "vim",
-    "nanorc", "emacs", "manpath.config", "groff", "gdb",
-    // Languages and tools.
-    "perl", "python3*", "java-*", "maven", "R", "texmf", "ImageMagick-*", "chromium", "chromium.d",
-    "OpenCL", "vulkan", "glvnd",
-    // Where agents look for an administrator's rules.
-    "claude-code", "codex", "gemini-cli"};
-
 /// The rest of their directories is private or about the host.
 constexpr std::array kSharedEtcPaths{
     "ssl/certs", "ssl/openssl.cnf", "ssl/cert.pem", "pki/tls/certs", "pki/ca-trust",
     "ssh/ssh_known_hosts", "default/locale"};
 // clang-format on
-
-// Debian's own /etc/profile resets PATH, which would swap the owner's toolchain for the system's.
-constexpr char kProfile[] =
-    R"(if [ -n "${PS1-}" ] && [ -n "${BASH-}" ] && [ -r /etc/bash.bashrc ]; then
-  . /etc/bash.bashrc
-fi
-)";
 
 /// NSS names can hold what would end a field.
 std::string account_field(std::string text) {
@@ -94,10 +73,7 @@ std::vector<Mount> plan_etc(const PlanInput& input) {
   };
 
   for (const auto& name : input.host.etc) {
-    const auto matches = [&](const char* pattern) {
-      return ::fnmatch(pattern, name.c_str(), 0) == 0;
-    };
-    if (std::ranges::any_of(kSharedEtcPatterns, matches)) share(name);
+    if (is_basic_etc_entry(name)) share(name);
   }
   for (const char* path : kSharedEtcPaths) share(path);
 
@@ -108,12 +84,12 @@ std::vector<Mount> plan_etc(const PlanInput& input) {
   write("host.conf", "multi on\n");
   write("machine-id", machine_id_file(input));
   write("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n");
-  write("profile", kProfile);
   // Unlike LD_PRELOAD, this outlasts the build tools that empty the environment.
   write("ld.so.preload", input.host.preloaded + "\n" + kFilesLibrary + "\n");
   // The owner chooses this text, and only the agent's git reads it.
   write("gitconfig", input.view.gitconfig);
   link("resolv.conf", std::string(kViewDirectory) + "/resolv.conf");
+  link("profile", kLoginProfile);
   link("mtab", "../proc/self/mounts");
   return mounts;
 }

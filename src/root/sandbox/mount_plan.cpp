@@ -92,6 +92,37 @@ void add_private_space(std::vector<Mount>& mounts, const PlanInput& input) {
   mounts.push_back(symlink_entry(input.agent.home, input.name.home()));
 }
 
+bool overlaps_any(const std::string& path, const std::vector<Mount>& mounts) {
+  return std::ranges::any_of(mounts, [&](const Mount& mount) {
+    return is_within(path, mount.target) || is_within(mount.target, path);
+  });
+}
+
+/// The planner only chooses among the workstation's own paths, and each appears in its own place.
+/// So root's processes find nothing inside that they would not find outside. The paths are opened
+/// with the owner's rights and are never mapped, so the agent reads only what anyone may.
+std::vector<Mount> plan_system_view(const std::vector<Mount>& fixed, const PlanInput& input) {
+  std::vector<Mount> mounts;
+  for (const auto& [path, mode, target] : input.host.system) {
+    const auto holds_path = [&entry = path](const Mount& tree) {
+      return is_within(entry, tree.target);
+    };
+    if (overlaps_any(path, fixed) || std::ranges::any_of(input.trees, holds_path)) continue;
+    if (S_ISLNK(mode)) {
+      mounts.push_back(symlink_entry(path, target));
+    } else if (S_ISDIR(mode) && (mode & S_IWOTH) != 0 && is_within(path, "/var/lib")) {
+      // Anyone may write there outside too. PHP keeps its sessions in such a place.
+      mounts.push_back(filesystem_mount(path, "tmpfs", {{"mode", "1777"}, {"size", "64m"}}));
+    } else if (S_ISDIR(mode) || S_ISREG(mode)) {
+      mounts.push_back({.kind = MountKind::kOwner, .target = path, .source = path});
+    } else {
+      continue;
+    }
+    mounts.back().optional = true;
+  }
+  return mounts;
+}
+
 void require_placeable(const std::string& path, const AgentName& name) {
   if (!is_placeable(path, name)) {
     throw Error("cannot share " + path + ": the sandbox keeps that place for the system",
@@ -119,6 +150,10 @@ void add_owner_paths(std::vector<Mount>& mounts, const PlanInput& input) {
     visible.push_back(path);
   };
   for (const auto& path : input.expose) expose(path, true);
+  for (const auto& [path, name] : input.view.stores) {
+    if (!is_placeable(path, input.name) || overlaps_any(path, input.trees)) continue;
+    mounts.push_back({.kind = MountKind::kStore, .target = path, .source = name, .writable = true});
+  }
   for (const auto& path : input.view.expose) expose(path, false);
 }
 
@@ -140,10 +175,11 @@ SandboxPlan plan_sandbox(const PlanInput& input) {
                    .private_network = !input.host_network,
                    .mounts = plan_etc(input),
                    .covers = input.view.covers,
-                   .home_files = input.view.home_files};
+                   .home_files = input.home_files};
   add_system(plan.mounts, input);
   add_devices(plan.mounts, input);
   add_private_space(plan.mounts, input);
+  std::ranges::move(plan_system_view(plan.mounts, input), std::back_inserter(plan.mounts));
   add_owner_paths(plan.mounts, input);
   std::ranges::stable_sort(plan.mounts, {}, &Mount::target);
   add_owner_links(plan.mounts, input);

@@ -7,10 +7,19 @@
 
 namespace agentuser::root::sandbox {
 
+/// A path of the planner's SystemView, as it is on the workstation.
+struct SystemEntry {
+  std::string path;
+  mode_t mode = 0;
+  /// A symlink's target.
+  std::string target;
+};
+
 /// What the plan needs to know about this machine.
 struct HostFacts {
   /// The names in /etc.
   std::vector<std::string> etc;
+  std::vector<SystemEntry> system;
   /// The contents of /etc/hosts.
   std::string hosts;
   /// The contents of /etc/ld.so.preload.
@@ -32,6 +41,7 @@ struct PlanInput {
   /// The workspace's mounts.
   std::vector<Mount> trees;
   std::string private_copies;
+  std::string home_files;
   /// The owner's `expose`, resolved, and where the policy lets them expose others' files.
   std::vector<std::string> expose;
   std::vector<std::string> expose_roots;

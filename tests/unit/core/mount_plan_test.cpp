@@ -19,13 +19,13 @@ std::vector<Mount> mounts_of_project(const std::string& path) {
 }
 
 PlanInput sample_input() {
-  return {.name = AgentName("site"),
-          .owner = {"ada", 1000, 1000, {1000}, "/home/ada", "/bin/bash"},
-          .agent = {"agent-site", 65536, 990, {990}, "/var/lib/agentuser/homes/site", ""},
-          .trees = mounts_of_project("/home/ada/src/site"),
-          .expose_roots = {"/srv"},
-          .host = {.etc = {"alternatives", "shadow", "ssh", "java-17-openjdk", "sudoers"},
-                   .cgroup = "/sys/fs/cgroup/x"}};
+  return {
+      .name = AgentName("site"),
+      .owner = {"ada", 1000, 1000, {1000}, "/home/ada", "/bin/bash"},
+      .agent = {"agent-site", 65536, 990, {990}, "/var/lib/agentuser/homes/site", ""},
+      .trees = mounts_of_project("/home/ada/src/site"),
+      .expose_roots = {"/srv"},
+      .host = {.etc = {"alternatives", "shadow", "ssh", "sudoers"}, .cgroup = "/sys/fs/cgroup/x"}};
 }
 
 std::optional<Mount> mount_at(const SandboxPlan& plan, const std::string& target) {
@@ -47,10 +47,22 @@ TEST(MountPlan, OnlyTheProjectTheHomeAndThePrivateCopiesAreWritableHostPaths) {
 
 TEST(MountPlan, EtcIsAShortList) {
   const SandboxPlan plan = plan_sandbox(sample_input());
-  for (const char* path : {"/etc/alternatives", "/etc/java-17-openjdk", "/etc/passwd"})
+  for (const char* path : {"/etc/alternatives", "/etc/passwd"})
     EXPECT_TRUE(mount_at(plan, path)) << path;
   for (const char* path : {"/etc", "/etc/shadow", "/etc/ssh", "/etc/sudoers"})
     EXPECT_FALSE(mount_at(plan, path)) << path;
+}
+
+TEST(MountPlan, TheSystemViewIsReadOnlyAndReplacesNothingOfRoots) {
+  PlanInput input = sample_input();
+  input.host.system = {{"/etc/php", S_IFDIR | 0755},
+                       {"/etc/passwd", S_IFREG | 0644},
+                       {"/etc/ssl", S_IFDIR | 0755},
+                       {"/var/lib/tool/socket", S_IFSOCK | 0666}};
+  const SandboxPlan plan = plan_sandbox(input);
+  EXPECT_EQ(plan.mounts.size(), plan_sandbox(sample_input()).mounts.size() + 1);
+  EXPECT_FALSE(mount_at(plan, "/etc/php").value().writable);
+  EXPECT_EQ(mount_at(plan, "/etc/php").value().mapping, Mapping::kNever);
 }
 
 TEST(MountPlan, GpuNodesComeOnlyWhenGiven) {
@@ -88,8 +100,9 @@ TEST(MountPlan, NothingAmongTheOwnersToolsLandsWhereRootLooks) {
     for (auto depth = random() % 3 + 1; depth > 0; --depth)
       path += "/" + names[random() % names.size()];
     PlanInput input = sample_input();
-    if (round % 2 == 0) input.view.expose = {path};
-    if (round % 2 == 1) input.view.links = {{path, "/tmp"}};
+    if (round % 3 == 0) input.view.expose = {path};
+    if (round % 3 == 1) input.view.links = {{path, "/tmp"}};
+    if (round % 3 == 2) input.view.stores = {{path, "name"}};
     if (plan_sandbox(input).mounts.size() == fixed) continue;
     ++placed;
     ASSERT_TRUE(is_normal_path(path)) << path;
@@ -117,14 +130,11 @@ TEST(MountPlan, ParentsComeFirstAndTheOwnersLinksLast) {
 TEST(MountPlan, ReachesInitUnchanged) {
   PlanInput input = sample_input();
   const std::vector<Cover> covers{{"/home/ada/src/site/\xff\n", CoverKind::kHide}};
-  const std::vector<HomeFile> home_files{{".vimrc", std::string("\0\xfe%", 3), true, true}};
   input.view.covers = pack(covers);
-  input.view.home_files = pack(home_files);
   const SandboxPlan plan = plan_sandbox(input);
   const auto read = unpack<SandboxPlan>(pack(plan).bytes);
   EXPECT_TRUE(read.mounts == plan.mounts);
   EXPECT_TRUE(unpack<std::vector<Cover>>(read.covers.bytes) == covers);
-  EXPECT_TRUE(unpack<std::vector<HomeFile>>(read.home_files.bytes) == home_files);
 }
 
 TEST(Covers, OfEveryKindApplyInsideASharedTreeButOnlyHideElsewhere) {

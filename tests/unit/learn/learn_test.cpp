@@ -56,8 +56,8 @@ class Learn : public testing::Test {
                          .environment = {{"PATH", at("nothing")}},
                          .trees = {at("src/site")}};
     request.settings.expose = {at(path)};
-    return owner::toolchains::find_tools(
-        request, presets::load_presets({}, AGENTUSER_SOURCE_DIR "/packaging/presets"));
+    const auto shipped = presets::load_presets({}, AGENTUSER_SOURCE_DIR "/packaging/presets");
+    return unpack<OwnerTools>(owner::toolchains::find_tools(request, shipped).tools.bytes);
   }
 
   /// Returns the list for `expose`.

@@ -147,7 +147,7 @@ TEST(OwnersView, ToolsNameOnlyNormalPaths) {
     return std::vector<OwnerTools>{{.expose = {"/" + path}},
                                    {.hide = {"/" + path}},
                                    {.links = {{"/" + path, "target"}}},
-                                   {.home_files = {{.path = path}}}};
+                                   {.stores = {{"/" + path, "name"}}}};
   };
   for (const OwnerTools& tools : naming("srv/a")) EXPECT_NO_THROW(read_owner_tools(pack(tools)));
   for (const OwnerTools& tools : naming("srv/../a"))

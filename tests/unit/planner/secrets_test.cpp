@@ -68,7 +68,8 @@ TEST(SecretPlacement, AKeysPortDoesNotDependOnWhichOthersAreStored) {
 }
 
 SecretRow row_to_store(const std::string& variable, const char* toml = "") {
-  return describe_secrets({"site", {variable}, presets_with_a_key(), existing_agent(toml).granted})
+  return describe_secrets(
+             {"site", {variable}, presets_with_a_key(), existing_agent(toml).granted, {}, true})
       .at(0);
 }
 
@@ -87,7 +88,10 @@ TEST(SecretNames, AMisspeltKeyIsNotStoredButCanBeListed) {
   EXPECT_EQ(row_to_store("ACME_API_KEY_2").kind, "environment");
   for (const char* typo : {"ACME_APIKEY", "acme_api_key", "ACEM_API_KEY"}) {
     EXPECT_THAT([&] { row_to_store(typo); }, IsRefused(ErrorKind::kInvalid, "misspelling"));
-    EXPECT_EQ(describe_secrets({"site", {typo}, presets_with_a_key()}).at(0).kind, "environment");
+    EXPECT_EQ(describe_secrets({"site", {typo}, presets_with_a_key(), existing_agent("").granted})
+                  .at(0)
+                  .kind,
+              "environment");
   }
 }
 

@@ -1,1 +1,1 @@
-agentuser_unit_test(toolchains toolchains planner)
+agentuser_unit_test(toolchains home toolchains planner)

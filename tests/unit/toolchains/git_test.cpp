@@ -47,15 +47,14 @@ TEST_F(Git, KeepsHabitsAndDropsKeysAndHelpers) {
     [url "https://hunter2@example.org"]
       insteadOf = x:
     [core]
-      excludesFile = ~/.ignored
-      hooksPath = hunter2)");
+      excludesFile = ~/.ignored)");
   write(".ignored", "*.swp\n");
   EXPECT_THAT(take().notes, ElementsAre(HasSubstr("unsigned")));
   EXPECT_EQ(setting("commit.gpgSign"), "");
   EXPECT_EQ(setting("alias.st"), "status --short");
   EXPECT_EQ(setting("color.diff.old"), "red");
-  EXPECT_EQ(setting("core.excludesFile"), "/home/agent-site/.agentuser/gitignore");
-  EXPECT_EQ(home_file(".agentuser/gitignore"), "*.swp\n");
+  EXPECT_EQ(setting("core.excludesFile"), "/home/agent-site/.ignored");
+  EXPECT_EQ(home_file(".ignored"), "*.swp\n");
   EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
 }
 
@@ -70,7 +69,8 @@ TEST_F(Git, LetsNoFileThatAnAgentCanWriteChooseWhatIsCopied) {
   write("src/site/.git/config", text);
   write("src/site/gitconfig", text);
   link(".gitconfig", "src/site/gitconfig");
-  EXPECT_THAT(take().notes, ElementsAre(HasSubstr("An agent can change ~/.gitconfig")));
+  take();
+  EXPECT_THAT(left_out(), ElementsAre("~/.gitconfig lies where an agent can change it"));
   EXPECT_EQ(setting("user.email"), "a@example.org");
   EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
 }
@@ -81,7 +81,34 @@ TEST_F(Git, SurvivesBrokenFiles) {
   take();
   EXPECT_EQ(setting("user.email"), "ada@example.org");
   write(".gitconfig", "[broken");
-  EXPECT_THAT(take().notes, Contains(HasSubstr("bad config line")));
+  take();
+  EXPECT_THAT(left_out(), ElementsAre(HasSubstr("your git configuration cannot be read")));
+}
+
+TEST_F(Git, NeverCopiesAKeyThatASettingNames) {
+  write(".ssh/id_rsa", "hunter2");
+  write(".gitconfig", "[core]\nexcludesFile = ~/.ssh/id_rsa\nhooksPath = ~/.ssh\n");
+  take();
+  EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
+  EXPECT_THAT(left_out(), Contains("~/.ssh/id_rsa may hold a credential"));
+}
+
+TEST_F(Git, KnowsOnlyTheHostsOfTheProjectsRemotes) {
+  const std::string key =
+      " ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl";
+  write("src/site/.git/config", "[remote \"origin\"]\nurl = work:team/site\n");
+  write(".ssh/config", "Include more\nHost private\n  HostName private.example\n");
+  write(".ssh/more", "Match exec \"touch " + at("ran") +
+                         "\"\n  User nobody\n"
+                         "Host work\n  HostName git.example\n  Port 2222\n  User git\n  "
+                         "IdentityFile ~/.ssh/hunter2\n");
+  write(".ssh/known_hosts",
+        "private.example,[git.example]:2222" + key + " ada@hunter2\nprivate.example" + key + "\n");
+  take();
+  EXPECT_EQ(home_file(".ssh/config"),
+            "Host work\n  hostname git.example\n  port 2222\n  user git\nMatch all\n");
+  EXPECT_EQ(home_file(".ssh/known_hosts"), "[git.example]:2222" + key + "\n");
+  EXPECT_FALSE(fs::exists(at("ran")));
 }
 
 }  // namespace

@@ -7,7 +7,9 @@
 
 #include <filesystem>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
+#include "inside/home/home_writer.h"
 #include "lib/base/error.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
@@ -28,6 +30,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 using testing::Pair;
+using testing::UnorderedElementsAre;
 
 inline const std::vector<Preset>& shipped_presets() {
   static const auto kPresets = load_presets({}, AGENTUSER_SOURCE_DIR "/packaging/presets");
@@ -52,6 +55,8 @@ class MadeUpHome : public testing::Test {
     top = ::mkdtemp(pattern.data());
     home = top + "/ada";
     fs::create_directories(at("src/site"));
+    agents_home = top + "/agent";
+    fs::create_directory(agents_home);
     request.owner = {.name = "ada", .uid = ::getuid(), .gid = ::getgid(), .home = home};
     request.trees = {at("src/site")};
     set_path({"nothing"});
@@ -80,10 +85,15 @@ class MadeUpHome : public testing::Test {
   }
 
   /// The request and the result pass through their codec, and the planner checks the result's
-  /// paths.
+  /// paths. The agent's home is then brought up to date, as at a start.
   const OwnerTools& take() {
     const auto received = unpack<ToolsRequest>(pack(request).bytes);
-    tools = planner::read_owner_tools(pack(find_tools(received, shipped_presets())));
+    const FoundTools found = find_tools(received, shipped_presets());
+    tools = planner::read_owner_tools(found.tools);
+    request.previous = found.tools;
+    has_read_files = found.home_files.has_value();
+    if (found.home_files) packed_files = found.home_files->bytes;
+    agentuser::inside::home::write_home_files(agents_home, memory_file(packed_files).get());
     return tools;
   }
 
@@ -118,17 +128,31 @@ class MadeUpHome : public testing::Test {
            !in_any(place, tools.hide);
   }
 
+  [[nodiscard]] std::string inside(const std::string& path) const {
+    return agents_home + "/" + path;
+  }
   [[nodiscard]] std::string home_file(const std::string& path) const {
-    for (const HomeFile& file : tools.home_files) {
-      if (file.path == path) return file.contents;
+    return read_file_if_present(inside(path)).value_or("no such file");
+  }
+  [[nodiscard]] Json home_json(const std::string& path) const {
+    return Json::parse(home_file(path));
+  }
+  /// Each item that was left out, followed by its reason.
+  [[nodiscard]] std::vector<std::string> left_out() const {
+    std::vector<std::string> lines;
+    for (const LeftOut& group : tools.left_out) {
+      for (const std::string& item : group.items) lines.push_back(item + " " + group.reason);
     }
-    return "no such file";
+    return lines;
   }
   /// All of the result, as text to search.
-  [[nodiscard]] std::string everything() const { return pack(tools).bytes; }
+  [[nodiscard]] std::string everything() const { return pack(tools).bytes + packed_files; }
 
   std::string top;
   std::string home;
+  std::string agents_home;
+  std::string packed_files;
+  bool has_read_files = false;
   ToolsRequest request{.name = "site"};
   OwnerTools tools;
 };

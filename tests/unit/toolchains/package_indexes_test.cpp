@@ -13,7 +13,7 @@ class PackageIndex : public MadeUpHome {
  protected:
   void take_with(const std::string& preset) {
     request.settings.presets = {preset};
-    request.settings.allowlist = true;
+    request.settings.network = NetworkMode::kAllowlist;
     take();
     EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
   }
@@ -64,7 +64,7 @@ TEST_F(PackageIndex, OfNpmIsItsOwnDefaultUnlessTheOwnerChoseOne) {
       "@my_team:registry=https://team.example:8443\r\n//mirror.example/:_authToken=hunter2\r\n");
   take_with("npm");
   EXPECT_THAT(tools.hosts, ElementsAre("mirror.example", "team.example:8443"));
-  EXPECT_EQ(home_file(".agentuser/npmrc"),
+  EXPECT_EQ(home_file(".npmrc"),
             "@my_team:registry=https://team.example:8443\nregistry=https://mirror.example/npm/\n");
 }
 
@@ -95,10 +95,10 @@ TEST_F(PackageIndex, OfPipIncludesExtraIndexes) {
   take_with("pip");
   EXPECT_THAT(tools.hosts,
               ElementsAre("mirror.example", "one.example", "two.example", "uv.example"));
-  EXPECT_EQ(home_file(".agentuser/pip.conf"),
-            "[global]\nindex-url = https://mirror.example/simple\n"
-            "extra-index-url = https://one.example/simple https://two.example/simple\n");
-  EXPECT_THAT(tools.notes, Contains(HasSubstr("has credentials for mirror.example")));
+  EXPECT_EQ(home_file(".pip/pip.conf"),
+            "[global]\nextra-index-url = https://one.example/simple https://two.example/simple\n"
+            "index-url = https://mirror.example/simple\n");
+  EXPECT_THAT(left_out(), Contains(HasSubstr("pip.conf: global.index-url may hold a credential")));
 }
 
 TEST_F(PackageIndex, OfCargoFollowsSourceReplacement) {
@@ -118,8 +118,8 @@ TEST_F(PackageIndex, OfCargoFollowsSourceReplacement) {
 TEST_F(PackageIndex, OfGoKeepsTheOrderOfProxies) {
   write(".config/go/env", "GOPROXY=https://ada:hunter2@one.example|two.example,direct\n");
   take_with("go");
-  EXPECT_THAT(tools.environment,
-              Contains(Pair("GOPROXY", "https://one.example|https://two.example,direct")));
+  EXPECT_EQ(home_file(".config/go/env"),
+            "GOPROXY=https://one.example|https://two.example,direct\n");
   EXPECT_THAT(tools.hosts, IsSupersetOf({"one.example", "two.example"}));
 }
 

@@ -1,14 +1,12 @@
 #include "lib/settings/toml_file.h"
 #include "made_up_home.h"
-#include "owner/toolchains/copies.h"
+#include "owner/toolchains/home_bundle.h"
 
 namespace agentuser {
 namespace {
 
 using Presets = MadeUpHome;
 using Copies = MadeUpHome;
-
-const auto kIsGitsOwn = testing::Field(&HomeFile::path, ".config/git/config");
 
 TEST_F(Presets, NameTheLineAndCauseOfAMistake) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
@@ -95,26 +93,33 @@ TEST_F(Copies, KeepTheirPlaceBytesAndMode) {
   write(".vim/.git/config");
   write(top + "/outside", "x");
   request.settings.copy = {at(".vimrc"), at(".vim"), top + "/outside"};
-  EXPECT_THAT(take().home_files,
-              ElementsAre(HomeFile{".vimrc", bytes}, HomeFile{".vim/tools/run", "#!", true},
-                          HomeFile{"outside", "x"}, kIsGitsOwn));
+  take();
+  EXPECT_EQ(home_file(".vimrc"), bytes);
+  EXPECT_EQ(home_file("outside"), "x");
+  EXPECT_EQ(fs::status(inside(".vim/tools/run")).permissions(), fs::perms(0700));
+  EXPECT_FALSE(fs::exists(inside(".vim/.git")));
 }
 
 TEST_F(Copies, AreWholeOrExplained) {
   write("big/small");
-  write("big/large", std::string(kMaxCopiedBytes + 1, 'x'));
-  link("loop/again", ".");
+  write("big/large");
+  fs::resize_file(at("big/large"), kMaxCopiedBytes + 1);
+  std::string deep = "deep";
+  for (int depth = 0; depth < kMaxCopyDepth; ++depth) deep += "/a";
+  write(deep + "/file");
   write(".ssh/key", "hunter2");
   link("src/site/vimrc", at(".ssh/key"));
   link(".vimrc", "src/site/vimrc");
   ASSERT_EQ(::mkfifo(at("pipe").c_str(), 0600), 0);
-  request.settings.copy = {at("big"), at("loop"), at("gone"), at(".vimrc"), at("pipe"), home};
-  EXPECT_THAT(take().home_files, ElementsAre(kIsGitsOwn));
-  EXPECT_THAT(tools.notes,
-              ElementsAre(HasSubstr("~/big was not copied: copies are limited to 8"),
-                          HasSubstr("16 directories deep"), HasSubstr("does not exist"),
-                          HasSubstr("an agent can change it"), HasSubstr("not a file"),
-                          HasSubstr("whole home")));
+  request.settings.copy = {at("big"), at("deep"), at("gone"), at(".vimrc"), at("pipe"), home};
+  take();
+  EXPECT_THAT(list_directory(agents_home), ElementsAre(".config"));
+  EXPECT_THAT(
+      left_out(),
+      UnorderedElementsAre(HasSubstr("~/big goes past the limit of 64"),
+                           "~/deep is more than 32 directories deep",
+                           HasSubstr("~/gone is not a file"), HasSubstr("an agent can change it"),
+                           HasSubstr("~/pipe is not a file"), HasSubstr("whole home")));
 }
 
 }  // namespace

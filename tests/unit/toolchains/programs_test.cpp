@@ -173,7 +173,7 @@ TEST_F(FindTools, HidesCredentialsBesidePrograms) {
   set_path({"bin", ".ssh/bin"});
   EXPECT_THAT(take().expose, ElementsAre(at("bin")));
   EXPECT_THAT(tools.hide, ElementsAre(at("bin/.env"), at("bin/.git"), at("bin/deploy.pem")));
-  EXPECT_THAT(tools.notes, ElementsAre(HasSubstr("may hold credentials or history: ~/.ssh/bin.")));
+  EXPECT_THAT(left_out(), ElementsAre("~/.ssh/bin may hold credentials or history"));
 }
 
 TEST_F(FindTools, NeverShowsTheHomeWhateverAVariableSays) {
@@ -191,12 +191,11 @@ TEST_F(FindTools, LeavesOutAnotherProjectUnlessItIsExposed) {
   program("src/other/bin/tool");
   set_path({"src/other/bin"});
   EXPECT_THAT(take().expose, IsEmpty());
-  EXPECT_THAT(tools.notes,
-              ElementsAre(HasSubstr("another project (--expose shares it): ~/src/other.")));
+  EXPECT_THAT(left_out(), ElementsAre("~/src/other is part of another project"));
 
   request.settings.expose = {at("src/other")};
   EXPECT_THAT(take().path, Contains(at("src/other/bin")));
-  EXPECT_THAT(tools.notes, IsEmpty());
+  EXPECT_THAT(left_out(), IsEmpty());
 }
 
 TEST_F(FindTools, GoesOutsideTheHomeOnlyWhereThePolicyAllows) {

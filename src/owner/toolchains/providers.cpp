@@ -1,0 +1,106 @@
+#include "owner/toolchains/providers.h"
+
+#include <nlohmann/json.hpp>
+
+#include "lib/base/credential_text.h"
+#include "lib/net/host_rule.h"
+#include "owner/toolchains/named_files.h"
+#include "owner/toolchains/owner_settings.h"
+#include "owner/toolchains/package_indexes.h"
+
+namespace agentuser::owner::toolchains {
+namespace {
+
+/// A text, which is empty if the address is set and cannot be found out.
+using Address = std::optional<std::string>;
+
+std::string setting_at(const Json& settings, const std::string& dotted) {
+  std::vector<std::string> keys = split(dotted, '.');
+  for (std::string& key : keys) {
+    if (key.starts_with('{') && key.ends_with('}'))
+      key = text_at(settings, {key.substr(1, key.size() - 2)});
+  }
+  return text_at(settings, keys);
+}
+
+Address address_in_file(const Owner& owner, const std::string& file,
+                        const std::vector<std::string>& keys) {
+  const auto settings = try_settings(owner.files, file, format_of(file));
+  for (const std::string& key : keys) {
+    if (settings) {
+      const std::string address = setting_at(*settings, key);
+      if (!address.empty()) return address;
+      continue;
+    }
+    const auto text = owner.files.read(file);
+    if (!text || text->find(split(key, '.').back()) != text->npos) return "";
+  }
+  return std::nullopt;
+}
+
+Address address_in_settings(const Owner& owner, const presets::Preset& preset,
+                            const std::string& variable) {
+  Address found;
+  for (const presets::ProviderSetting& setting : preset.providers) {
+    for (const std::string& from : setting.from) {
+      if (setting.variable != variable) break;
+      Address address = address_in_file(owner, owner.expanded(from), setting.keys);
+      if (!address) continue;
+      // opencode can take the address from a variable.
+      if (address->starts_with("{env:"))
+        address = owner.variable(address->substr(5, address->size() - 6));
+      while (address->ends_with('/')) address->pop_back();
+      if (address->ends_with(setting.suffix))
+        address->resize(address->size() - setting.suffix.size());
+      found = address;
+    }
+  }
+  return found;
+}
+
+/// The key's own program decides. The others that can use the key come after it.
+Address address_for(const Owner& owner, const presets::Preset& keys_preset,
+                    const std::string& variable, const std::vector<presets::Preset>& presets) {
+  if (Address address = address_in_settings(owner, keys_preset, variable)) return address;
+  if (owner.variables.recorded.contains(variable)) return owner.variable(variable);
+  for (const presets::Preset& preset : presets) {
+    if (&preset == &keys_preset) continue;
+    if (Address address = address_in_settings(owner, preset, variable)) return address;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void find_providers(const Owner& owner, Carried& carried,
+                    const std::vector<presets::Preset>& presets) {
+  OwnerTools& tools = carried.tools;
+  bool has_own_provider = false;
+  for (const presets::Preset& preset : presets) {
+    if (!preset.key) continue;
+    const std::string& variable = preset.key->base_url_variable;
+    has_own_provider = has_own_provider || owner.gives(variable);
+    const Address address =
+        owner.gives(variable) ? std::nullopt : address_for(owner, preset, variable, presets);
+    if (!address) continue;
+    const auto url = net::parse_base_url(*address);
+    if (!url || holds_credential(*address)) {
+      tools.providers[variable] = "";
+      carried.left_out.to_set(variable,
+                              "is set to an address that cannot be read or holds a credential, so "
+                              "its key is sent nowhere");
+      continue;
+    }
+    has_own_provider = true;
+    tools.providers[variable] = tools.environment[variable] = url->origin + url->path;
+    if (const auto rule = rule_for_name(url->origin.substr(url->origin.find("://") + 3)))
+      tools.hosts.push_back(*rule);
+  }
+  if (!has_own_provider) return;
+  for (const std::string& file : carried.certificates) {
+    if (tools.authorities.size() < kSmallFileLimit)
+      tools.authorities += certificates_in(owner.files.read_text(file));
+  }
+}
+
+}  // namespace agentuser::owner::toolchains
