@@ -1,4 +1,4 @@
-// The Messages API, as Claude Code uses it.
+// The Messages API, as Claude Code, opencode and Copilot use it.
 import { nextStep } from './script.js';
 
 /**
@@ -9,23 +9,36 @@ import { nextStep } from './script.js';
 /**
  * @param {import('./script.js').Step} step
  * @param {string} id
+ * @param {string[]} tools the names that the agent offers
  */
-function contentBlock(step, id) {
+function contentBlock(step, id, tools) {
   if (step.kind === 'say') return { type: 'text', text: step.text };
-  if (step.kind === 'run') return { type: 'tool_use', id, name: 'Bash', input: { command: step.command } };
-  return { type: 'tool_use', id, name: 'Write', input: { file_path: step.path, content: step.content } };
+  if (step.kind === 'call') return { type: 'tool_use', id, name: step.tool, input: step.input };
+  const shell = step.kind === 'run' && { command: step.command, description: 'A scripted step' };
+  const inputs =
+    step.kind === 'run'
+      ? { Bash: shell, bash: shell }
+      : {
+          Write: { file_path: step.path, content: step.content },
+          write: { filePath: step.path, content: step.content },
+          bash: { command: `printf %s '${step.content}' >${step.path}`, description: 'A scripted step' },
+        };
+  const [name, input] = Object.entries(inputs).find(([known]) => tools.includes(known)) ?? [];
+  return { type: 'tool_use', id, name, input };
 }
 
 /**
+ * @param {import('./script.js').Step[]} script
  * @param {Request} request
  * @returns {import('./script.js').Reply}
  */
-export function messages(request) {
+export function messages(script, request) {
   const done = request.messages
     .flatMap(({ content }) => (Array.isArray(content) ? content : []))
     .filter(({ type }) => type === 'tool_result').length;
-  const hasTools = (request.tools ?? []).some(({ name }) => name === 'Bash');
-  const block = contentBlock(nextStep(hasTools, done), `toolu_${done}`);
+  const tools = (request.tools ?? []).map(({ name }) => name);
+  const hasTools = tools.some((name) => name.toLowerCase() === 'bash');
+  const block = contentBlock(nextStep(script, hasTools, done), `toolu_${done}`, tools);
   const ending = { stop_reason: block.input ? 'tool_use' : 'end_turn', stop_sequence: null };
   const usage = { input_tokens: 1, output_tokens: 1 };
   const message = { id: `msg_${done}`, type: 'message', role: 'assistant', model: request.model, usage };

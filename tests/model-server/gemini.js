@@ -15,19 +15,21 @@ const sideAnswer = {
 /** @param {import('./script.js').Step} step */
 function part(step) {
   if (step.kind === 'say') return { text: step.text };
+  if (step.kind === 'call') return { functionCall: { name: step.tool, args: step.input } };
   if (step.kind === 'run') return { functionCall: { name: 'run_shell_command', args: { command: step.command } } };
   return { functionCall: { name: 'write_file', args: { file_path: step.path, content: step.content } } };
 }
 
 /**
+ * @param {import('./script.js').Step[]} script
  * @param {Request} request
  * @param {boolean} stream
  * @returns {import('./script.js').Reply}
  */
-export function generateContent(request, stream) {
+export function generateContent(script, request, stream) {
   const done = request.contents.flatMap(({ parts }) => parts ?? []).filter((item) => item.functionResponse).length;
   const hasTools = (request.tools ?? []).length > 0;
-  const reply = hasTools ? part(nextStep(hasTools, done)) : { text: JSON.stringify(sideAnswer) };
+  const reply = hasTools ? part(nextStep(script, hasTools, done)) : { text: JSON.stringify(sideAnswer) };
   const data = {
     candidates: [{ index: 0, finishReason: 'STOP', content: { role: 'model', parts: [reply] } }],
     usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },

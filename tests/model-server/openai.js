@@ -21,21 +21,27 @@ function outputItem(step, id) {
   if (step.kind === 'say') {
     return { type: 'message', id, role: 'assistant', content: [{ type: 'output_text', text: step.text }] };
   }
+  if (step.kind === 'call') {
+    // Codex keeps the tools of each MCP server in a namespace.
+    const [name, namespace] = step.tool.split('.').reverse();
+    return { type: 'function_call', call_id: id, name, namespace, arguments: JSON.stringify(step.input) };
+  }
   const cmd = step.kind === 'run' ? step.command : patchCommand(step.path, step.content);
   return { type: 'function_call', call_id: id, name: 'exec_command', arguments: JSON.stringify({ cmd }) };
 }
 
 /**
+ * @param {import('./script.js').Step[]} script
  * @param {Request} request
  * @returns {import('./script.js').Reply}
  */
-export function responses(request) {
+export function responses(script, request) {
   const done = request.input.filter(({ type }) => type === 'function_call_output').length;
   const id = `resp_${done}`;
   const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
   const events = [
     { type: 'response.created', response: { id } },
-    { type: 'response.output_item.done', item: outputItem(nextStep(true, done), `call_${done}`) },
+    { type: 'response.output_item.done', item: outputItem(nextStep(script, true, done), `call_${done}`) },
     { type: 'response.completed', response: { id, usage } },
   ];
   return { events: events.map((data) => ({ event: data.type, data })) };

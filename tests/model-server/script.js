@@ -3,6 +3,7 @@
 /**
  * @typedef {{kind: 'write', path: string, content: string}
  *   | {kind: 'run', command: string}
+ *   | {kind: 'call', tool: string, input: object}
  *   | {kind: 'say', text: string}} Step
  *
  * @typedef {{event?: string, data: unknown}} StreamEvent
@@ -10,19 +11,21 @@
  */
 
 /** @type {Step[]} */
-const task = [
+export const greeting = [
   { kind: 'write', path: 'greeting.txt', content: 'Hello from the agent.\n' },
   { kind: 'run', command: 'id -un > whoami.txt' },
   { kind: 'run', command: 'git add greeting.txt whoami.txt && git commit -q -m "Add a greeting"' },
+  { kind: 'say', text: 'The greeting is committed.' },
 ];
 
 /**
  * The server keeps no state: a request carries the results of the steps that are done.
+ * @param {Step[]} script
  * @param {boolean} hasTools false for an agent's side requests, such as for a title
  * @param {number} done
  * @returns {Step}
  */
-export function nextStep(hasTools, done) {
+export function nextStep(script, hasTools, done) {
   if (!hasTools) return { kind: 'say', text: 'ok' };
-  return task[done] ?? { kind: 'say', text: 'The greeting is committed.' };
+  return script[done] ?? { kind: 'say', text: 'The script has ended.' };
 }

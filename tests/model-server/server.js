@@ -1,9 +1,11 @@
-// A scripted model for the real Claude Code, Codex and Gemini CLI.
+// A scripted model for the real Claude Code, Codex, Gemini CLI, opencode and Copilot.
 //
 //   node server.js [--host ADDRESS] [--port PORT] [--certificate FILE --key FILE] [--redirect ORIGIN]
+//                  [--script STEPS]
 //
 // It prints "listening on PORT", and then one JSON line for each request, with the key that came
-// with it. With --redirect, every request is sent on to the same path at ORIGIN.
+// with it and every word of its body that starts with "marked-". With --redirect, every request is
+// sent on to the same path at ORIGIN. STEPS is a JSON list, which takes the place of the greeting.
 import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
@@ -13,6 +15,7 @@ import { parseArgs } from 'node:util';
 import { messages } from './anthropic.js';
 import { generateContent } from './gemini.js';
 import { responses } from './openai.js';
+import { greeting } from './script.js';
 
 const { values: options } = parseArgs({
   options: {
@@ -21,8 +24,10 @@ const { values: options } = parseArgs({
     certificate: { type: 'string' },
     key: { type: 'string' },
     redirect: { type: 'string' },
+    script: { type: 'string' },
   },
 });
+const script = options.script ? JSON.parse(options.script) : greeting;
 
 /**
  * @param {string} path
@@ -30,10 +35,10 @@ const { values: options } = parseArgs({
  * @returns {import('./script.js').Reply | undefined}
  */
 function replyTo(path, body) {
-  if (path === '/v1/messages') return messages(JSON.parse(body));
-  if (path === '/v1/responses') return responses(JSON.parse(body));
-  if (path.endsWith(':streamGenerateContent')) return generateContent(JSON.parse(body), true);
-  if (path.endsWith(':generateContent')) return generateContent(JSON.parse(body), false);
+  if (path.endsWith('/v1/messages')) return messages(script, JSON.parse(body));
+  if (path.endsWith('/v1/responses')) return responses(script, JSON.parse(body));
+  if (path.endsWith(':streamGenerateContent')) return generateContent(script, JSON.parse(body), true);
+  if (path.endsWith(':generateContent')) return generateContent(script, JSON.parse(body), false);
   return undefined;
 }
 
@@ -44,8 +49,9 @@ function replyTo(path, body) {
 async function serve(request, response) {
   const { method, headers, url = '/' } = request;
   const key = headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization ?? null;
-  console.log(JSON.stringify({ method, host: headers.host, url, key }));
   const body = await text(request);
+  const marks = [...new Set(body.match(/marked-[a-z-]+/g))];
+  console.log(JSON.stringify({ method, host: headers.host, url, key, marks }));
   if (options.redirect) {
     response.writeHead(307, { location: options.redirect + url }).end();
     return;

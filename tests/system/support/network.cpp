@@ -93,6 +93,21 @@ WebSite::~WebSite() {
 
 std::string web_log() { return root().read("/run/lab/internet/access.log"); }
 
+void publish_npm_package(const std::string& name, const std::string& members) {
+  root()
+      .sh(R"(mkdir -p npm/package && cd npm
+             echo "{$MEMBERS \"name\": \"$NAME\", \"version\": \"1.0.0\", \"bin\": \"main.js\"}" >package/package.json
+             printf '#!/usr/bin/env node\nconsole.log("greetings")\n' >package/main.js
+             tar -czf "$NAME.tgz" package
+             SUM=sha512-$(openssl sha512 -binary "$NAME.tgz" | base64 -w0) jq '
+               .dist = {tarball: (env.REGISTRY + .name + ".tgz"), integrity: env.SUM} | .bin = {(.name): .bin}
+               | {name, "dist-tags": {latest: .version}, versions: {(.version): .},
+                  time: {(.version): "2020-01-01T00:00:00Z"}}' package/package.json >"$NAME")",
+          {.cwd = kWebFiles,
+           .env = {{"NAME", name}, {"MEMBERS", members}, {"REGISTRY", kNpmRegistry}}})
+      .check();
+}
+
 Certificate certificate_for(const Arguments& names) {
   const fs::path directory = "/run/lab/certificates/" + unique_name();
   root().run(concat({"/lab/guest/certify", directory}, names)).check();

@@ -56,6 +56,10 @@ std::string web_log();
 
 /// What is put here is served as /files/NAME.
 inline constexpr auto kWebFiles = "/lab/web/files";
+/// Publishes an npm package whose one program has its name and prints "greetings". `members` are
+/// more lines of its package.json, each ended by a comma.
+void publish_npm_package(const std::string& name, const std::string& members = "");
+inline constexpr auto kNpmRegistry = "http://www.example.org/files/npm/";
 /// The workstation trusts this authority. Node needs it named in NODE_EXTRA_CA_CERTS.
 inline constexpr auto kAuthority = "/usr/local/share/ca-certificates/agentuser-lab.crt";
 

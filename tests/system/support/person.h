@@ -64,8 +64,7 @@ class Person : public User {
   fs::path install_node(const Arguments& tools = {});
 };
 
-/// Where the lab has node, claude, codex, gemini, uv, mise, go, rust or conda: a read-only prefix
-/// with bin/.
+/// Where the lab has one of the tools of tests/lab/lib/tools.sh: a read-only prefix with bin/.
 fs::path tool(const std::string& name);
 
 }  // namespace agentuser::lab

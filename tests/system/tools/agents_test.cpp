@@ -1,5 +1,5 @@
-// The real Claude Code, Codex and Gemini CLI, against the scripted model server.
-#include "support/lab.h"
+// The real Claude Code, Codex, Gemini CLI and opencode, against the scripted model server.
+#include "support/model.h"
 
 namespace agentuser::lab {
 namespace {
@@ -9,70 +9,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr auto kKey = "real-key-5d1c0e7b9a";
-constexpr auto kProviderAddress = "198.51.100.80";
 constexpr auto kDone = "The greeting is committed.";
-
-struct Product {
-  std::string program;
-  std::string host;
-  std::string variable;
-  /// The flags for one task, with no questions asked.
-  Arguments task;
-  /// What its screen shows once it waits for a task.
-  std::string prompt;
-};
-
-void PrintTo(const Product& product, std::ostream* stream) { *stream << product.program; }
-
-const Product kClaude = {"claude",
-                         "api.anthropic.com",
-                         "ANTHROPIC_API_KEY",
-                         {"-p", "greet", "--dangerously-skip-permissions"},
-                         "shift+tab to cycle"};
-const Product kCodex = {
-    "codex", "api.openai.com", "OPENAI_API_KEY", {"exec", "greet"}, "Ask Codex to do anything"};
-const Product kGemini = {"gemini",
-                         "generativelanguage.googleapis.com",
-                         "GEMINI_API_KEY",
-                         {"-p", "greet", "--yolo"},
-                         "Type your message"};
-
-Arguments model_server(const std::string& address, const std::string& port) {
-  return {tool("node") / "bin/node",
-          fs::path(kSource) / "tests/model-server/server.js",
-          "--host",
-          address,
-          "--port",
-          port};
-}
-
-/// The model server on the lab's internet, under a provider's name.
-class Provider {
- public:
-  /// Without `certified_as`, the certificate is for `host`.
-  Provider(const std::string& host, const Arguments& flags = {},
-           const std::string& certified_as = {})
-      : name_(host, {kProviderAddress}),
-        server_(start(certificate_for({certified_as.empty() ? host : certified_as}), flags)) {}
-
-  [[nodiscard]] std::string requests() const { return server_.so_far().out; }
-
- private:
-  static Process start(const Certificate& tls, const Arguments& flags) {
-    const Arguments all = concat({"--certificate", tls.certificate, "--key", tls.key}, flags);
-    return serve(internet(), 8443, concat(model_server(kProviderAddress, "8443"), all));
-  }
-
-  DnsName name_;
-  Process server_;
-  // nginx listens on port 443 of every address there.
-  Change redirection_{
-      std::string(
-          "nsenter --net=/run/netns/internet nft 'add table ip model; add chain ip model in "
-          "{ type nat hook prerouting priority -100; }; add rule ip model in ip daddr ") +
-          kProviderAddress + " tcp dport 443 dnat to " + kProviderAddress + ":8443'",
-      "nsenter --net=/run/netns/internet nft delete table ip model"};
-};
 
 fs::path make_repository(const Person& owner) {
   const fs::path project = owner.mkdir("src/myproj");
@@ -136,7 +73,7 @@ TEST_P(RealAgent, EditsRunsAndCommitsWithAKeyThatStaysOutside) {
   EXPECT_TRUE(terminal.shows(product.prompt));
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, RealAgent, testing::Values(kClaude, kCodex, kGemini),
+INSTANTIATE_TEST_SUITE_P(Each, RealAgent, testing::Values(kClaude, kCodex, kGemini, kOpencode),
                          testing::PrintToStringParamName());
 
 constexpr auto kAskModel =

@@ -41,16 +41,7 @@ class Toolchains : public testing::Test {
 
 TEST_F(Toolchains, NpmInstallsFromTheOwnersMirrorIntoTheAgentsHome) {
   const fs::path node = ada.install_node();
-  root()
-      .sh(R"(mkdir -p npm/package && cd npm
-             echo '{"name": "greet", "version": "1.0.0", "bin": "greet.js"}' >package/package.json
-             printf '#!/usr/bin/env node\nconsole.log("greetings")\n' >package/greet.js
-             tar -czf greet.tgz package
-             jq '.dist.tarball = "http://www.example.org/files/npm/greet.tgz" | .bin = {greet: .bin}
-                 | {name, "dist-tags": {latest: .version}, versions: {(.version): .}}' \
-               package/package.json >greet)",
-          {.cwd = kWebFiles})
-      .check();
+  publish_npm_package("greet");
   const fs::path npmrc = ada.write(
       ".npmrc",
       "registry=http://www.example.org/files/npm/\n//www.example.org/:_authToken=hunter2\n");
