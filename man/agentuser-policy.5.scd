@@ -100,7 +100,7 @@ largest amount, true over false, everything that any of the lists permits, and
 for *deny* and *reserved_ports* only what all of them forbid. A group that does
 not set a key has no say in it.
 
-# [accounts] AND [gateway]
+# [accounts], [gateway] AND [system]
 
 *accounts.uid_range*
 	The uids of new agents, within 1000-61183 or 65536-2147483647. The default
@@ -111,6 +111,12 @@ not set a key has no say in it.
 	An HTTP proxy for the agents' outbound connections, as
 	"http://_HOST_:_PORT_", or "none". It has to accept CONNECT without a
 	password.
+
+*system.expose*
+	Paths that every agent sees, read-only and at the same place, such as
+	\["/etc/matlab", "/software"]. It reads only those files there that anyone
+	may. Paths that a sandbox keeps for itself are refused. Taking a path out
+	stops the sandboxes that show it.
 
 # EXAMPLE
 

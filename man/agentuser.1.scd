@@ -57,9 +57,11 @@ agents. A word that could be a name is read as one:
 # COMMANDS
 
 *create* _NAME_ [_DIR_] [_SETTINGS_]
-	Makes the account, shares _DIR_ with it, and says what it can see and reach.
+	Makes the account, shares _DIR_ with it, and says what it can see and reach,
+	and what of your set-up was left out.
 	_DIR_ is the current directory; from your home directory it is ./_NAME_.
-	Your *PATH* is recorded, to find your tools. Repeating the command with the
+	Your *PATH*, and the variables that are known to change what tools do, are
+	recorded. Repeating the command with the
 	same directory and settings succeeds and changes nothing.
 
 *run* [_NAME_] [*--* _COMMAND_...]
@@ -80,7 +82,7 @@ agents. A word that could be a name is read as one:
 	output goes to stderr. The exit status is 0 whatever the command's was.
 
 *modify* [_NAME_] [*--project* _DIR_] [_SETTINGS_]
-	Changes settings, and records your *PATH* and ssh key again. Network rules
+	Changes settings, and records your variables and ssh key again. Network rules
 	and limits apply at once, and what the agent sees at the sandbox's next
 	start. A change of *--share* or *--writable*, or to or from *--network host*,
 	stops the agent.
@@ -103,7 +105,8 @@ agents. A word that could be a name is read as one:
 
 *status* [_NAME_]
 	Shows settings, usage, published ports, logins with their processes,
-	restrictions that are not enforced, and files to check.
+	restrictions that are not enforced, files to check, and what of your set-up
+	was left out.
 
 *log* [_NAME_] [*-f*, *--follow*] [*-n*, *--lines* _COUNT_]
 	Shows the last _COUNT_ events (1000 by default, 5000 at most): logins,
@@ -151,7 +154,8 @@ agents. A word that could be a name is read as one:
 *secret set* [_NAME_] _VARIABLE_
 	Stores a secret, read from stdin or from a prompt that does not echo. One
 	final line ending is dropped. An API key that a preset knows stays outside the
-	sandbox, and is added to requests on their way to that provider. Any other
+	sandbox, and is added to requests on their way to the provider that your own
+	program uses. Any other
 	secret is an environment variable of new logins, which the agent can read. A
 	name that looks like a misspelling of such a key's is refused.
 
@@ -171,7 +175,7 @@ agents. A word that could be a name is read as one:
 
 *agentuser.toml*(5) describes each key and its values. A flag marked "list" can
 be repeated, and adds to its list; *--set* and *--config* replace a list. Flags
-override the file.
+override the file, and both override your defaults.toml.
 
 [[ *--config* _FILE_
 :< any keys, from a TOML file
@@ -216,8 +220,8 @@ while a shared directory is missing.
 ## agentuser run
 
 The command starts in your current directory if the agent shares it, and
-otherwise in the project. Of your environment it gets *TERM*, *COLORTERM*,
-*LANG* and *LC\_\**.
+otherwise in the project. Of your present environment it gets *TERM*, *COLORTERM*,
+*LANG* and *LC\_\**; the rest is as *create* or *modify* recorded it.
 
 Your terminal and descriptors never enter the sandbox. Each of stdin, stdout and
 stderr is a new terminal if yours is one, and otherwise a pipe, relayed byte for
@@ -261,7 +265,8 @@ every key.
 	usage}. The state is "stopped", "running" or "frozen".
 
 *status*
-	One of those, with settings, enforced, logins, ports, warnings and flagged.
+	One of those, with settings, enforced, logins, ports, warnings, flagged and
+	left_out, which is an array of {items, reason, remedy}.
 
 *log*
 	One {time, event, message, ...} on each line. A connection has host, port and
@@ -297,6 +302,10 @@ it; 125 if *agentuser* itself failed; 126 if the command cannot be run; and 127
 if it was not found.
 
 # FILES
+
+~/.config/agentuser/defaults.toml
+	Your defaults for new agents; see *agentuser.toml*(5). It follows
+	*XDG_CONFIG_HOME*.
 
 ~/.ssh/agentuser_ed25519
 	Your key for all of your agents. If it is lost, *modify* _NAME_ makes and

@@ -15,6 +15,11 @@ The daemon stores each agent's settings. A settings file is TOML, and is read
 only when *--config* names it, because an agent can write in its project.
 Editing the file later changes nothing until you pass it to *modify*.
 
+~/.config/agentuser/defaults.toml has the same keys, and holds your own defaults
+for new agents. *create* and *run --rm* read it, and *--config* and flags
+override it. Its paths cannot be relative, and it is refused if one of your
+agents can change it.
+
 Every key is optional. A key that you leave out has the administrator's default,
 or else the one given here. A request above the administrator's ceiling is
 refused; see *agentuser-policy*(5).
@@ -42,6 +47,10 @@ go above the first section.
 	How long after its creation the agent is destroyed, such as "30d". The
 	project is kept. The default is "never".
 
+*shell*
+	The shell of interactive logins: a name such as "zsh", or a path. The
+	default, "auto", is yours. Commands over ssh go to bash.
+
 *files.expose*
 	Paths that the agent can read, at the same place.
 
@@ -49,7 +58,8 @@ go above the first section.
 	Directories that are shared as the project is.
 
 *files.copy*
-	Files that are copied into the agent's home. Changes never come back.
+	Files that are copied into the agent's home as they are, with a warning if
+	they may hold credentials. Changes never come back.
 
 *files.hide*
 	*gitignore*(5) patterns for files in the project that the agent cannot read.
@@ -111,7 +121,8 @@ go above the first section.
 	expansion, and *status* shows them: use *agentuser secret set* for keys.
 	HOME, USER, LOGNAME, SHELL, PWD, XDG_RUNTIME_DIR, AGENTUSER and names that
 	start with AGENTUSER\_ are refused. *--set env.*_NAME_=_VALUE_ sets one
-	variable. An empty section, or *--set env=*, removes them all.
+	variable. An empty section, or *--set env=*, removes them all. A provider's
+	base URL here, such as ANTHROPIC_BASE_URL, says where its stored key goes.
 
 # VALUES
 

@@ -85,7 +85,7 @@ polkit.addRule(function (action, subject) {
 /etc/agentuser/policy.toml, /etc/agentuser/policy.d/
 	The policy, which takes effect when it changes. See *agentuser-policy*(5).
 
-/etc/agentuser/presets/, /usr/share/agentuser/presets/
+/etc/agentuser/presets/, /usr/share/agentuser/built-in-presets/
 	The administrator's presets, and the built-in ones.
 
 /var/lib/agentuser/agents/_NAME_/

@@ -23,7 +23,8 @@ walk of the project, so call without a timeout.
 
 *Create*
 	Options: _project_, an absolute path; _edit_; _environment_, the caller's PATH
-	and other variables that locate tools; _ssh_key_, a public key line;
+	and other variables, of which an unknown one needs no value and is only named;
+	_ssh_key_, a public key line;
 	_dry_run_; and _ephemeral_, for an agent that takes a free name based on
 	_name_ and is destroyed when the calling process ends. Only _project_ is
 	required. Returns a summary.
@@ -111,9 +112,14 @@ Agent
 
 Summary
 	An agent, with _created_, _settings_, _enforced_, and the arrays _presets_,
-	_writable_, _read_only_, _hidden_, _protected_, _hosts_, _notes_ and
-	_warnings_. A dry run adds _plan_: its _mounts_ are {kind, target, source},
+	_writable_, _read_only_, _hidden_, _protected_, _hosts_, _notes_,
+	_warnings_ and _left_out_. A dry run adds _plan_: its _mounts_ are {kind, target, source},
 	and its _units_ map each unit to its properties.
+
+Left out
+	Each member of _left_out_, in a summary or a status, is {items, reason,
+	remedy}: what the sandbox does not get of the owner's set-up, why, and how to
+	bring it in.
 
 Edit
 	{set, add, remove}, each optional and applied in that order. Each is the JSON

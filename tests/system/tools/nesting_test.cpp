@@ -26,7 +26,7 @@ TEST(Nesting, WorksWithUserNamespaces) {
 TEST(Nesting, FailsWithoutThemAsTheManualSays) {
   const Person ada("ada");
   const Agent agent = ada.create("myproj", {"--network", "none"});
-  const std::string manual = root().read(fs::path(kSource) / "docs/presets.md");
+  const std::string manual = root().read(fs::path(kSource) / "docs/tools.md");
   for (const auto& [command, message] :
        {std::pair{kBubblewrap, "No permissions to create"}, {kChromium, "No usable sandbox"}}) {
     EXPECT_THAT(agent.run(command), FailsWith(message));
