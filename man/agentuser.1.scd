@@ -193,6 +193,8 @@ override the file, and both override your defaults.toml.
 :  files.expose (list)
 |  *--writable* _DIR_
 :  files.writable (list)
+|  *--copy* _PATH_
+:  files.copy (list)
 |  *--hide* _PATTERN_
 :  files.hide (list)
 |  *--memory* _SIZE_

@@ -25,7 +25,7 @@ _agentuser_offer() {
 _agentuser_value() {
   case $1 in
     --config | --policy) _filedir toml ;;
-    --expose) _filedir ;;
+    --copy | --expose) _filedir ;;
     --writable | --project) _filedir -d ;;
     --share) _agentuser_offer 'acl mapped review' ;;
     --network) _agentuser_offer 'none allowlist ask internet host' ;;
@@ -50,8 +50,8 @@ _agentuser_value() {
 }
 
 _agentuser_flags() {
-  local settings='--config --share --network --allow --preset --expose --writable --hide --memory
-    --cpu --tasks --expires --set --dry-run'
+  local settings='--config --share --network --allow --preset --expose --writable --copy --hide
+    --memory --cpu --tasks --expires --set --dry-run'
   case $1 in
     '') echo --version ;;
     create) echo "$settings --json" ;;

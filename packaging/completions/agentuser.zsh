@@ -42,6 +42,7 @@ _agentuser() {
     '*--preset=[set up a tool]:preset:_agentuser_presets'
     '*--expose=[show a path, read-only]:path:_files'
     '*--writable=[share a directory as the project is shared]:directory:_files -/'
+    '*--copy=[copy a path to the home of the agent]:path:_files'
     '*--hide=[make matching project files unreadable]:pattern: '
     '--memory=[memory limit]:size, such as 8G: '
     '--cpu=[CPU limit]:percent, such as 400%%: '

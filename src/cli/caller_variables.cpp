@@ -16,20 +16,15 @@ namespace {
 
 /// fnm and the like put a symlink on PATH that goes when the shell does, so its target is recorded.
 /// Only that one link is followed: the next may lie in a tree that an agent can write.
-std::string past_short_lived_link(const std::string& entry, const std::string& home) {
+std::string past_short_lived_link(const std::string& entry) {
   if (!is_normal_path(entry)) return entry;
-  const std::vector<std::string> places{"/run/user", "/tmp", home + "/.local/state",
-                                        home + "/.cache"};
   std::string lasting = entry;
   resolve_path(entry, [&](const PathStep& step) {
     if (!step.is_symlink()) return true;
-    const bool is_for_one_shell =
-        base_name(step.path).find_first_of("0123456789") != std::string::npos;
-    struct stat link {};
-    if (is_within_any(step.path, places) && is_for_one_shell && step.target.starts_with('/') &&
-        ::lstat(step.path.c_str(), &link) == 0 && link.st_uid == ::getuid()) {
+    const bool is_for_one_shell = is_within(step.path, "/run/user/" + std::to_string(::getuid())) ||
+                                  parent_path(step.path).ends_with("_multishells");
+    if (is_for_one_shell && step.target.starts_with('/'))
       lasting = std::string(step.target) + entry.substr(step.path.size());
-    }
     return false;
   });
   return lasting;
@@ -50,7 +45,7 @@ Json recorded_environment() {
   if (const passwd* account = ::getpwuid(::getuid())) all.emplace("SHELL", account->pw_shell);
   if (all.contains("PATH")) {
     std::vector<std::string> entries = split(all.at("PATH"), ':');
-    for (std::string& entry : entries) entry = past_short_lived_link(entry, all["HOME"]);
+    for (std::string& entry : entries) entry = past_short_lived_link(entry);
     all.at("PATH") = join(entries, ":");
   }
   for (auto& [name, value] : all) {

@@ -19,13 +19,14 @@ struct SettingFlag {
   const char* help;
 };
 
-constexpr std::array<SettingFlag, 12> kSettingFlags{{
+constexpr std::array<SettingFlag, 13> kSettingFlags{{
     {"--share", "share", false, "MODE", "How the project is shared: acl, mapped or review"},
     {"--network", "network.mode", false, "MODE", "none, allowlist, ask, internet or host"},
     {"--allow", "network.allow", true, "HOST", "Also reach HOST or HOST:PORT"},
     {"--preset", "presets", true, "NAME", "Set up this tool, such as claude or npm"},
     {"--expose", "files.expose", true, "PATH", "Show PATH, read-only"},
     {"--writable", "files.writable", true, "DIR", "Share DIR as the project is shared"},
+    {"--copy", "files.copy", true, "PATH", "Copy PATH to the agent's home"},
     {"--hide", "files.hide", true, "PATTERN", "Make matching project files unreadable"},
     {"--memory", "limits.memory", false, "SIZE", "Memory limit, such as 8G"},
     {"--cpu", "limits.cpu", false, "PERCENT", "CPU limit; 400% is four cores"},

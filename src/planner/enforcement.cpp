@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "lib/presets/preset.h"
 #include "lib/settings/document.h"
+#include "planner/owner_view.h"
+#include "planner/providers.h"
 #include "planner/sandbox_start.h"
 
 namespace agentuser::planner {
@@ -54,11 +55,24 @@ void assess_network(const ReportFacts& facts, NetworkMode mode, Enforcement& res
         "In host mode the agent reaches every service on the workstation's loopback, and its "
         "abstract sockets.");
   }
-  if (has_gateway(mode) || facts.secret_names.empty()) return;
-  for (const KeyRoute& route : presets::key_routes_of(presets::load_presets(facts.local_presets))) {
-    if (std::ranges::count(facts.secret_names, route.variable) == 0) continue;
-    result.warnings.push_back(route.variable +
-                              " is not used, because this network mode has no gateway to add it.");
+}
+
+void assess_keys(const ReportFacts& facts, const settings::Settings& settings,
+                 Enforcement& result) {
+  if (facts.secrets.empty()) return;
+  const auto providers = read_stored_tools(facts.tools).value_or(OwnerTools()).providers;
+  for (const KeyRoute& route :
+       routes_to_providers(facts.local_presets, settings, providers, facts.secrets)) {
+    if (!facts.secrets.contains(route.variable)) continue;
+    if (!has_gateway(settings.network.mode)) {
+      result.warnings.push_back(
+          route.variable + " is not used, because this network mode has no gateway to add it.");
+    } else if (route.upstream.empty()) {
+      result.warnings.push_back(route.variable +
+                                " is not used, because your provider is no longer the one that "
+                                "it was stored for: agentuser secret set " +
+                                facts.row.name + " " + route.variable);
+    }
   }
 }
 
@@ -70,6 +84,7 @@ Enforcement assess_enforcement(const ReportFacts& facts) {
   assess_limits(facts, settings.limits, result);
   assess_covers(facts, settings, result);
   assess_network(facts, settings.network.mode, result);
+  assess_keys(facts, settings, result);
   return result;
 }
 

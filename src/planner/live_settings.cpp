@@ -99,7 +99,8 @@ LivePlan plan_live(const LiveRequest& request) {
       .variables = login_variables(agent, settings, start.environment),
       .notice = expiry_notice(agent, policy.ceiling)};
   if (request.local_presets)
-    plan.key_routes = routes_to_providers(*request.local_presets, settings, providers);
+    plan.key_routes =
+        routes_to_providers(*request.local_presets, settings, providers, request.secrets);
 
   GatewayConfig rules = gateway_config_of(settings.network, policy);
   rules.preset_hosts = start.hosts;

@@ -53,9 +53,8 @@ std::vector<LeftOut> left_out_of(const ReportFacts& facts, const OwnerTools& too
   std::vector<LeftOut> groups = tools.left_out;
   // A variable that the owner has since given to the agent is no longer missing.
   for (LeftOut& group : groups) {
-    std::erase_if(group.items, [&](const std::string& item) {
-      return std::ranges::count(facts.secret_names, item) != 0;
-    });
+    std::erase_if(group.items,
+                  [&](const std::string& item) { return facts.secrets.contains(item); });
   }
   std::erase_if(groups, [](const LeftOut& group) { return group.items.empty(); });
   leave_out(groups, left_out_of_system(facts.survey, facts.system_expose));

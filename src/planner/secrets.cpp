@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "lib/net/host_rule.h"
 #include "lib/settings/document.h"
 #include "planner/owner_view.h"
 #include "planner/providers.h"
@@ -35,8 +34,8 @@ void require_gateway(const std::string& agent, const std::string& variable, Netw
 void require_provider(const std::string& agent, const KeyRoute& route) {
   if (!route.upstream.empty()) return;
   throw Error(
-      fmt::format("cannot tell where {} is to go: your {} cannot be read, or is not a plain "
-                  "http or https address",
+      fmt::format("cannot tell where {} is to go: your {} cannot be read, is not a plain "
+                  "http or https address, or takes another key",
                   route.variable, route.base_url_variable),
       fmt::format("agentuser modify {} --set env.{}=https://HOST", agent, route.base_url_variable),
       ErrorKind::kInvalid);
@@ -48,9 +47,11 @@ std::vector<SecretRow> describe_secrets(const SecretsRequest& request) {
   const settings::Settings settings = settings::settings_from_json(request.settings);
   const std::vector<KeyRoute> routes =
       routes_to_providers(request.local_presets, settings,
-                          read_stored_tools(request.tools).value_or(OwnerTools()).providers);
+                          read_stored_tools(request.tools).value_or(OwnerTools()).providers,
+                          request.are_new ? SecretHosts() : request.variables);
   std::vector<SecretRow> rows;
-  for (const std::string& variable : request.variables) {
+  for (const auto& secret : request.variables) {
+    const std::string& variable = secret.first;
     if (request.are_new) settings::check_variable_name(variable);
     const auto route = std::ranges::find(routes, variable, &KeyRoute::variable);
     if (route == routes.end()) {
@@ -62,8 +63,7 @@ std::vector<SecretRow> describe_secrets(const SecretsRequest& request) {
       require_gateway(request.name, variable, settings.network.mode);
       require_provider(request.name, *route);
     }
-    rows.push_back({variable, "gateway",
-                    route->upstream.empty() ? "" : net::parse_web_server(route->upstream).host});
+    rows.push_back({variable, "gateway", host_of(*route)});
   }
   return rows;
 }

@@ -14,17 +14,23 @@ SystemSurvey read_survey(const Opaque& packed) try {
   return {};
 }
 
-/// Root follows no symlink, so it is given each one on the way and the place where they end.
-std::vector<std::string> with_symlinks(const std::vector<std::string>& paths) {
-  std::set<std::string> all;
-  for (const std::string& path : paths) {
-    const auto keep_link = [&](const PathStep& step) {
-      if (step.is_symlink()) all.insert(step.path);
-      return true;
-    };
-    all.insert(resolve_path(path, keep_link).value_or(path));
-  }
-  return {all.begin(), all.end()};
+/// Root follows no symlink, so it is given each one on the way and the place where they end. Empty
+/// if the path is missing, or if a link is not root's: its maker would choose what is shown.
+std::vector<std::string> steps_to(const std::string& path) {
+  const auto is_roots_alone = [](const std::string& place) {
+    struct stat status {};
+    return ::lstat(place.c_str(), &status) == 0 && status.st_uid == 0 &&
+           (S_ISLNK(status.st_mode) || (status.st_mode & (S_IWGRP | S_IWOTH)) == 0);
+  };
+  std::vector<std::string> steps;
+  const auto end = resolve_path(path, [&](const PathStep& step) {
+    if (!step.is_symlink()) return step.exists;
+    steps.push_back(step.path);
+    return is_roots_alone(step.path) && is_roots_alone(parent_path(step.path));
+  });
+  if (!end) return {};
+  steps.push_back(*end);
+  return steps;
 }
 
 }  // namespace
@@ -42,7 +48,10 @@ SystemView plan_system_view(const SystemViewRequest& request) {
     }
     view.survey = pack(survey);
   }
-  view.paths = with_symlinks(request.expose);
+  std::set<std::string> exposed;
+  for (const std::string& path : request.expose)
+    std::ranges::copy(steps_to(path), std::inserter(exposed, exposed.end()));
+  view.paths.assign(exposed.begin(), exposed.end());
   std::erase_if(survey.paths, [&](const auto& path) { return is_within_any(path, view.paths); });
   view.paths.insert(view.paths.end(), survey.paths.begin(), survey.paths.end());
   return view;
@@ -53,6 +62,13 @@ std::vector<LeftOut> left_out_of_system(const Opaque& survey,
   std::vector<LeftOut> groups = read_survey(survey).left_out;
   for (LeftOut& group : groups)
     std::erase_if(group.items, [&](const auto& path) { return is_within_any(path, expose); });
+  for (const std::string& path : expose) {
+    if (!steps_to(path).empty()) continue;
+    leave_out(
+        groups, path,
+        "is missing, is closed to others, or leads through a symlink that is not root's alone",
+        "ask an administrator to correct the policy's [system] expose");
+  }
   return groups;
 }
 

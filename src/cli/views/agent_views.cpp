@@ -178,13 +178,27 @@ std::string format_access(const SummaryReply& summary, const Viewer& viewer) {
 }
 
 std::string format_left_out(const std::optional<std::vector<LeftOut>>& groups) {
-  constexpr std::size_t kMostLeftOutShown = 12;
+  constexpr std::size_t kMostLeftOutShown = 40;
+  constexpr std::size_t kLeftOutWidth = 96;
   if (!groups) return {};
   if (groups->empty()) return "\nNothing of your set-up was left out.\n";
   std::string text = "\nLeft out:\n";
   for (const LeftOut& group : *groups) {
-    text += "  " + printable(format_some(group.items, kMostLeftOutShown)) + "\n    " +
-            printable(group.reason + "; try: " + group.remedy) + "\n";
+    std::vector<std::string> items = group.items;
+    if (items.size() > kMostLeftOutShown) {
+      items.resize(kMostLeftOutShown);
+      items.emplace_back("and more, which status --json lists");
+    }
+    std::vector<std::string> lines;
+    for (const std::string& item : items) {
+      if (lines.empty() || lines.back().size() + item.size() > kLeftOutWidth) {
+        lines.push_back("  " + printable(item));
+      } else {
+        lines.back() += ", " + printable(item);
+      }
+    }
+    text += join(lines, ",\n") + "\n    " + printable(group.reason) +
+            "\n    try: " + printable(group.remedy) + "\n";
   }
   return text;
 }
@@ -263,7 +277,7 @@ std::string format_secrets(const std::vector<SecretRow>& secrets) {
   for (const SecretRow& secret : secrets) {
     const std::string host = secret.host.value_or("");
     const std::string use =
-        host.empty() ? "not sent, as its provider is unknown" : "sent only to " + host;
+        host.empty() ? "not sent, as your provider has changed" : "sent only to " + host;
     rows.push_back({secret.variable, secret.kind,
                     secret.kind == "gateway" ? "stays outside; " + use : "the agent can read it"});
   }

@@ -19,6 +19,8 @@ constexpr char kBases[] = ".agentuser/bases";
 constexpr char kReplaced[] = ".agentuser/replaced";
 
 constexpr std::size_t kMaxMergedBytes = settings::kMaxToolSettingsBytes;
+/// Each line takes memory of its own. The owner's part of such a file has half of this at most.
+constexpr std::size_t kMaxLinesBytes = 2U << 20U;
 
 struct Written {
   Renewal renewal = Renewal::kReplace;
@@ -50,7 +52,9 @@ std::string read_first_line(int file) {
 
 /// The ledger has four fields for each file, each ended by a NUL.
 Ledger parse_ledger(const std::string& text) {
+  constexpr std::ptrdiff_t kMostFields = 200'000;
   Ledger ledger;
+  if (std::ranges::count(text, '\0') > kMostFields) return ledger;
   const std::vector<std::string> fields = split(text, '\0');
   for (std::size_t at = 0; at + 3 < fields.size(); at += 4) {
     ledger[fields[at]] = {static_cast<Renewal>(parse_integer<int>(fields[at + 1]).value_or(0)),
@@ -104,11 +108,14 @@ class HomeWriter {
     const std::string& path = entry.path;
     Written now{entry.renewal, std::to_string(entry.hash) + (entry.executable ? "x" : ""),
                 home_.stamp(path)};
+    const auto known = before_.find(path);
     if (entry.renewal == Renewal::kOnce) {
-      if (now.stamp.empty()) home_.write(path, contents(), entry.executable);
+      // The owner may have asked for a copy because our version lacks some lines.
+      const bool is_ours = known != before_.end() && known->second.renewal == Renewal::kReplace &&
+                           known->second.stamp == now.stamp;
+      if (now.stamp.empty() || is_ours) home_.write(path, contents(), entry.executable);
       return;
     }
-    const auto known = before_.find(path);
     if (known == before_.end() || known->second != now) {
       const bool is_agents =
           !now.stamp.empty() && (known == before_.end() || known->second.stamp != now.stamp);
@@ -119,9 +126,13 @@ class HomeWriter {
   }
 
   void update(const HomeEntry& entry, const std::string& contents, bool is_agents) {
-    if (entry.renewal == Renewal::kLines || entry.renewal == Renewal::kSettings) {
-      merge(entry.path, entry.renewal, contents);
-      home_.write(join_path(kBases, entry.path), contents);
+    if (is_merged(entry.renewal)) {
+      const std::string base = join_path(kBases, entry.path);
+      const auto last = entry.renewal == Renewal::kLastSettings ? home_.read(base, kMaxMergedBytes)
+                                                                : std::nullopt;
+      const std::string owners = last && settings_in(last, "a base") ? *last : contents;
+      merge(entry.path, entry.renewal, owners);
+      home_.write(base, owners);
       return;
     }
     if (is_agents && home_.read(entry.path, contents.size()) != contents) move_aside(entry.path);
@@ -133,8 +144,9 @@ class HomeWriter {
   }
 
   void merge(const std::string& path, Renewal renewal, const std::string& owners) {
-    const auto base = home_.read(join_path(kBases, path), kMaxMergedBytes);
-    const auto agents = home_.read(path, kMaxMergedBytes);
+    const std::size_t limit = renewal == Renewal::kLines ? kMaxLinesBytes : kMaxMergedBytes;
+    const auto base = home_.read(join_path(kBases, path), limit);
+    const auto agents = home_.read(path, limit);
     if (renewal == Renewal::kLines) {
       if (!agents) move_aside(path);
       const std::string merged = merge_lines(base.value_or(""), agents.value_or(""), owners);
@@ -156,7 +168,7 @@ class HomeWriter {
 
   void take_away(const std::string& path, const Written& written) {
     const std::string stamp = home_.stamp(path);
-    if (written.renewal != Renewal::kLines && written.renewal != Renewal::kSettings) {
+    if (!is_merged(written.renewal)) {
       if (stamp == written.stamp) home_.remove(path);
       return;
     }

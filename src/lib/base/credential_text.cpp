@@ -126,12 +126,13 @@ bool is_literal_secret(std::string_view value, bool is_quoted, bool is_shell_sty
 }
 
 /// `rest` follows a word that `is_secret_name` may accept.
-bool assigns_literal(std::string_view name, std::string_view rest) {
+bool assigns_literal(std::string_view name, std::string_view rest, bool follows_option) {
   const auto skip = [&rest](std::string_view letters) {
     rest.remove_prefix(std::min(rest.find_first_not_of(letters), rest.size()));
   };
   rest = rest.substr(0, kLongestValue);
-  const bool is_shell_style = rest.starts_with('=') && is_variable_style(name);
+  const bool is_shell_style =
+      rest.starts_with('=') && (is_variable_style(name) || name.starts_with('-') || follows_option);
   const bool is_flag = name.starts_with("--") && rest.starts_with(' ');
   skip("\\\"'] \t");
   if (!is_flag && (rest.find_first_of("=:>") != 0 || rest.starts_with("=="))) return false;
@@ -146,7 +147,27 @@ bool assigns_literal(std::string_view name, std::string_view rest) {
   return is_literal_secret(value, is_quoted, is_shell_style);
 }
 
-bool gives_credential(std::string_view word, std::string_view rest) {
+/// Whether the word ends a property such as "-Dhttps.proxyPassword".
+bool ends_option(std::string_view before) {
+  before.remove_prefix(before.size() - std::min(before.size(), kLongestSettingName));
+  return before.ends_with('.') &&
+         before.substr(before.find_last_of(" \t\n\"'") + 1).starts_with('-');
+}
+
+/// These programs take a password after "-p".
+bool gives_password_flag(std::string_view word, std::string_view rest) {
+  if (!word.starts_with("mysql") && !word.starts_with("mariadb") && word != "sshpass") return false;
+  const std::string_view line = up_to(rest, "\n;|&");
+  const std::size_t flag = line.find(" -p");
+  if (flag == line.npos) return false;
+  std::string_view value = line.substr(flag + 3);
+  if (word == "sshpass") value = trim(value);
+  value = up_to(value.substr(value.find_first_of("\"'") == 0 ? 1 : 0), " \"'`)");
+  return !value.empty() && !is_placeholder(value);
+}
+
+bool gives_credential(std::string_view before, std::string_view word, std::string_view rest) {
+  if (gives_password_flag(word, rest)) return true;
   if (rest.starts_with("://")) return url_holds_credential(word, rest.substr(3));
   if (word == "Bearer" && rest.starts_with(' ')) {
     return is_literal_secret(up_to(rest.substr(1), " \t\r\n\"'`\\,;)"), false, false);
@@ -156,7 +177,7 @@ bool gives_credential(std::string_view word, std::string_view rest) {
     return login.find(':') != login.npos && login.find("://") == login.npos &&
            is_literal_secret(up_to(login.substr(login.find(':') + 1), "\"'"), true, false);
   }
-  return word.size() <= kLongestSettingName && assigns_literal(word, rest);
+  return word.size() <= kLongestSettingName && assigns_literal(word, rest, ends_option(before));
 }
 
 /// A digest or a commit that pins a version looks random too.
@@ -228,7 +249,8 @@ bool holds_credential(std::string_view text, Suspicion suspicion) {
     const std::string_view word = text.substr(start, end - start);
     if (word.empty()) continue;
     if (has_known_format(word) ||
-        (suspicion >= Suspicion::kAssignments && gives_credential(word, text.substr(end))) ||
+        (suspicion >= Suspicion::kAssignments &&
+         gives_credential(text.substr(0, start), word, text.substr(end))) ||
         (suspicion >= Suspicion::kRandomWords && looks_random(word) &&
          !is_pin(text.substr(0, start)))) {
       return true;

@@ -221,10 +221,11 @@ std::vector<Setup> read_setups(const PresetTable& parent) {
 std::vector<ProviderSetting> read_providers(const PresetTable& parent) {
   std::vector<ProviderSetting> providers;
   for (const PresetTable& table :
-       parent.tables("provider", {"variable", "from", "keys", "suffix"})) {
+       parent.tables("provider", {"variable", "from", "keys", "suffix", "beside"})) {
     providers.push_back({table.text("variable", check_variable),
                          table.one_or_more("from", check_absolute), table.list("keys", accept_any),
-                         table.optional_text("suffix", check_url_path)});
+                         table.optional_text("suffix", check_url_path),
+                         table.map("beside", accept_any, accept_any)});
   }
   return providers;
 }

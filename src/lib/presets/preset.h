@@ -51,6 +51,8 @@ struct ProviderSetting {
   std::vector<std::string> keys;
   /// What this program writes at the end of the address, and the variable lacks.
   std::string suffix;
+  /// If there are any, one of these has to stand beside the address, or else it takes another key.
+  std::map<std::string, std::string> beside;
 };
 
 /// What makes a program run. It applies whenever the program is found, whatever `presets` says.

@@ -23,7 +23,14 @@ enum class Renewal {
   kSettings,
   /// The contents are a symlink's target.
   kLink,
+  /// As kSettings, but the owner's file cannot be read, so what it last gave stays.
+  kLastSettings,
 };
+
+inline bool is_merged(Renewal renewal) {
+  return renewal == Renewal::kLines || renewal == Renewal::kSettings ||
+         renewal == Renewal::kLastSettings;
+}
 
 struct HomeFile {
   /// Relative to the agent's home, with no "." or ".." component. Parents may be missing.

@@ -183,6 +183,10 @@ struct LivePlan {
 };
 
 /// A start gives `tools`, a running sandbox `started`, and a `modify` both.
+/// The variables of an agent's secrets, each with the host that its owner stored it for. That is
+/// empty for a secret that is no key, and for a key that release 0.1.0 stored.
+using SecretHosts = std::map<std::string, std::string>;
+
 struct LiveRequest {
   static constexpr char kKind[] = "live";
   using Reply = LivePlan;
@@ -191,15 +195,16 @@ struct LiveRequest {
   std::optional<Opaque> started;
   /// Left out if the agent has no secret, and so needs no key routes.
   std::optional<ConfigFiles> local_presets;
+  SecretHosts secrets;
 
-  AGENTUSER_FIELDS(agent, tools, started, local_presets)
+  AGENTUSER_FIELDS(agent, tools, started, local_presets, secrets)
 };
 
 struct SecretsRequest {
   static constexpr char kKind[] = "secrets";
   using Reply = std::vector<SecretRow>;
   std::string name;
-  std::vector<std::string> variables;
+  SecretHosts variables;
   ConfigFiles local_presets;
   Json settings;
   /// The latest OwnerTools, or empty.
@@ -239,14 +244,14 @@ struct ReportFacts {
   Enforceable enforceable;
   std::optional<RunningFacts> running;
   FileFacts files;
-  std::vector<std::string> secret_names;
+  SecretHosts secrets;
   ConfigFiles local_presets;
   /// The latest OwnerTools and the survey of a SystemView. Either may be empty.
   Opaque tools;
   Opaque survey;
   std::vector<std::string> system_expose;
 
-  AGENTUSER_FIELDS(row, settings, enforceable, running, files, secret_names, local_presets, tools,
+  AGENTUSER_FIELDS(row, settings, enforceable, running, files, secrets, local_presets, tools,
                    survey, system_expose)
 };
 

@@ -42,9 +42,10 @@ struct ToolsRequest {
   ConfigFiles local_presets;
   /// The OwnerTools that go with the home files which root has stored, or nothing.
   Opaque previous;
+  std::vector<std::string> secret_names;
 
   AGENTUSER_FIELDS(name, owner, environment, settings, trees, untrusted, expose_roots,
-                   local_presets, previous)
+                   local_presets, previous, secret_names)
 };
 
 struct FoundTools {

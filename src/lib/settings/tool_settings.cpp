@@ -73,6 +73,12 @@ void write_toml_table(const Json& table, const std::string& name, std::string& t
 }  // namespace
 
 Json parse_tool_settings(std::string_view text, const std::string& file_name) {
+  // A value takes far more memory than its text, and nearly each follows one of these.
+  const auto starts_value = [](char letter) {
+    return letter == ',' || letter == '{' || letter == '[' || letter == '=';
+  };
+  if (std::ranges::count_if(text, starts_value) > kMaxToolSettingsValues)
+    throw Error(file_name + " has too many values", {}, ErrorKind::kInvalid);
   if (file_name.ends_with(".toml")) return parse_toml(text, file_name).root;
   const std::string strict = without_comments_and_last_commas(text);
   if (trim(strict).empty()) return Json::object();

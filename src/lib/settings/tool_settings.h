@@ -7,6 +7,7 @@ namespace agentuser::settings {
 
 /// ~/.claude.json grows with use.
 inline constexpr std::size_t kMaxToolSettingsBytes = 16U << 20U;
+inline constexpr std::ptrdiff_t kMaxToolSettingsValues = 500'000;
 
 /// Reads TOML if `file_name` says so, and otherwise JSON, with a byte order mark, comments and
 /// trailing commas allowed. Throws Error (kInvalid) unless the result is an object.

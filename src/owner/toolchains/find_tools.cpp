@@ -90,10 +90,25 @@ class ToolFinder {
   }
 
  private:
+  /// Whether a file in the directory is among those that were left out for a credential.
+  [[nodiscard]] bool holds_withheld(const std::string& directory) const {
+    const auto is_there = [&](const std::string& item) {
+      const std::size_t start = std::min(item.find("~/"), item.size());
+      const auto real =
+          files_.resolve(owner_.with_home(item.substr(start, item.find(": ") - start)));
+      return real && is_within(real->path, directory);
+    };
+    return std::ranges::any_of(tools_.left_out, [&](const LeftOut& group) {
+      return group.reason.starts_with("may hold a credential") &&
+             std::ranges::any_of(group.items, is_there);
+    });
+  }
+
   void note_shared_credentials() {
     for (const std::string& path : request_.settings.expose) {
       const auto real = files_.resolve(path);
-      if (!real || !view_.places().touches_key_store(real->path)) continue;
+      if (!real || !(view_.places().touches_key_store(real->path) || holds_withheld(real->path)))
+        continue;
       tools_.notes.push_back(files_.abbreviated(real->path) +
                              " may hold credentials, and the agent can read it.");
     }
@@ -159,7 +174,7 @@ class ToolFinder {
   }
 
   void add_downloads(const std::string& directory, const std::string& name) {
-    if (!view_.add_store(directory, name)) return;
+    if (!view_.add_downloads(directory, name)) return;
     // Locks and other bookkeeping have hidden names, and the agent keeps its own.
     for (const std::string& entry : files_.list(directory)) {
       const std::string path = join_path(directory, entry);

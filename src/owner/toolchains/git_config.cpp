@@ -174,14 +174,14 @@ std::optional<std::string> value_inside(const Owner& owner, Carried& carried,
       key.starts_with("url.") && !ssh_host_of(key.substr(4, key.rfind('.') - 4)).empty();
   if (matches_any(key, kSkippedGitKeys)) return std::nullopt;
   if (matches_any(key, kCredentialGitKeys) || rewrites_to_ssh) {
-    carried.left_out.add(label, "uses your credentials", "fetch and push outside the sandbox");
+    carried.left_out.add(label, "uses your credentials", "run what needs it outside the sandbox");
   } else if (key.ends_with(".proxy") || key == "core.gitproxy") {
     carried.left_out.proxy(label);
   } else if (may_be_credential(owner, key, setting.value) ||
              holds_credential(key, Suspicion::kRandomWords)) {
     carried.left_out.credential(label);
   } else if (matches_any(key, kGitCertificateKeys)) {
-    return carry_certificates(owner, carried, path);
+    return carry_certificates(owner, carried, key, path);
   } else if (matches_any(key, kGitFileKeys) && path.starts_with('/')) {
     // Hooks that cannot be carried must not give way to the repository's own, which are off
     // outside.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "lib/base/credential_text.h"
 #include "lib/base/error.h"
 #include "lib/base/formatting.h"
@@ -57,9 +59,8 @@ void HomeBundle::insert(Entry entry) {
   if (!is_normal_path("/" + path)) return;
   const Renewal renewal = entry.file.renewal;
   const std::size_t others = entries_.count(path);
-  const bool is_merged = renewal == Renewal::kLines || renewal == Renewal::kSettings;
-  if (others == 0 ||
-      (others == 1 && is_merged && entries_.find(path)->second.file.renewal == Renewal::kOnce)) {
+  if (others == 0 || (others == 1 && is_merged(renewal) &&
+                      entries_.find(path)->second.file.renewal == Renewal::kOnce)) {
     stamp_.add(fmt::format("{} {}", static_cast<int>(renewal), path));
     stamp_.add(entry.file.contents);
     entries_.emplace(path, std::move(entry));
@@ -106,8 +107,14 @@ void HomeBundle::gather_directory(const std::string& path, const std::string& ta
     left_out_.unreadable(files_.abbreviated(path));
   }
   for (const std::string& name : names) {
-    // A repository's history is large, and its configuration may hold a token.
-    if (name != ".git") gather(join_path(path, name), join_path(target, name), depth + 1, walk);
+    const std::string child = join_path(path, name);
+    if (walk.renewal != Renewal::kOnce && !files_.is_hidden(child) &&
+        path_exists(child + "/.git") && !std::filesystem::is_symlink(child)) {
+      left_out_.to_expose(files_.abbreviated(child), "is part of another project");
+    } else if (name != ".git") {
+      // A repository's history is large, and its configuration may hold a token.
+      gather(child, join_path(target, name), depth + 1, walk);
+    }
   }
 }
 
@@ -123,8 +130,8 @@ void HomeBundle::gather(const std::string& path, const std::string& target, int 
     gather_link(path, target, depth, walk);
   } else if (files_.is_untrusted(path)) {
     left_out_.untrusted(files_.abbreviated(path));
-  } else if (is_setup && is_private(path, S_ISDIR(status.st_mode))) {
-    left_out_.credential_in_file(files_.abbreviated(path));
+  } else if (is_setup && !entries_.contains(target) && is_private(path, S_ISDIR(status.st_mode))) {
+    left_out_.credential_in_file(owners_name(target, path));
   } else if (S_ISDIR(status.st_mode)) {
     gather_directory(path, target, depth, walk);
   } else if (is_setup && size > kMaxSetupFileBytes) {
@@ -180,9 +187,28 @@ bool HomeBundle::carry(const std::string& source, const std::string& target,
   return true;
 }
 
+std::string HomeBundle::owners_name(const std::string& target, const std::string& source) const {
+  const auto resolved = files_.resolve(join_path(files_.home(), target));
+  return resolved && resolved->path == source ? "~/" + target : files_.abbreviated(source);
+}
+
+void HomeBundle::name_missing_helpers(const HomeFile& file, const Omissions& withheld) const {
+  if (file.contents.size() > kSmallFileLimit || is_prose(file.path)) return;
+  for (const std::string& line : split(file.contents, '\n')) {
+    std::vector<std::string> command = words(line);
+    if (command.size() < 2 || (command[0] != "." && command[0] != "source")) continue;
+    std::erase(command[1], '"');
+    for (const std::string_view home : {"~/", "$HOME/", "${HOME}/"}) {
+      const std::string path = command[1].starts_with(home) ? command[1].substr(home.size()) : "";
+      if (!entries_.contains(path) && is_regular_file(join_path(files_.home(), path)))
+        withheld.to_copy("~/" + path, "is read by a script that came along");
+    }
+  }
+}
+
 /// False if the file is not to be written.
 bool HomeBundle::read(Entry& entry, const Omissions& withheld, OwnerTools& tools) const {
-  const std::string name = files_.abbreviated(entry.source);
+  const std::string name = owners_name(entry.file.path, entry.source);
   HomeFile& file = entry.file;
   auto contents = files_.read(entry.source, kMaxCopiedBytes);
   if (!contents) {
@@ -190,6 +216,7 @@ bool HomeBundle::read(Entry& entry, const Omissions& withheld, OwnerTools& tools
     return false;
   }
   file.contents = std::move(*contents);
+  name_missing_helpers(file, withheld);
   if (file.renewal == Renewal::kOnce) {
     if (is_private(entry.source, false) || holds_credential(file.contents, suspicion_of(file)))
       tools.copied_credentials.push_back(printable(name));

@@ -59,6 +59,9 @@ class HomeBundle {
   void gather_link(const std::string& path, const std::string& target, int depth, Walk& walk);
   void gather_directory(const std::string& path, const std::string& target, int depth, Walk& walk);
   [[nodiscard]] bool is_private(const std::string& path, bool is_directory) const;
+  /// The owner's path to `source` that is also its place inside, if there is one.
+  [[nodiscard]] std::string owners_name(const std::string& target, const std::string& source) const;
+  void name_missing_helpers(const HomeFile& file, const Omissions& withheld) const;
   bool read(Entry& entry, const Omissions& withheld, OwnerTools& tools) const;
 
   const OwnerFiles& files_;

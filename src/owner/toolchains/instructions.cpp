@@ -92,7 +92,8 @@ std::string owners_instructions(const Owner& owner, Carried& carried, const std:
   } else {
     Imports(owner, carried).carry_those_of(file, join_path(owner.variables.agent_home, target), 0);
     const std::string text = plain_text(*bytes);
-    const auto redacted = without_credential_lines(text);
+    const bool is_copied = is_within_any(file, owner.request.settings.copy);
+    const auto redacted = is_copied ? std::nullopt : without_credential_lines(text);
     if (redacted) carried.left_out.credential_in_file("lines of " + name);
     return redacted.value_or(text) + (text.ends_with('\n') ? "\n" : "\n\n");
   }

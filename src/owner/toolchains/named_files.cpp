@@ -107,7 +107,7 @@ std::string certificates_in(std::string_view text) {
 }
 
 std::optional<std::string> carry_certificates(const Owner& owner, Carried& carried,
-                                              const std::string& path) {
+                                              const std::string& setting, const std::string& path) {
   const auto resolved = owner.files.resolve(path);
   if (!path.starts_with('/') || is_within_any(path, owner.request.trees) ||
       (resolved && is_within(resolved->path, "/etc/ssl/certs"))) {
@@ -125,7 +125,9 @@ std::optional<std::string> carry_certificates(const Owner& owner, Carried& carri
     std::string certificates = certificates_in(owner.files.read_text(source));
     if (certificates.empty()) continue;
     has_any = true;
-    carried.certificates.insert(source);
+    // The other settings are for one tool or one server, which is no provider.
+    if (matches_any(setting, std::array{"SSL_CERT_*", "NODE_EXTRA_CA_CERTS"}))
+      carried.certificates.insert(source);
     carried.home.add({target, std::move(certificates)});
   }
   if (has_any)

@@ -20,7 +20,7 @@ void carry_command(const Owner& owner, Carried& carried, const std::vector<std::
 
 /// Takes the certificates, and no key, from a file or directory, and returns their path inside.
 std::optional<std::string> carry_certificates(const Owner& owner, Carried& carried,
-                                              const std::string& path);
+                                              const std::string& setting, const std::string& path);
 /// The PEM certificates among `text`.
 std::string certificates_in(std::string_view text);
 

@@ -41,7 +41,7 @@ struct Carried {
   Programs& programs;
   HomeBundle& home;
   Omissions left_out;
-  /// The owner's files from which their programs take certificates.
+  /// The owner's files from which their agent programs take certificates.
   std::set<std::string> certificates;
 };
 

@@ -58,6 +58,15 @@ std::optional<Resolved> OwnerFiles::resolve(const std::string& path) const {
   return result;
 }
 
+bool OwnerFiles::links_into_untrusted(const std::string& path) const {
+  bool is_linked = false;
+  const auto is_trusted = [&](const PathStep& step) {
+    is_linked = is_linked || (step.is_symlink() && !is_within(named_home_, step.path));
+    return !is_untrusted(step.path);
+  };
+  return path.starts_with('/') && !resolve_path(path, is_trusted) && is_linked;
+}
+
 std::optional<std::string> OwnerFiles::read(const std::string& path, std::size_t limit) const {
   const auto resolved = resolve(path);
   struct stat status {};

@@ -30,6 +30,8 @@ class OwnerFiles {
 
   /// Empty if the path is relative, is missing, loops, or passes through a writable tree.
   [[nodiscard]] std::optional<Resolved> resolve(const std::string& path) const;
+  /// Whether a symlink leads the path into such a tree, where an agent decides if it exists.
+  [[nodiscard]] bool links_into_untrusted(const std::string& path) const;
   [[nodiscard]] bool exists(const std::string& path) const { return resolve(path).has_value(); }
   /// Whether this real path lies in a writable tree.
   [[nodiscard]] bool is_untrusted(const std::string& path) const;

@@ -127,7 +127,7 @@ Format format_of(const std::string& path) {
 
 std::optional<Json> try_settings(const OwnerFiles& files, const std::string& path,
                                  Format format) try {
-  if (!is_regular_file(path)) return Json::object();
+  if (!is_regular_file(path) && !files.links_into_untrusted(path)) return Json::object();
   const std::size_t limit =
       format == Format::kJsonOrToml ? settings::kMaxToolSettingsBytes : kSmallFileLimit;
   const auto bytes = files.read(path, limit + 1);
@@ -143,14 +143,18 @@ std::optional<Json> try_settings(const OwnerFiles& files, const std::string& pat
   return std::nullopt;
 }
 
-Json read_settings(const OwnerFiles& files, const std::string& path, Format format,
-                   const Omissions& left_out) {
-  if (auto settings = try_settings(files, path, format)) return std::move(*settings);
+void name_unread(const OwnerFiles& files, const std::string& path, const Omissions& left_out) {
   if (files.exists(path)) {
     left_out.unreadable(files.abbreviated(path));
   } else {
     left_out.untrusted(files.abbreviated(path));
   }
+}
+
+Json read_settings(const OwnerFiles& files, const std::string& path, Format format,
+                   const Omissions& left_out) {
+  if (auto settings = try_settings(files, path, format)) return std::move(*settings);
+  name_unread(files, path, left_out);
   return Json::object();
 }
 

@@ -15,6 +15,8 @@ Format format_of(const std::string& path);
 /// An object, which is empty for a missing file. Nothing if the file is there and is unreadable,
 /// malformed or open to an agent.
 std::optional<Json> try_settings(const OwnerFiles& files, const std::string& path, Format format);
+/// Tells the owner why try_settings() gave nothing.
+void name_unread(const OwnerFiles& files, const std::string& path, const Omissions& left_out);
 /// As `try_settings`, but such a file is named and counts as empty.
 Json read_settings(const OwnerFiles& files, const std::string& path, Format format,
                    const Omissions& left_out);

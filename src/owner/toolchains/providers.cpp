@@ -14,26 +14,43 @@ namespace {
 /// A text, which is empty if the address is set and cannot be found out.
 using Address = std::optional<std::string>;
 
-std::string setting_at(const Json& settings, const std::string& dotted) {
-  std::vector<std::string> keys = split(dotted, '.');
-  for (std::string& key : keys) {
-    if (key.starts_with('{') && key.ends_with('}'))
-      key = text_at(settings, {key.substr(1, key.size() - 2)});
+/// The keys that `dotted` stands for. Braces may nest, and the innermost are filled in first.
+std::vector<std::string> keys_in(const Json& settings, std::string dotted) {
+  // A value may have a dot or a brace of its own, so the parts are kept apart by NULs.
+  std::ranges::replace(dotted, '.', '\0');
+  for (std::size_t end = 0; (end = dotted.find('}', end)) != dotted.npos;) {
+    const std::size_t start = dotted.rfind('{', end);
+    if (start == dotted.npos) break;
+    const std::string value =
+        text_at(settings, split(dotted.substr(start + 1, end - start - 1), '\0'));
+    dotted.replace(start, end - start + 1, value);
+    end = start + value.size();
   }
-  return text_at(settings, keys);
+  return split(dotted, '\0');
+}
+
+bool takes_this_key(const Json& settings, const std::vector<std::string>& keys,
+                    const presets::ProviderSetting& setting) {
+  const Json* table = &settings;
+  for (std::size_t index = 0; index + 1 < keys.size(); ++index) table = &table->at(keys[index]);
+  return setting.beside.empty() || std::ranges::any_of(setting.beside, [&](const auto& wanted) {
+           const Json value = table->value(wanted.first, Json());
+           return value == wanted.second || dump_json(value) == wanted.second;
+         });
 }
 
 Address address_in_file(const Owner& owner, const std::string& file,
-                        const std::vector<std::string>& keys) {
+                        const presets::ProviderSetting& setting) {
   const auto settings = try_settings(owner.files, file, format_of(file));
-  for (const std::string& key : keys) {
+  for (const std::string& dotted : setting.keys) {
     if (settings) {
-      const std::string address = setting_at(*settings, key);
-      if (!address.empty()) return address;
+      const std::vector<std::string> keys = keys_in(*settings, dotted);
+      const std::string address = text_at(*settings, keys);
+      if (!address.empty()) return takes_this_key(*settings, keys, setting) ? address : "";
       continue;
     }
     const auto text = owner.files.read(file);
-    if (!text || text->find(split(key, '.').back()) != text->npos) return "";
+    if (!text || text->find(split(dotted, '.').back()) != text->npos) return "";
   }
   return std::nullopt;
 }
@@ -44,7 +61,7 @@ Address address_in_settings(const Owner& owner, const presets::Preset& preset,
   for (const presets::ProviderSetting& setting : preset.providers) {
     for (const std::string& from : setting.from) {
       if (setting.variable != variable) break;
-      Address address = address_in_file(owner, owner.expanded(from), setting.keys);
+      Address address = address_in_file(owner, owner.expanded(from), setting);
       if (!address) continue;
       // opencode can take the address from a variable.
       if (address->starts_with("{env:"))
@@ -86,9 +103,9 @@ void find_providers(const Owner& owner, Carried& carried,
     const auto url = net::parse_base_url(*address);
     if (!url || holds_credential(*address)) {
       tools.providers[variable] = "";
-      carried.left_out.to_set(variable,
-                              "is set to an address that cannot be read or holds a credential, so "
-                              "its key is sent nowhere");
+      carried.left_out.to_set(
+          variable,
+          "is unclear, holds a credential or takes another key, so a stored key is not sent");
       continue;
     }
     has_own_provider = true;

@@ -17,15 +17,23 @@ struct Omissions {
   void to_expose(const std::string& path, const std::string& reason) const {
     add(path, reason, "agentuser modify " + agent + " --expose PATH");
   }
+  void to_copy(const std::string& path, const std::string& reason) const {
+    add(path, reason, "agentuser modify " + agent + " --copy PATH");
+  }
   void to_set(const std::string& variable, const std::string& reason) const {
     add(variable, reason, "agentuser modify " + agent + " --set env.VARIABLE=VALUE");
   }
+  void credential_in_variable(const std::string& variable) const {
+    add(variable, "may hold a credential", "agentuser secret set " + agent + " VARIABLE");
+  }
   void credential(const std::string& setting) const {
-    add(setting, "may hold a credential", "agentuser secret set " + agent + " VARIABLE");
+    add(setting, "may hold a credential",
+        "write ${VARIABLE} in the credential's place, and run agentuser secret set " + agent +
+            " VARIABLE");
   }
   void credential_in_file(const std::string& path) const {
-    add(path, "may hold a credential",
-        "agentuser modify " + agent + " --set files.copy=PATH, which copies it as it is");
+    add(path, "may hold a credential, and what needs it will fail",
+        "take the credential out, or run agentuser modify " + agent + " --copy PATH");
   }
   void proxy(const std::string& setting) const {
     add(setting, "names a proxy, and the sandbox's gateway makes its connections",

@@ -41,16 +41,23 @@ void merge_into(Json& settings, const Json& more) {
 void add_seed(const Owner& owner, Carried& carried, const presets::Seed& seed,
               PackageIndexes* indexes) {
   Json values = Json::object();
+  bool is_whole = true;
   for (const std::string& from : seed.from) {
     const std::string file = owner.expanded(from);
-    const Json own = read_settings(owner.files, file, format_of(file), carried.left_out);
-    merge_into(values, filter_settings(owner, carried, own, file, seed, indexes));
+    const auto own = try_settings(owner.files, file, format_of(file));
+    if (own) {
+      merge_into(values, filter_settings(owner, carried, *own, file, seed, indexes));
+    } else {
+      name_unread(owner.files, file, carried.left_out);
+      is_whole = false;
+    }
   }
   merge_into(values, with_variables(owner, seed.values));
   if (format_of(seed.path) == Format::kVariables) {
     add_assignments(carried, seed.path, values, Format::kVariables);
-  } else if (!values.empty()) {
-    carried.home.add({seed.path, dump_json(values), Renewal::kSettings});
+  } else if (!values.empty() || !is_whole) {
+    carried.home.add(
+        {seed.path, dump_json(values), is_whole ? Renewal::kSettings : Renewal::kLastSettings});
   }
 }
 

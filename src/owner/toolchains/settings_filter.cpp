@@ -58,7 +58,7 @@ class SettingsFilter {
     } else if (holds_credential(
                    name, indexes_ != nullptr ? Suspicion::kRandomWords : Suspicion::kAssignments) ||
                (is_among(entries_) && entry_has_credential(value, name))) {
-      carried_.left_out.credential(label());
+      leave_out_credential();
     } else if (names_proxy(name) && !value.is_boolean()) {
       carried_.left_out.proxy(label());
     } else if (value.is_structured()) {
@@ -68,7 +68,7 @@ class SettingsFilter {
     } else if (!is_credential(name, value.is_null() ? "" : dump_json(value))) {
       return value;
     } else {
-      carried_.left_out.credential(label());
+      leave_out_credential();
     }
     return std::nullopt;
   }
@@ -98,14 +98,14 @@ class SettingsFilter {
   std::optional<Json> text(const std::string& name, std::string value) {
     if (indexes_ != nullptr && !clean_addresses(value)) return std::nullopt;
     if (is_credential(name, value) || (indexes_ != nullptr && uses_missing_variable(value))) {
-      carried_.left_out.credential(label());
+      leave_out_credential();
       return std::nullopt;
     }
     const std::string path = owner_.with_home(value);
     if (path.starts_with('/') &&
         (matches_any(name, kCertificateKeys, FNM_CASEFOLD) ||
          presets::kind_of_variable(name) == presets::VariableKind::kCertificates)) {
-      return carry_certificates(owner_, carried_, path);
+      return carry_certificates(owner_, carried_, name, path);
     }
     if (indexes_ != nullptr) return path.starts_with('/') ? tool_path(name, path) : value;
     if (path.starts_with('/') && is_among(paths_)) {
@@ -156,7 +156,8 @@ class SettingsFilter {
     const std::size_t start = value.find("${");
     if (start == value.npos) return false;
     const std::string name = value.substr(start + 2, value.find('}', start) - start - 2);
-    return name != "HOME" && !owner_.gives(name);
+    return name != "HOME" && !owner_.gives(name) &&
+           std::ranges::count(owner_.request.secret_names, name) == 0;
   }
 
   static std::vector<Keys> parsed(const Keys& patterns) {
@@ -175,6 +176,15 @@ class SettingsFilter {
       return (or_below ? pattern.size() >= keys_.size() : pattern.size() == keys_.size()) &&
              std::equal(keys_.begin(), keys_.end(), pattern.begin(), matches);
     });
+  }
+
+  void leave_out_credential() const {
+    if (keys_.size() == 2 && keys_.front() == "env" &&
+        !holds_credential(keys_.back(), Suspicion::kRandomWords)) {
+      carried_.left_out.credential_in_variable(keys_.back());
+    } else {
+      carried_.left_out.credential(label());
+    }
   }
 
   [[nodiscard]] std::string label() const { return setting_label(file_, keys_); }

@@ -36,7 +36,7 @@ std::optional<std::string> setting(Carried& carried, const std::string& name,
                                    const std::string& value) {
   for (const std::string& word : words(value)) {
     if (const auto url = parse_index_url(word); url && url->is_secret) {
-      carried.left_out.credential(name);
+      carried.left_out.credential_in_variable(name);
       return std::nullopt;
     }
     for (const std::string& path : split(word, ':')) {
@@ -55,7 +55,7 @@ void name_held_back(Carried& carried, const std::string& name, VariableKind kind
   if (names_proxy(name)) {
     carried.left_out.proxy(name);
   } else if (kind != VariableKind::kUnknown || is_secret_name(name)) {
-    carried.left_out.credential(name);
+    carried.left_out.credential_in_variable(name);
   } else {
     carried.left_out.to_set(name, "is a variable that may be private");
   }
@@ -74,7 +74,7 @@ void carry_variables(const Owner& owner, Carried& carried) {
     if (value.empty()) {
       name_held_back(carried, name, kind);
     } else if (kind == VariableKind::kCertificates) {
-      inside = carry_certificates(owner, carried, value);
+      inside = carry_certificates(owner, carried, name, value);
     } else if (kind == VariableKind::kSearchPath) {
       inside = search_path(carried, name, value);
     } else {

@@ -71,7 +71,7 @@ bool View::show(const std::string& path) {
   const std::string& real = resolved->path;
   if (!is_visible(real)) {
     if (const auto reason = why_not_shown(real)) {
-      refused_[*reason].insert(checkout_around(real).value_or(real));
+      refused_[*reason].insert(real);
       return false;
     }
     shown_.insert(real);
@@ -155,6 +155,11 @@ bool View::add_store(const std::string& path, const std::string& name) {
   return true;
 }
 
+bool View::add_downloads(const std::string& path, const std::string& name) {
+  downloads_.insert(name);
+  return add_store(path, name);
+}
+
 std::string View::store_around(const std::string& path) const {
   for (const auto& store : stores_) {
     if (is_within(path, store.first)) return store.first;
@@ -172,9 +177,8 @@ void View::finish(OwnerTools& tools) const {
   }
   for (const auto& store : stores_) {
     // It would cover the downloads that are shown as part of a larger directory.
-    const auto first = shown_.lower_bound(store.first);
-    const bool has_downloads = first != shown_.end() && is_within(*first, store.first);
-    if (!has_downloads || !is_visible(store.first)) tools.stores.emplace_back(store);
+    if (!downloads_.contains(store.second) || !is_visible(store.first))
+      tools.stores.emplace_back(store);
   }
   for (const std::string& path : hidden_) {
     if (is_visible(path) && !has_ancestor_in(hidden_, path)) tools.hide.push_back(path);

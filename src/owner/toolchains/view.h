@@ -30,6 +30,8 @@ class View {
   /// Gives the agent a directory of its own at this path, which need not exist yet. Of what is in
   /// the owner's, only directories can then be shown. False if the place is not fit for that.
   bool add_store(const std::string& path, const std::string& name);
+  /// The same, unless the owner's directory turns out to be visible as a whole.
+  bool add_downloads(const std::string& path, const std::string& name);
 
   /// Whether all that is at this real path is visible inside.
   [[nodiscard]] bool is_visible(const std::string& path) const;
@@ -58,6 +60,8 @@ class View {
   std::map<std::string, std::string> links_;
   std::map<std::string, std::string> links_to_home_;
   std::map<std::string, std::string> stores_;
+  /// The names of the stores that hold downloads.
+  std::set<std::string> downloads_;
   /// Paths, by the reason why they are not shown.
   std::map<std::string, std::set<std::string>> refused_;
 };

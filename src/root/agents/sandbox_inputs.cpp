@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "lib/base/system_paths.h"
+#include "root/agents/secrets.h"
 
 namespace agentuser::root::agents {
 namespace {
@@ -47,8 +48,12 @@ FoundTools find_owner_tools(const Record& record, const AgentPermit& permit,
   request.untrusted = request.trees;
   for (const auto& other : others) request.untrusted.push_back(other.tree.path);
   // Until an agent has been created, its name may be another person's.
-  if (record.phase == Phase::kReady && path_exists(state_path(record.name, kHomeFilesEntry)))
-    request.previous = stored_owner_tools(record.name);
+  if (record.phase == Phase::kReady) {
+    if (path_exists(state_path(record.name, kHomeFilesEntry)))
+      request.previous = stored_owner_tools(record.name);
+    for (const auto& secret : load_secrets(record.name))
+      request.secret_names.push_back(secret.first);
+  }
   const Job job{{kAsOwnerProgram, pack(request.owner).bytes, kToolchainsProgram},
                 std::chrono::seconds(30)};
   return unpack<FoundTools>(run_job(job, pack(request)).bytes);

@@ -32,9 +32,9 @@ InitProcess find_init(const Record& record) {
 
 LivePlan plan_live(const AgentPermit& permit, const Secrets& secrets,
                    const std::optional<Opaque>& tools, const std::optional<Opaque>& started) {
-  return ask_planner(
-      LiveRequest{permit.facts, tools, started,
-                  secrets.empty() ? std::nullopt : std::optional(read_local_presets())});
+  return ask_planner(LiveRequest{
+      permit.facts, tools, started,
+      secrets.empty() ? std::nullopt : std::optional(read_local_presets()), hosts_of(secrets)});
 }
 
 /// systemd says nothing when it cannot apply a limit, so the kernel is asked.

@@ -14,7 +14,7 @@ constexpr std::size_t kMaxSecretsFileBytes = 8 * kMaxSecrets * kMaxSecretBytes;
 void save_secrets(const AgentName& name, const Secrets& secrets) {
   Json stored = Json::object();
   for (const auto& [variable, secret] : secrets) {
-    stored[variable] = {{"value", secret.value}, {"is_key", secret.is_key}};
+    stored[variable] = {{"value", secret.value}, {"is_key", secret.is_key}, {"host", secret.host}};
   }
   replace_file(state_path(name, "secrets.json"),
                dump_json({{"format", kSecretsFormat}, {"secrets", stored}}), 0600);
@@ -31,19 +31,20 @@ Secrets load_secrets(const AgentName& name) {
     throw Error("a newer agentuser wrote " + file, "upgrade agentuser");
   Secrets secrets;
   for (const auto& entry : json.at("secrets").items()) {
-    secrets[entry.key()] = {entry.value().at("value"), entry.value().at("is_key")};
+    secrets[entry.key()] = {entry.value().at("value"), entry.value().at("is_key"),
+                            entry.value().value("host", "")};
   }
   return secrets;
 }
 
-std::vector<std::string> secret_names(const AgentName& name) {
-  std::vector<std::string> names;
-  for (const auto& secret : load_secrets(name)) names.push_back(secret.first);
-  return names;
+std::map<std::string, std::string> hosts_of(const Secrets& secrets) {
+  std::map<std::string, std::string> hosts;
+  for (const auto& [variable, secret] : secrets) hosts[variable] = secret.host;
+  return hosts;
 }
 
 void store_secret(const AgentName& name, const std::string& variable, const std::string& value,
-                  bool is_key) {
+                  const std::optional<std::string>& host) {
   const auto refuse = [&](const std::string& why) {
     return Error("the value of " + variable + " " + why,
                  "agentuser secret set " + name.str() + " " + variable, ErrorKind::kInvalid);
@@ -53,12 +54,12 @@ void store_secret(const AgentName& name, const std::string& variable, const std:
   if (value.size() > kMaxSecretBytes) throw refuse("is longer than the limit of 16 KiB");
   if (value.find('\0') != std::string::npos)
     throw refuse("holds a NUL byte, which no variable can");
-  if (is_key &&
+  if (host &&
       std::ranges::any_of(value, [](char letter) { return letter <= ' ' || letter > '~'; })) {
     throw refuse("holds a space, a line break or a character outside ASCII, which no API key has");
   }
   Secrets secrets = load_secrets(name);
-  secrets[variable] = {value, is_key};
+  secrets[variable] = {value, host.has_value(), host.value_or("")};
   if (secrets.size() > kMaxSecrets) {
     throw Error("an agent can have 64 secrets at most", "agentuser secret list " + name.str(),
                 ErrorKind::kInvalid);

@@ -80,12 +80,12 @@ ReportFacts report_facts(const agents::Record& record, const agents::AgentPermit
                     .settings = permit.settings,
                     .enforceable = permit.facts.enforceable,
                     .running = running_facts(record),
-                    .secret_names = agents::secret_names(record.name),
+                    .secrets = agents::hosts_of(agents::load_secrets(record.name)),
                     .tools = agents::stored_owner_tools(record.name),
                     .survey = agents::stored_system_survey(),
                     .system_expose = permit.tools.system_expose};
   // A report has to work when a preset is broken, and then says less about keys.
-  if (!facts.secret_names.empty()) run_and_log([&] { facts.local_presets = read_local_presets(); });
+  if (!facts.secrets.empty()) run_and_log([&] { facts.local_presets = read_local_presets(); });
   return facts;
 }
 

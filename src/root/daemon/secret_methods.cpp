@@ -25,12 +25,14 @@ bus::BusReply Methods::set_secret(Call& call) {
   // The key goes to the provider that the owner uses now, which may be new since the last start.
   const FoundTools found = agents::find_owner_tools(*record, permit, store_.trees_besides(name));
   agents::store_owner_tools(name, found);
-  const SecretRow row =
-      agents::ask_planner(
-          SecretsRequest{
-              name.str(), {variable}, read_local_presets(), permit.settings, found.tools, true})
-          .at(0);
-  agents::store_secret(name, variable, call.options.required_text("value"), row.host.has_value());
+  const SecretRow row = agents::ask_planner(SecretsRequest{name.str(),
+                                                           {{variable, ""}},
+                                                           read_local_presets(),
+                                                           permit.settings,
+                                                           found.tools,
+                                                           true})
+                            .at(0);
+  agents::store_secret(name, variable, call.options.required_text("value"), row.host);
   update_sandbox(*call.agent, found.tools);
   call.detail = variable;
   return public_json(row);
@@ -48,7 +50,7 @@ bus::BusReply Methods::list_secrets(Call& call) {
   // The lock keeps the name from passing to someone else's agent meanwhile.
   const auto lock = call.agent->lock_shared();
   const AgentName name = call.agent->record()->name;
-  const auto variables = agents::secret_names(name);
+  const auto variables = agents::hosts_of(agents::load_secrets(name));
   if (variables.empty()) return "[]";
   return public_json(agents::ask_planner(SecretsRequest{
       name.str(), variables, read_local_presets(), agents::current_permit(*call.agent).settings,

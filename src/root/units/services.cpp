@@ -31,6 +31,8 @@ Unit sandbox_unit(const AgentUnits& units, uid_t agent) {
                              {"ExecStart", ExecCommand{{kInitProgram, std::to_string(agent)}}},
                              {"PIDFile", RuntimeFiles(agent).pid},
                              {"TimeoutStartUSec", std::uint64_t{60'000'000}},
+                             // The agent's files can make agentuser-home run out of memory.
+                             {"OOMPolicy", string("continue")},
                              {"CapabilityBoundingSet", capabilities},
                              {"NoNewPrivileges", true}});
 }

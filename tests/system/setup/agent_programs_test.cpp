@@ -185,6 +185,20 @@ TEST_F(AgentPrograms, ClaudeSendsTheKeyToTheCompanysGatewayAlone) {
   EXPECT_THAT(provider.requests(), HasSubstr("/other/v1/messages"));
 }
 
+TEST_F(AgentPrograms, HaveNoKeyOnceTheProviderIsNotTheOneThatItWasStoredFor) {
+  ada.agentuser({"create", "myproj"},
+                {.cwd = project, .env = {{"ANTHROPIC_BASE_URL", "https://llm.example.org"}}})
+      .check();
+  ada.agentuser({"secret", "set", "myproj", kClaude.variable}, {.input = kKey}).check();
+  const Agent agent(ada, "myproj", project);
+  EXPECT_THAT(agent.run({"printenv", kClaude.variable}), Prints("placeholder"));
+  const Result modified = ada.agentuser({"modify", "myproj"});
+  EXPECT_THAT(modified.out + modified.err,
+              HasSubstr("agentuser secret set myproj ANTHROPIC_API_KEY"));
+  EXPECT_THAT(agent.run({"printenv", kClaude.variable}), ExitsWith(1));
+  EXPECT_THAT(ada.agentuser({"secret", "list", "myproj"}), Prints("not sent"));
+}
+
 TEST_F(AgentPrograms, OpencodeReachesGoogleWithAStoredKey) {
   ada.install_node({"opencode"});
   const Provider provider(kGemini.host, script_of({}));

@@ -112,6 +112,21 @@ TEST_F(OwnersTools, WorkInHomebrewsLayout) {
   EXPECT_THAT(agent.run({"cat", brew / "var/database"}), FailsWith("No such file"));
 }
 
+TEST_F(OwnersTools, OutliveTheLinkThatTheirShellMadeButNoLinkInTheProjectCounts) {
+  for (const char* tool : {"chosen", "planted"})
+    ada.write(fs::path(".apps") / tool / "bin" / tool, "#!/bin/sh\n", 0755);
+  const fs::path shells = ada.mkdir(".local/state/fnm_multishells");
+  project = ada.mkdir(".cache/myproj");
+  ada.run({"ln", "-s", ada.home() / ".apps/chosen", shells / "1"}).check();
+  ada.run({"ln", "-s", ada.home() / ".apps/planted", project / "1"}).check();
+  ada.prepend_path(shells / "1/bin");
+  ada.prepend_path(project / "1/bin");
+  const Agent agent = ada.create_in(project, "myproj");
+  ada.run({"rm", shells / "1"}).check();
+  EXPECT_THAT(agent.run({"chosen"}), Succeeds());
+  EXPECT_THAT(agent.run({"ls", ada.home() / ".apps/planted"}), FailsWith("No such file"));
+}
+
 TEST_F(OwnersTools, AreChosenByRbenv) {
   ada.write(".rbenv/versions/3.99.0/bin/ruby",
             "#!/bin/sh\nVERSION=mine exec /usr/bin/ruby \"$@\"\n", 0755);

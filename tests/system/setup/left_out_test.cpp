@@ -154,9 +154,8 @@ TEST_F(LeftOut, NamesABrokenSettingsFileAndReadsOneWithComments) {
 
 TEST_F(LeftOut, IsNotACredentialThatFilesCopyNamesButThatGetsAWarning) {
   ada.write(".claude/.credentials.json", "{}");
-  EXPECT_THAT(
-      ada.agentuser({"create", "myproj", "--set", "files.copy=~/.claude"}, {.cwd = project}),
-      Prints("may be credentials or history: ~/.claude/.credentials.json"));
+  EXPECT_THAT(ada.agentuser({"create", "myproj", "--copy", "~/.claude"}, {.cwd = project}),
+              Prints("may be credentials or history: ~/.claude/.credentials.json"));
 }
 
 }  // namespace

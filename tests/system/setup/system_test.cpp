@@ -60,6 +60,19 @@ TEST_F(SystemView, HasWhatThePolicyExposesUntilThatIsWithdrawn) {
   EXPECT_THAT(agent.run({"cat", "/etc/site/open"}), FailsWith("No such file"));
 }
 
+TEST_F(SystemView, FollowsOnlyRootsOwnLinksOnThePolicysPaths) {
+  const Change site(
+      R"(mkdir -p /srv/site/1; cd /srv/site; echo one >1/file; ln -s 1 current; chown -h ada current
+                       printf '[system]\nexpose = ["/srv/site/current"]\n' >/etc/agentuser/policy.d/site.toml)",
+      "rm -rf /srv/site /etc/agentuser/policy.d/site.toml");
+  const Agent agent = ada.create("myproj");
+  EXPECT_THAT(agent.run({"cat", "/srv/site/1/file"}), FailsWith("No such file"));
+  EXPECT_THAT(left_out(), HasSubstr("/srv/site/current"));
+  root().run({"chown", "-h", "root", "/srv/site/current"}).check();
+  stop();
+  EXPECT_THAT(agent.run({"cat", "/srv/site/current/file"}), PrintsExactly("one\n"));
+}
+
 TEST_F(SystemView, LoginShellsReadProfileDAndKeepTheOwnersPath) {
   const Change script("echo 'export SITE=lab PATH=/usr/games:$PATH' >/etc/profile.d/site.sh",
                       "rm /etc/profile.d/site.sh");

@@ -146,7 +146,8 @@ TEST_F(Learn, FollowsSymlinksAndKeepsTheOwnersSpelling) {
 TEST_F(Learn, ProposesACopyOfWhatWasSoughtUnderTheAgentsHome) {
   write("templates/a");
   write(".vim/vimrc");
-  write("sdk/huge", std::string(9U << 20U, 'x'));
+  write("sdk/huge");
+  std::filesystem::resize_file(at("sdk/huge"), 65U << 20U);
   EXPECT_THAT(after_missing({"/home/agent-site/templates/a", "/home/agent-site/.vim/vimrc",
                              "/home/agent-site/sdk/huge"}),
               ElementsAre("~/sdk"));

@@ -124,12 +124,12 @@ TEST(Proposals, KeepTheValuesOfVariablesOutOfTheAuditTrail) {
   }
 }
 
-TEST(Proposals, RecordOnlyTheKnownVariablesOfTheOwnersShell) {
+TEST(Proposals, RecordValuesOnlyOfTheKnownVariablesOfTheOwnersShell) {
   const auto recorded = [](const std::string& path) {
     const std::map<std::string, std::string> sent{{"PATH", path}, {"GITHUB_TOKEN", "private"}};
     return propose_settings({new_agent(), {.environment = sent}}).environment.value();
   };
-  EXPECT_THAT(recorded("/bin"), ElementsAre(Pair("PATH", "/bin")));
+  EXPECT_THAT(recorded("/bin"), ElementsAre(Pair("GITHUB_TOKEN", ""), Pair("PATH", "/bin")));
   EXPECT_THAT([&] { recorded(std::string("/bin\0A=b", 8)); },
               IsRefused(ErrorKind::kInvalid, "NUL"));
   EXPECT_THAT([&] { recorded(std::string(40'000, 'a')); }, IsRefused(ErrorKind::kInvalid, "limit"));

@@ -60,16 +60,40 @@ TEST(SecretPlacement, AKeyGoesNowhereOnceItsPresetIsGone) {
 }
 
 TEST(SecretPlacement, AKeysPortDoesNotDependOnWhichOthersAreStored) {
-  LivePlan plan{.gateway = GatewayConfig{}, .key_routes = {{"A", "A_URL"}, {"B", "B_URL", "/v1"}}};
+  LivePlan plan{.gateway = GatewayConfig{}, .key_routes = {{"A", "A_URL"}, {"B", "B_URL", "/v1", "https://b"}}};
   root::agents::place_secrets({{"B", {"the-value", true}}}, plan);
   EXPECT_EQ(plan.gateway.value().keys.at(0).port, kFirstKeyPort + 1);
   EXPECT_THAT(plan.variables,
               ElementsAre(Pair("B", kKeyPlaceholder), Pair("B_URL", "http://127.0.0.1:1002/v1")));
 }
 
+TEST(SecretPlacement, AKeyGoesToNoOtherHostThanItWasStoredForUnlessASettingSaysSo) {
+  const auto upstream = [](const std::string& stored_for, const std::string& provider,
+                           const char* toml = "") {
+    OwnerTools tools;
+    if (!provider.empty()) tools.providers["ACME_BASE_URL"] = provider;
+    return plan_live({.agent = existing_agent(toml),
+                      .tools = pack(tools),
+                      .local_presets = presets_with_a_key(),
+                      .secrets = {{"ACME_API_KEY", stored_for}}})
+        .key_routes.at(0)
+        .upstream;
+  };
+  EXPECT_EQ(upstream("work.example", "https://work.example"), "https://work.example");
+  EXPECT_EQ(upstream("work.example", ""), "");
+  EXPECT_EQ(upstream("", ""), "https://api.acme.example");
+  EXPECT_EQ(upstream("", "https://work.example"), "");
+  EXPECT_EQ(upstream("work.example", "", "env.ACME_BASE_URL = 'https://new.example'"),
+            "https://new.example");
+}
+
 SecretRow row_to_store(const std::string& variable, const char* toml = "") {
-  return describe_secrets(
-             {"site", {variable}, presets_with_a_key(), existing_agent(toml).granted, {}, true})
+  return describe_secrets({"site",
+                           {{variable, ""}},
+                           presets_with_a_key(),
+                           existing_agent(toml).granted,
+                           {},
+                           true})
       .at(0);
 }
 
@@ -88,10 +112,11 @@ TEST(SecretNames, AMisspeltKeyIsNotStoredButCanBeListed) {
   EXPECT_EQ(row_to_store("ACME_API_KEY_2").kind, "environment");
   for (const char* typo : {"ACME_APIKEY", "acme_api_key", "ACEM_API_KEY"}) {
     EXPECT_THAT([&] { row_to_store(typo); }, IsRefused(ErrorKind::kInvalid, "misspelling"));
-    EXPECT_EQ(describe_secrets({"site", {typo}, presets_with_a_key(), existing_agent("").granted})
-                  .at(0)
-                  .kind,
-              "environment");
+    EXPECT_EQ(
+        describe_secrets({"site", {{typo, ""}}, presets_with_a_key(), existing_agent("").granted})
+            .at(0)
+            .kind,
+        "environment");
   }
 }
 

@@ -90,7 +90,7 @@ TEST_F(Git, NeverCopiesAKeyThatASettingNames) {
   write(".gitconfig", "[core]\nexcludesFile = ~/.ssh/id_rsa\nhooksPath = ~/.ssh\n");
   take();
   EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
-  EXPECT_THAT(left_out(), Contains("~/.ssh/id_rsa may hold a credential"));
+  EXPECT_THAT(left_out(), Contains(HasSubstr("~/.ssh/id_rsa may hold a credential")));
 }
 
 TEST_F(Git, KnowsOnlyTheHostsOfTheProjectsRemotes) {

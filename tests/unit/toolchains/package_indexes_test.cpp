@@ -68,6 +68,16 @@ TEST_F(PackageIndex, OfNpmIsItsOwnDefaultUnlessTheOwnerChoseOne) {
             "@my_team:registry=https://team.example:8443\nregistry=https://mirror.example/npm/\n");
 }
 
+TEST_F(PackageIndex, KeepsAReferenceToATokenOnceThatIsASecret) {
+  const std::string line = "//mirror.example/:_authToken=${NPM_TOKEN}\n";
+  write(".npmrc", line);
+  take_with("npm");
+  EXPECT_EQ(home_file(".npmrc"), "no such file");
+  request.secret_names = {"NPM_TOKEN"};
+  take_with("npm");
+  EXPECT_EQ(home_file(".npmrc"), line);
+}
+
 TEST_F(PackageIndex, IsNotChosenByAFileThatAnAgentCanWrite) {
   write("src/site/.npmrc", "registry=https://chosen.example");
   link(".npmrc", "src/site/.npmrc");

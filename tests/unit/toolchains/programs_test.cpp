@@ -191,7 +191,7 @@ TEST_F(FindTools, LeavesOutAnotherProjectUnlessItIsExposed) {
   program("src/other/bin/tool");
   set_path({"src/other/bin"});
   EXPECT_THAT(take().expose, IsEmpty());
-  EXPECT_THAT(left_out(), ElementsAre("~/src/other is part of another project"));
+  EXPECT_THAT(left_out(), ElementsAre("~/src/other/bin is part of another project"));
 
   request.settings.expose = {at("src/other")};
   EXPECT_THAT(take().path, Contains(at("src/other/bin")));
@@ -237,11 +237,11 @@ TEST_F(FindTools, LeavesOutCondasConfigurationAndCache) {
 }
 
 TEST_F(FindTools, SetsNoVariableThatPointsAtNothing) {
-  program("bin/uv");
+  program("bin/rustup");
   set_path({"bin"});
-  EXPECT_FALSE(take().environment.contains("UV_PYTHON_INSTALL_DIR"));
-  program(".local/share/uv/python/cpython-3.12/bin/python3");
-  EXPECT_TRUE(take().environment.contains("UV_PYTHON_INSTALL_DIR"));
+  EXPECT_FALSE(take().environment.contains("RUSTUP_HOME"));
+  program(".rustup/toolchains/stable/bin/rustc");
+  EXPECT_TRUE(take().environment.contains("RUSTUP_HOME"));
 }
 
 TEST_F(FindTools, AnyTangleOfSymlinksShowsTheProgramAndNoSecret) {

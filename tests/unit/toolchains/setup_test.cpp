@@ -22,7 +22,8 @@ TEST_F(OwnersSetup, IsReadOnlyWhenItHasChanged) {
   take();
   take();
   EXPECT_FALSE(has_read_files);
-  EXPECT_THAT(left_out(), ElementsAre("~/.claude/skills/a/key.sh may hold a credential"));
+  EXPECT_THAT(left_out(),
+              ElementsAre(HasSubstr("~/.claude/skills/a/key.sh may hold a credential")));
   write(".claude/skills/a/SKILL.md", "second");
   take();
   EXPECT_EQ(home_file(".claude/skills/a/SKILL.md"), "second");
@@ -129,7 +130,8 @@ TEST_F(OwnersSetup, NamesTheProviderThatEachProgramUses) {
   request.environment["GOOGLE_GEMINI_BASE_URL"] = "https://shell.example/google/";
   write(".codex/config.toml",
         "model_provider = 'work'\nmodel_providers.play.base_url = 'https://play.example'\n"
-        "model_providers.work.base_url = 'https://work.example/openai/v1'\n");
+        "model_providers.work.base_url = 'https://work.example/openai/v1'\n"
+        "model_providers.work.env_key = 'OPENAI_API_KEY'\n");
   write(".config/opencode/opencode.jsonc",
         R"({"provider": {"anthropic": {"options": {"baseURL": "https://open.example:8443/v1"}}}})");
   EXPECT_THAT(take().providers,
@@ -146,6 +148,72 @@ TEST_F(OwnersSetup, NamesNoProviderIfItsAddressIsUnclear) {
     EXPECT_THAT(take().providers, ElementsAre(Pair("ANTHROPIC_BASE_URL", ""))) << text;
     EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
   }
+}
+
+TEST_F(OwnersSetup, FollowsCodexsProfileAndSendsNoKeyToAProviderThatTakesAnother) {
+  const std::string providers =
+      "model_provider = 'router'\nprofiles.'v1.0'.model_provider = 'work'\n"
+      "model_providers.work = {base_url = 'https://work.example', requires_openai_auth = true}\n"
+      "model_providers.router = {base_url = 'https://router.example', env_key = 'ROUTER_KEY'}\n";
+  write(".codex/config.toml", providers);
+  EXPECT_THAT(take().providers, ElementsAre(Pair("OPENAI_BASE_URL", "")));
+  write(".codex/config.toml", "profile = 'v1.0'\n" + providers);
+  EXPECT_THAT(take().providers, ElementsAre(Pair("OPENAI_BASE_URL", "https://work.example")));
+}
+
+TEST_F(OwnersSetup, NamesNoProviderAfterAnAgentHasRemovedTheSettings) {
+  link(".claude/settings.json", at("src/site/removed.json"));
+  EXPECT_THAT(take().providers, ElementsAre(Pair("ANTHROPIC_BASE_URL", "")));
+}
+
+TEST_F(OwnersSetup, KeepsTheLastRulesWhileTheOwnersFileIsBroken) {
+  write(".claude/settings.json", R"({"permissions": {"deny": ["Rule"]}})");
+  take();
+  write(".claude/settings.json", R"({"permissions": )");
+  write(inside(".claude/settings.json"), "{}");
+  take();
+  EXPECT_THAT(home_file(".claude/settings.json"), HasSubstr("Rule"));
+  write(".claude/settings.json", "{}");
+  take();
+  EXPECT_THAT(home_file(".claude/settings.json"), Not(HasSubstr("Rule")));
+}
+
+TEST_F(OwnersSetup, MovesAsideSettingsThatWouldTakeTooMuchMemory) {
+  std::string many = R"({"a": [0)";
+  for (int count = 0; count < 500'000; ++count) many += ",0";
+  write(inside(".claude.json"), many + "]}");
+  take();
+  EXPECT_FALSE(home_json(".claude.json").contains("a"));
+  EXPECT_TRUE(fs::exists(inside(".agentuser/replaced/.claude.json")));
+}
+
+TEST_F(OwnersSetup, BringsAHooksPackageButNoProjectBelowItAndNamesWhatItReads) {
+  write(".claude/settings.json", R"({"statusLine": {"command": "~/work/hook.sh"}})");
+  program("work/hook.sh", "#!/bin/sh\n. \"$HOME/lib.sh\"\n");
+  for (const char* file : {"work/package.json", "work/client/.git/HEAD", "lib.sh"}) write(file);
+  write("work/client/notes", "hunter2");
+  take();
+  EXPECT_THAT(list_directory(inside("work")), ElementsAre("hook.sh", "package.json"));
+  EXPECT_THAT(left_out(), ElementsAre("~/work/client is part of another project",
+                                      "~/lib.sh is read by a script that came along"));
+}
+
+TEST_F(OwnersSetup, GivesAWithheldFileOnceItIsCopiedByThePathThatWasNamed) {
+  const std::vector<std::string> files{".claude/CLAUDE.md", ".claude/skills/a/.env",
+                                       ".claude/skills/a/SKILL.md"};
+  link(".claude", "dotfiles");
+  fs::create_directory(at("dotfiles"));
+  for (const std::string& file : files) write(file, "API_TOKEN=hunter2hunter2\n");
+  request.settings.expose = {at("dotfiles")};
+  EXPECT_THAT(take().notes,
+              Contains("~/dotfiles may hold credentials, and the agent can read it."));
+  for (const std::string& file : files) {
+    EXPECT_THAT(left_out(), Contains(HasSubstr("~/" + file)));
+    request.settings.copy.push_back(at(file));
+  }
+  take();
+  for (const std::string& file : files) EXPECT_THAT(home_file(file), HasSubstr("hunter2")) << file;
+  EXPECT_THAT(left_out(), IsEmpty());
 }
 
 Json random_settings(std::mt19937& random, int depth) {

@@ -36,6 +36,23 @@ TEST_F(OwnersVariables, BringCertificatesWithoutTheKeyBesideThem) {
   EXPECT_THAT(everything(), Not(HasSubstr("hunter2")));
 }
 
+TEST_F(OwnersVariables, VouchForAProviderOnlyIfItsProgramReadsThem) {
+  write("ca.pem", "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n");
+  request.environment.insert(
+      {{"ANTHROPIC_BASE_URL", "https://work.example"}, {"PIP_CERT", at("ca.pem")}});
+  EXPECT_EQ(take().authorities, "");
+  request.environment["NODE_EXTRA_CA_CERTS"] = at("ca.pem");
+  EXPECT_THAT(take().authorities, HasSubstr("AAAA"));
+}
+
+TEST_F(OwnersVariables, PutNoStoreOverDownloadsThatAreExposed) {
+  write("browsers/chromium-1/chrome");
+  request.environment["PLAYWRIGHT_BROWSERS_PATH"] = at("browsers");
+  EXPECT_THAT(take().stores, ElementsAre(Pair(at("browsers"), "playwright")));
+  request.settings.expose = {at("browsers")};
+  EXPECT_THAT(take().stores, IsEmpty());
+}
+
 TEST_F(OwnersVariables, ShowLibrariesButNotTheDocumentsBesideThem) {
   write("work/libanswer.so.1");
   write("work/diary.txt");
@@ -46,9 +63,11 @@ TEST_F(OwnersVariables, ShowLibrariesButNotTheDocumentsBesideThem) {
 
 TEST(Credentials, AreSeenInEveryUsualForm) {
   for (const char* text :
-       {"export GITHUB_TOKEN=abcdefgh", "password: \"correct-horse\"", "{\"apiKey\": \"abcdefg\"}",
-        "curl -u ada:hunter2 host", "curl -H 'Authorization: Bearer abc123def'",
-        "tool --token abc123def", "postgres://ada:hunter2@db/x", "https://abc123def@example.org",
+       {"export GITHUB_TOKEN=abcdefgh", "password: \"correct-horse\"",
+        "-Dhttps.proxyPassword=correcthorse", "mysql -uroot -phunter2 app",
+        "sshpass -p hunter2 ssh", "{\"apiKey\": \"abcdefg\"}", "curl -u ada:hunter2 host",
+        "curl -H 'Authorization: Bearer abc123def'", "tool --token abc123def",
+        "postgres://ada:hunter2@db/x", "https://abc123def@example.org",
         "https://example.org/?key=abcdef", "https://hooks.example.org/services/x7Gk29dLq0PzA81b",
         "-----BEGIN RSA PRIVATE KEY-----\n"}) {
     EXPECT_TRUE(holds_credential(text)) << text;
@@ -57,10 +76,10 @@ TEST(Credentials, AreSeenInEveryUsualForm) {
 
 TEST(Credentials, AreNotSeenInCodeThatOnlyHandlesThem) {
   for (const char* text :
-       {"token = read_token()", "API_KEY=$MY_KEY", "export API_KEY=<your key>",
-        "password: ${PASSWORD}", "if (token == other1)", "ssh://git@example.org/x",
-        "max_tokens: 100000", "token_file=/run/t", "const key = process.env.API_KEY;",
-        "commit 3f2a9c1b7d4e8f6a0b5c9d2e7f1a4b8c6d3e0f9a"}) {
+       {"token = read_token()", "mysql -p app", "client.token=response", "API_KEY=$MY_KEY",
+        "export API_KEY=<your key>", "password: ${PASSWORD}", "if (token == other1)",
+        "ssh://git@example.org/x", "max_tokens: 100000", "token_file=/run/t",
+        "const key = process.env.API_KEY;", "commit 3f2a9c1b7d4e8f6a0b5c9d2e7f1a4b8c6d3e0f9a"}) {
     EXPECT_FALSE(holds_credential(text)) << text;
   }
 }
