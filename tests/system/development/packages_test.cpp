@@ -12,7 +12,7 @@ struct Job {
 void PrintTo(const Job& job, std::ostream* stream) { *stream << job.name; }
 
 const std::vector<Job> kJobs{
-    {"clang", R"sh(echo 'int main() { __builtin_puts("hi"); }' >a.c; clang a.c; ./a.out)sh"},
+    {"clang", R"sh(echo 'int main() { __builtin_printf("hi"); }' >a.c; clang a.c; ./a.out)sh"},
     {"gpp",
      R"sh(printf '#include <iostream>\nint main() { std::cout << 42; }' >a.cc; g++ a.cc; ./a.out)sh"},
     {"gfortran", R"sh(printf 'print *, 6 * 7\nend\n' >a.f90; gfortran a.f90; ./a.out)sh"},
@@ -94,7 +94,7 @@ const std::vector<Job> kJobs{
                   xsltproc --nonet http://docbook.sourceforge.net/release/xsl/current/html/docbook.xsl - | grep -o '<p>b</p>')sh"},
     {"texinfo", R"sh(printf '@node Top\n@top A\n@bye\n' >a.texi; makeinfo --plaintext a.texi)sh"},
     {"imagemagick",
-     R"sh(convert -size 80x20 label:hello a.png; identify -format '%#' a.png; identify -list policy)sh"},
+     R"sh(convert -size 80x20 -font DejaVu-Sans label:hello a.png; identify -format '%#' a.png; identify -list policy)sh"},
     {"gnuplot", R"sh(gnuplot -e 'set terminal pngcairo; plot sin(x)' | cksum)sh"}};
 
 class DevelopmentPackage : public testing::TestWithParam<Job> {};
