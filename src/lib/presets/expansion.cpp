@@ -39,10 +39,13 @@ std::size_t closing_brace(std::string_view text) {
 
 }  // namespace
 
-Variables Variables::all_set() {
-  Variables variables{.home = "/", .agent_home = "/", .project = "/"};
-  for (const char* name : kLocatingVariables) variables.recorded[name] = "/";
-  return variables;
+const Variables& Variables::all_set() {
+  static const Variables kAllSet = [] {
+    Variables variables{.home = "/", .agent_home = "/", .project = "/"};
+    for (const char* name : kLocatingVariables) variables.recorded[name] = "/";
+    return variables;
+  }();
+  return kAllSet;
 }
 
 std::optional<std::string> expand(std::string_view text, const Variables& variables) {

@@ -16,7 +16,7 @@ struct Variables {
   std::map<std::string, std::string> recorded;
 
   /// For checking a preset without an owner.
-  static Variables all_set();
+  static const Variables& all_set();
 };
 
 /// Empty if the text uses a variable that is unset and has no default. Throws if it names one that

@@ -130,7 +130,9 @@ void HomeBundle::gather(const std::string& path, const std::string& target, int 
     gather_link(path, target, depth, walk);
   } else if (files_.is_untrusted(path)) {
     left_out_.untrusted(files_.abbreviated(path));
-  } else if (is_setup && !entries_.contains(target) && is_private(path, S_ISDIR(status.st_mode))) {
+  } else if (is_setup && (depth == 0 || S_ISDIR(status.st_mode) || size > kMaxSetupFileBytes) &&
+             !entries_.contains(target) && is_private(path, S_ISDIR(status.st_mode))) {
+    // The names of the other files are judged only when they are read, which saves each start time.
     left_out_.credential_in_file(owners_name(target, path));
   } else if (S_ISDIR(status.st_mode)) {
     gather_directory(path, target, depth, walk);
@@ -142,6 +144,7 @@ void HomeBundle::gather(const std::string& path, const std::string& target, int 
       throw Error("goes past the limit of " + format_bytes(kMaxCopiedBytes) + " for all copies");
     bytes_ += size;
     stamp_.add(status);
+    stamp_.add(path);
     walk.found.push_back({{target, "", walk.renewal, (status.st_mode & S_IXUSR) != 0}, path});
   }
 }
@@ -210,6 +213,10 @@ void HomeBundle::name_missing_helpers(const HomeFile& file, const Omissions& wit
 bool HomeBundle::read(Entry& entry, const Omissions& withheld, OwnerTools& tools) const {
   const std::string name = owners_name(entry.file.path, entry.source);
   HomeFile& file = entry.file;
+  if (file.renewal != Renewal::kOnce && is_private(entry.source, false)) {
+    withheld.credential_in_file(name);
+    return false;
+  }
   auto contents = files_.read(entry.source, kMaxCopiedBytes);
   if (!contents) {
     withheld.unreadable(name);

@@ -39,8 +39,33 @@ bool OwnerFiles::holds_untrusted(const std::string& path) const {
                              [&](const std::string& tree) { return is_within(tree, path); });
 }
 
+// NOLINTBEGIN(misc-no-recursion): each round has one name less.
 std::optional<Resolved> OwnerFiles::resolve(const std::string& path) const {
   if (!path.starts_with('/') || path.find('\0') != std::string::npos) return std::nullopt;
+  if (const auto known = resolved_.find(path); known != resolved_.end()) return known->second;
+  return resolved_.emplace(path, resolve_from_parent(path)).first->second;
+}
+
+// Most paths share their directories, and are no symlink themselves.
+std::optional<Resolved> OwnerFiles::resolve_from_parent(const std::string& path) const {
+  constexpr std::size_t kLongestByParts = 512;
+  const std::size_t slash = path.rfind('/');
+  const std::string name = path.substr(slash + 1);
+  if (slash == 0 || name.empty() || name == "." || name == ".." || path.size() > kLongestByParts ||
+      is_within(named_home_, path)) {
+    return follow(path);
+  }
+  std::optional<Resolved> resolved = resolve(path.substr(0, slash));
+  if (!resolved) return std::nullopt;
+  resolved->path = join_path(resolved->path, name);
+  struct stat status {};
+  if (is_untrusted(resolved->path) || ::lstat(resolved->path.c_str(), &status) != 0)
+    return std::nullopt;
+  return S_ISLNK(status.st_mode) ? follow(path) : resolved;
+}
+// NOLINTEND(misc-no-recursion)
+
+std::optional<Resolved> OwnerFiles::follow(const std::string& path) const {
   Resolved result;
   // However the home is reached (/home itself may be the symlink), one link stands for that.
   const auto through_real_home = [&](const std::string& absolute) {

@@ -1,6 +1,7 @@
 // Reads an owner's files, and refuses any path that leads through a tree which an agent can write.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "lib/base/files.h"
@@ -49,6 +50,11 @@ class OwnerFiles {
   [[nodiscard]] std::vector<std::string> matches(const std::string& pattern) const;
 
  private:
+  [[nodiscard]] std::optional<Resolved> follow(const std::string& path) const;
+  [[nodiscard]] std::optional<Resolved> resolve_from_parent(const std::string& path) const;
+
+  /// An object lives for one search, so it may remember what it has found.
+  mutable std::map<std::string, std::optional<Resolved>> resolved_;
   std::string named_home_;
   std::string home_;
   std::vector<std::string> untrusted_;
