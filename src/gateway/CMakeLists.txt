@@ -27,7 +27,9 @@ target_compile_definitions(gateway_io PUBLIC
   BOOST_ASIO_DISABLE_THREADS
   # The calls that replace ares_query() are newer than Debian 12.
   CARES_NO_DEPRECATED)
-# In a unity build GCC takes a coroutine's frame for a type in a header.
-target_compile_options(gateway_io PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# In a unity build GCC takes a coroutine's frame for a type in a header. Where it inlines only one of
+# Asio's operators for those frames, it takes the two for a mismatch.
+target_compile_options(gateway_io PRIVATE
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wno-mismatched-new-delete>")
 
 agentuser_program(agentuser-gateway SOURCES main.cpp LINK gateway_io)

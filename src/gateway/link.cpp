@@ -55,7 +55,8 @@ void prepare_for_relay(Socket& socket) {
   reset_on_close(socket, true);
   socket.non_blocking(true);
   // The real sender has already chosen what to send together.
-  socket.set_option(asio::ip::tcp::no_delay(true));
+  ErrorCode is_not_tcp;
+  socket.set_option(asio::ip::tcp::no_delay(true), is_not_tcp);
 }
 
 Task<> pump_shared(std::shared_ptr<Link> link, Link::Direction direction) {

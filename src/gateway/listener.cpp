@@ -1,5 +1,6 @@
 #include "gateway/listener.h"
 
+#include <boost/asio/local/stream_protocol.hpp>
 #include <cstdio>
 
 #include "lib/base/error.h"
@@ -59,6 +60,18 @@ Listener::Listener(const Executor& executor, const SocketMaker& make, std::uint1
     if (error.number() != EADDRNOTAVAIL && error.number() != EAFNOSUPPORT) throw;
   }
   for (const Acceptor& acceptor : acceptors_) spawn(executor, accept_all(acceptor, handler));
+}
+
+Listener::Listener(const Executor& executor, const SocketMaker& make, const std::string& name,
+                   const Handler& handler) {
+  Fd socket = make(AF_UNIX, SOCK_STREAM, 0);
+  const asio::local::stream_protocol::endpoint endpoint('\0' + name);
+  check(bind(socket.get(), endpoint.data(), static_cast<socklen_t>(endpoint.size())), "listen on",
+        name);
+  check(listen(socket.get(), SOMAXCONN), "listen on", name);
+  acceptors_.push_back(
+      std::make_shared<asio::ip::tcp::acceptor>(executor, asio::ip::tcp::v4(), socket.release()));
+  spawn(executor, accept_all(acceptors_.front(), handler));
 }
 
 Listener::~Listener() {

@@ -34,6 +34,9 @@ class Listener {
   /// program. Port 0 picks a free port.
   Listener(const Executor& executor, const SocketMaker& make, std::uint16_t port,
            const Handler& handler);
+  /// Listens on an abstract Unix socket. Its clients are handled as streams like any other.
+  Listener(const Executor& executor, const SocketMaker& make, const std::string& name,
+           const Handler& handler);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   ~Listener();

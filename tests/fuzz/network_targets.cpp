@@ -20,14 +20,24 @@ bool is_canonical_or_empty(const std::string& name) {
   return name.empty() || canonical_host_name(name) == name;
 }
 
-void check_key_request(const RequestHead& head) {
+void check_key_requests(std::string_view input) {
   const GatewayKey key{1001, "https://api.example.org", "x-api-key", "", "the-key"};
-  const auto sent = gateway::keys::with_key(head, key);
-  if (!sent) return;
-  const auto received = RequestParser().read_head(sent->str());
-  if (!received) return;  // The provider refuses it.
-  require(received->hosts() == std::vector<std::string>{"api.example.org"},
-          "a request with a key names the provider alone");
+  const std::string sent = gateway::keys::KeyAdder([&] { return key; }, false).pass(input);
+  if (input.find(key.secret) != input.npos) return;
+  // This reads the requests as the provider would.
+  std::string_view rest = sent;
+  while (const auto length = head_length(rest)) {
+    RequestParser parser;
+    const auto head = parser.read_head(rest.substr(0, *length));
+    if (!head) return;  // The provider refuses it.
+    require(head->values(key.header) != std::vector{key.secret} ||
+                head->hosts() == std::vector<std::string>{"api.example.org"},
+            "a request with a key names the provider alone");
+    rest.remove_prefix(*length);
+    const std::size_t body = parser.skip_body(rest).value_or(rest.size());
+    require(rest.substr(0, body).find(key.secret) == rest.npos, "the key is in no body");
+    rest.remove_prefix(body);
+  }
 }
 
 void extract_in_pieces(std::string_view input, std::size_t piece, HostExtractor extractor) {
@@ -37,7 +47,6 @@ void extract_in_pieces(std::string_view input, std::size_t piece, HostExtractor 
     while (const auto chunk = extractor.next()) {
       passed += chunk->bytes;
       require(std::ranges::all_of(chunk->hosts, is_canonical_or_empty), "hosts are canonical");
-      if (chunk->head) check_key_request(*chunk->head);
     }
   }
   require(input.starts_with(passed), "what passes is what was sent");
@@ -67,6 +76,7 @@ void tls(std::string_view input) {
 }
 
 void http(std::string_view input) {
+  check_key_requests(input);
   extract_in_pieces(input, input.size(), HostExtractor(HostExtractor::Expect::kWeb, true));
   extract_in_pieces(input, 7, HostExtractor(HostExtractor::Expect::kAnything));
 }

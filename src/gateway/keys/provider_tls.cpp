@@ -62,16 +62,19 @@ Task<> handshake(TlsLink& tls) {
   if (error) throw Error("the TLS handshake failed (" + error.message() + ")");
 }
 
-Task<> send_over_tls(std::shared_ptr<TlsLink> tls, std::string bytes) {
+Task<> send_over_tls(std::shared_ptr<TlsLink> tls, std::string bytes, KeyAdder adder) {
   Link& link = *tls->link;
   ErrorCode error;
-  while (!bytes.empty()) {
+  while (true) {
     // After a failure the rest is discarded, so the client gets as far as reading the response.
-    if (!error) {
+    if (!error && !bytes.empty()) {
       link.traffic().sent +=
           co_await asio::async_write(tls->server, asio::buffer(bytes), error_into(error));
     }
-    bytes = co_await link.read_client();
+    if (adder.has_refused()) break;
+    const std::string more = co_await link.read_client();
+    if (more.empty()) break;
+    bytes = adder.pass(more);
   }
   // A client that hangs up has cancelled its request, and the provider should stop working on it.
   link.end(Link::Direction::kToServer);
@@ -104,11 +107,12 @@ void trust_authorities(const std::string& certificates) {
   if (certificates != trust().authorities) trust() = {certificates, std::nullopt};
 }
 
-Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, std::string opening) {
+Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, std::string opening,
+                          KeyAdder adder) {
   const auto tls = std::make_shared<TlsLink>(link);
   expect_host(tls->server.native_handle(), host);
   co_await handshake(*tls);
-  spawn(link->executor(), send_over_tls(tls, std::move(opening)));
+  spawn(link->executor(), send_over_tls(tls, std::move(opening), std::move(adder)));
   co_await receive_over_tls(*tls);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gateway/keys/request.h"
 #include "gateway/link.h"
 
 namespace agentuser::gateway::keys {
@@ -8,7 +9,9 @@ namespace agentuser::gateway::keys {
 void trust_authorities(const std::string& certificates);
 
 /// Speaks TLS to the provider on the link's server side and streams both ways, starting with
-/// `opening`. Throws an Error, with nothing sent, unless the certificate for `host` is trusted.
-Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, std::string opening);
+/// `opening` and going on with what `adder` passes. Throws an Error, with nothing sent, unless the
+/// certificate for `host` is trusted.
+Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, std::string opening,
+                          KeyAdder adder);
 
 }  // namespace agentuser::gateway::keys

@@ -38,10 +38,17 @@ Task<> respond_and_close(Link& link, std::string response) {
 }
 
 /// Only an owner whose own program uses plain HTTP gets this, as for a proxy on the workstation.
-Task<> stream_without_tls(std::shared_ptr<Link> link, std::string opening) {
+Task<> stream_without_tls(std::shared_ptr<Link> link, std::string bytes, KeyAdder adder) {
   spawn_pump(link, Link::Direction::kToClient);
-  const bool is_open = co_await link->write_server(opening);
-  if (is_open) co_await link->pump(Link::Direction::kToServer);
+  while (true) {
+    const bool is_open = co_await link->write_server(bytes);
+    if (!is_open) co_return;
+    if (adder.has_refused()) break;
+    const std::string more = co_await link->read_client();
+    if (more.empty()) break;
+    bytes = adder.pass(more);
+  }
+  link->end(Link::Direction::kToServer);
 }
 
 }  // namespace
@@ -57,14 +64,28 @@ KeyServer::KeyServer(Executor executor, SocketMaker inside, RuleEnforcer& enforc
 
 void KeyServer::configure(const std::vector<GatewayKey>& keys, const std::string& authorities) {
   trust_authorities(authorities);
-  keys_.clear();
+  const auto before = std::exchange(keys_, {});
   for (const GatewayKey& key : keys) keys_[key.port] = key;
-  std::erase_if(listeners_, [&](const auto& entry) { return !keys_.contains(entry.first); });
+  // A WebSocket, or a request whose head has gone, would go on using a key that was taken away.
+  for (const auto& [port, weak] : open_) {
+    const auto connection = weak.lock();
+    if (connection && (!keys_.contains(port) || !before.contains(port) ||
+                       keys_.at(port).upstream != before.at(port).upstream))
+      connection->reset();
+  }
+  for (auto* listeners : {&listeners_, &unix_listeners_})
+    std::erase_if(*listeners, [&](const auto& entry) { return !keys_.contains(entry.first); });
   for (const GatewayKey& key : keys) {
     const std::uint16_t port = key.port;
     try {
-      listeners_.try_emplace(port, executor_, inside_, loopback_v4(), port,
-                             [this, port](Socket client) { accept(std::move(client), port); });
+      listeners_.try_emplace(
+          port, executor_, inside_, loopback_v4(), port,
+          [this, port](Socket client) { accept(std::move(client), port, false); });
+      // gh cannot be given another address, but it can be given a Unix socket.
+      if (port >= kFirstKeyPort) continue;
+      unix_listeners_.try_emplace(
+          port, executor_, inside_, "agentuser-" + std::to_string(port),
+          [this, port](Socket client) { accept(std::move(client), port, true); });
     } catch (const SystemError& error) {
       log_.record(port_event({"port",
                               "the key for " + key.upstream + " is not served: " + error.what(),
@@ -73,37 +94,46 @@ void KeyServer::configure(const std::vector<GatewayKey>& keys, const std::string
   }
 }
 
-void KeyServer::accept(Socket client, std::uint16_t port) {
+void KeyServer::accept(Socket client, std::uint16_t port, bool checks_host) {
   const Quota::Slot slot = connections_.take();
   const auto connection = std::make_shared<Connection>(enforcer_, std::move(client), slot);
   if (slot) {
-    spawn(executor_, serve(connection, port));
+    std::erase_if(open_, [](const auto& entry) { return entry.second.expired(); });
+    open_.emplace_back(port, connection);
+    spawn(executor_, serve(connection, port, checks_host));
   } else {
-    connection->deny(provider_of(keys_.at(port)),
-                     {false, std::to_string(kMaxKeyConnections) + " requests with a key are open"});
+    connection->deny(provider_of(keys_.at(port)), {false, std::to_string(kMaxKeyConnections) +
+                                                              " connections with a key are open"});
   }
 }
 
-Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t port) {
+Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t port,
+                        bool checks_host) {
   std::string request = co_await read_first_head(*connection);
   if (request.empty() || !keys_.contains(port)) co_return;
   const Destination provider = provider_of(keys_.at(port));
-  const bool is_plain = keys_.at(port).upstream.starts_with("http://");
+  const std::string upstream = keys_.at(port).upstream;
+  const bool is_plain = upstream.starts_with("http://");
 
-  const std::size_t length = head_length(request).value_or(0);
-  auto head = RequestParser().read_head(std::string_view(request).substr(0, length));
-  if (head) head = with_key(std::move(*head), keys_.at(port));
+  // Each request gets the key as it is then. configure() ends the connection if its host changes.
+  KeyAdder adder(
+      [this, port, upstream] {
+        const auto key = keys_.find(port);
+        return key != keys_.end() && key->second.upstream == upstream ? std::optional(key->second)
+                                                                      : std::nullopt;
+      },
+      checks_host);
+  request = adder.pass(request);
   std::string status = "400 Bad Request";
-  if (head) {
-    request.replace(0, length, head->str());
+  if (!request.empty() || !adder.has_refused()) {
     try {
       co_await connect(*connection, provider);
       if (connection->verdict().allowed) {
         const std::string host = provider.host();
         if (is_plain) {
-          co_await stream_without_tls(connection, request);
+          co_await stream_without_tls(connection, request, adder);
         } else {
-          co_await stream_to_provider(connection, host, request);
+          co_await stream_to_provider(connection, host, request, adder);
         }
         co_return;
       }
@@ -113,7 +143,8 @@ Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t po
       status = "502 Bad Gateway";
     }
   } else {
-    connection->deny(provider, {false, "a key is added only to a well-formed request for a path"});
+    connection->deny(
+        provider, {false, "a key is added only to a well-formed request for a path of this host"});
   }
   const std::string response =
       error_response(status, provider.host() + ": " + connection->verdict().reason);

@@ -15,8 +15,8 @@ class KeyServer {
   void configure(const std::vector<GatewayKey>& keys, const std::string& authorities);
 
  private:
-  void accept(Socket client, std::uint16_t port);
-  Task<> serve(std::shared_ptr<Connection> connection, std::uint16_t port);
+  void accept(Socket client, std::uint16_t port, bool checks_host);
+  Task<> serve(std::shared_ptr<Connection> connection, std::uint16_t port, bool checks_host);
   Task<> connect(Connection& connection, Destination provider);
 
   Executor executor_;
@@ -28,6 +28,8 @@ class KeyServer {
   Quota connections_{kMaxKeyConnections};
   std::map<std::uint16_t, GatewayKey> keys_;
   std::map<std::uint16_t, Listener> listeners_;
+  std::map<std::uint16_t, Listener> unix_listeners_;
+  std::vector<std::pair<std::uint16_t, std::weak_ptr<Connection>>> open_;
 };
 
 }  // namespace agentuser::gateway::keys

@@ -20,7 +20,8 @@ constexpr std::chrono::milliseconds kIdleScanInterval{400};
 constexpr std::chrono::seconds kBusyScanPeriod{5};
 
 bool is_gateway_port(std::uint16_t port) {
-  return port == 53 || (port >= kFirstKeyPort && port <= kRedirectPort);
+  return port == 53 || (port >= kFirstKeyPort && port <= kRedirectPort) ||
+         (port >= kFirstTokenPort && port < kFirstTokenPort + 2 * kMaxTokens);
 }
 
 class PublishedLink final : public Link {

@@ -23,6 +23,10 @@ inline constexpr std::uint16_t kRefusalsPort = 1021;
 inline constexpr char kSandboxResolver[] = "127.0.0.53";
 /// Keys are served on the sandbox's 127.0.0.1, from this port up; there is room for 20.
 inline constexpr std::uint16_t kFirstKeyPort = 1001;
+/// So are tokens with a host of the owner's choice: first the agent's own, and then as many of
+/// those for all agents. Each also has the abstract Unix socket "agentuser-PORT".
+inline constexpr std::uint16_t kFirstTokenPort = 801;
+inline constexpr std::uint16_t kMaxTokens = 16;
 
 /// How the gateway adds one provider's key to a request.
 struct KeyRoute {
@@ -34,9 +38,12 @@ struct KeyRoute {
   std::string upstream;
   std::string header;
   std::string header_prefix;
+  /// Zero for a preset's key, whose port follows from its place among the presets'.
+  std::uint16_t port = 0;
 
   bool operator==(const KeyRoute&) const = default;
-  AGENTUSER_FIELDS(variable, base_url_variable, base_url_path, upstream, header, header_prefix)
+  AGENTUSER_FIELDS(variable, base_url_variable, base_url_path, upstream, header, header_prefix,
+                   port)
 };
 
 /// What the sandbox sees in place of a key.

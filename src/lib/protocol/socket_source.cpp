@@ -19,6 +19,7 @@ struct SocketRequest {
 
 bool is_offered(const SocketRequest& request) {
   if (request.domain == AF_NETLINK) return request.protocol == NETLINK_SOCK_DIAG;
+  if (request.domain == AF_UNIX) return request.type == SOCK_STREAM;
   return (request.domain == AF_INET || request.domain == AF_INET6) &&
          (request.type == SOCK_STREAM || request.type == SOCK_DGRAM);
 }

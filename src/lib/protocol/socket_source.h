@@ -6,8 +6,8 @@
 
 namespace agentuser::inline protocol {
 
-/// Asks over `source` for socket(domain, type, protocol): TCP, UDP or NETLINK_SOCK_DIAG. The result
-/// is non-blocking.
+/// Asks over `source` for socket(domain, type, protocol): TCP, UDP, a Unix stream or
+/// NETLINK_SOCK_DIAG. The result is non-blocking.
 Fd request_socket(int source, int domain, int type, int protocol);
 
 /// Answers one request. False when the peer has gone.

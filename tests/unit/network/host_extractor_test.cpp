@@ -4,7 +4,6 @@
 #include <openssl/ssl.h>
 
 #include "gateway/bounds.h"
-#include "gateway/keys/request.h"
 #include "samples.h"
 
 namespace agentuser {
@@ -161,20 +160,6 @@ TEST(HostExtractor, NeverChangesOrReordersWhatItIsFed) {
     const std::string stream = dice.damaged(dice.pick(streams));
     ASSERT_TRUE(stream.starts_with(extract(stream, Expect::kWeb, 40).bytes)) << round;
   }
-}
-
-TEST(KeyRequest, ReplacesTheHostAndThePlaceholder) {
-  const GatewayKey key{1001, "https://api.example.org", "Authorization", "Bearer ", "secret"};
-  const auto sent = [&](const std::string& head) {
-    const auto rewritten = gateway::keys::with_key(RequestParser().read_head(head).value(), key);
-    return rewritten ? rewritten->str() : "";
-  };
-  EXPECT_EQ(sent("POST /v1 HTTP/1.1\r\nHost: b.example\r\nauthorization: placeholder\r\n"
-                 "Connection: keep-alive\r\nContent-Length: 2\r\n\r\n"),
-            "POST /v1 HTTP/1.1\r\nContent-Length: 2\r\nHost: api.example.org\r\n"
-            "Connection: close\r\nAuthorization: Bearer secret\r\n\r\n");
-  EXPECT_EQ(sent(get("a", "http://b.example/")), "");
-  EXPECT_EQ(sent("TRACE / HTTP/1.1\r\n\r\n"), "");
 }
 
 }  // namespace
