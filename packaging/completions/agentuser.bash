@@ -43,7 +43,7 @@ _agentuser_value() {
         network.publish= limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces=
         sandbox.gpu= env.'
       ;;
-    --allow | --hide | --memory | --cpu | --tasks | --expires | --lines | -n) ;;
+    --allow | --host | --header | --hide | --memory | --cpu | --tasks | --expires | --lines | -n) ;;
     *) return 1 ;;
   esac
   return 0
@@ -64,7 +64,11 @@ _agentuser_flags() {
     log) echo --follow --lines --json ;;
     doctor) echo --fix --policy --json ;;
     stop | freeze | thaw) echo --all ;;
-    secret) [[ $2 != list ]] || echo --json ;;
+    secret)
+      echo --all
+      [[ $2 != list ]] || echo --json
+      [[ $2 != set ]] || echo --host --header
+      ;;
   esac
   echo --help
 }
@@ -102,7 +106,7 @@ _agentuser() {
   fi
   case $command:${#operands[@]} in
     :0) _agentuser_offer 'create run learn modify destroy list status log watch doctor stop freeze
-      thaw sync allow deny diff apply discard secret' ;;
+      thaw sync allow deny diff apply discard secret ssh-config' ;;
     create:2) _filedir -d ;;
     secret:1) _agentuser_offer 'set list remove' ;;
     create:1 | list:1 | doctor:1) ;;

@@ -34,6 +34,7 @@ _agentuser_keys() {
 _agentuser() {
   local curcontext=$curcontext state line
   local help='(- *)--help[show help]' json='--json[print JSON]' agent=':agent:_agentuser_agents'
+  local shared='--all[the secrets that all of your agents have]'
   local -a settings=(
     '--config=[read settings from a TOML file]:file:_files -g "*.toml"'
     '--share=[how the project is shared]:mode:(acl mapped review)'
@@ -61,6 +62,7 @@ _agentuser() {
     'status:show settings, logins, usage and ports'
     'log:show logins, connections and other events'
     'watch:watch agents live, and answer hosts that wait'
+    'ssh-config:print Host blocks for an editor or another computer'
     'doctor:check this workstation'
     'stop:end processes'
     'freeze:pause processes'
@@ -105,11 +107,12 @@ _agentuser() {
         '--project=[follow the project to another directory]:project:_files -/'
       ;;
     destroy) _arguments $help '--force[even if unreviewed changes are lost]' $agent ;;
-    learn | sync | watch) _arguments $help $agent ;;
+    learn | sync | watch | ssh-config) _arguments $help $agent ;;
     diff) _arguments $help $json '--stat[one line for each change]' $agent '*:path:_files' ;;
     apply | discard) _arguments $help $agent '*:path:_files' ;;
     list) _arguments $help $json "--all[everyone's agents]" ;;
-    status | 'secret list') _arguments $help $json $agent ;;
+    status) _arguments $help $json $agent ;;
+    'secret list') _arguments $help $json $shared $agent ;;
     log)
       _arguments $help $json $agent '(-f --follow)'{-f,--follow}'[keep printing new events]' \
         '(-n --lines)'{-n+,--lines=}'[how many events]:count: '
@@ -122,11 +125,12 @@ _agentuser() {
     allow | deny) _arguments $help $agent ':host:_hosts' ;;
     secret) _arguments $help ':action:(set list remove)' ;;
     'secret set')
-      _arguments $help ':agent:{_agentuser_agents_or _agentuser_api_keys}' \
+      _arguments $help $shared ':agent:{_agentuser_agents_or _agentuser_api_keys}' \
+        '--host=[add it on the way to this host alone]:host:_hosts' '--header=[send it in this header]:name: ' \
         ':variable:_agentuser_api_keys'
       ;;
     'secret remove')
-      _arguments $help ':agent:{_agentuser_agents_or _agentuser_secrets}' \
+      _arguments $help $shared ':agent:{_agentuser_agents_or _agentuser_secrets}' \
         ':variable:_agentuser_secrets'
       ;;
   esac

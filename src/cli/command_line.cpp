@@ -144,7 +144,7 @@ class Parser {
     if (result_.operand || (!takes_host && !takes_variable)) return;
     const std::string word = result_.name.value_or("");
     if (takes_host ? word.find_first_of(".:") != std::string::npos
-                   : !word.empty() && !AgentName::is_valid(word)) {
+                   : !word.empty() && (result_.all || !AgentName::is_valid(word))) {
       result_.operand = std::exchange(result_.name, std::nullopt);
       return;
     }
@@ -286,6 +286,9 @@ class Parser {
                          "Watch agents live, and answer hosts that wait"))
         ->description("The agent (default: all of yours)");
 
+    add_name(add_command(app_, "ssh-config", Verb::kSshConfig, "[NAME]",
+                         "Print Host blocks for an editor, here or on another computer"));
+
     auto* doctor = add_command(app_, "doctor", Verb::kDoctor, "[--fix | --policy FILE] [--json]",
                                "Check this workstation, and say how to mend it");
     auto* fix = doctor->add_flag("--fix", result_.fix, "Clear up after interrupted commands");
@@ -316,15 +319,26 @@ class Parser {
   }
 
   void add_secret_commands() {
-    auto* secret = add_command(app_, "secret", Verb::kPrint, "set|list|remove [NAME] [VARIABLE]",
-                               "Give an agent API keys and other secrets");
-    auto* set = add_command(*secret, "set", Verb::kSecretSet, "[NAME] VARIABLE",
+    auto* secret =
+        add_command(app_, "secret", Verb::kPrint, "set|list|remove [NAME | --all] [VARIABLE]",
+                    "Give an agent API keys and other secrets");
+    auto* set = add_command(*secret, "set", Verb::kSecretSet,
+                            "[NAME | --all] VARIABLE [--host HOST [--header NAME]]",
                             "Store a secret, read from stdin or a prompt");
-    auto* list = add_command(*secret, "list", Verb::kSecretList, "[NAME] [--json]",
+    auto* list = add_command(*secret, "list", Verb::kSecretList, "[NAME | --all] [--json]",
                              "List the secrets, and which of them the agent can read");
-    auto* remove =
-        add_command(*secret, "remove", Verb::kSecretRemove, "[NAME] VARIABLE", "Forget a secret");
-    for (auto* command : {set, list, remove}) add_name(command);
+    auto* remove = add_command(*secret, "remove", Verb::kSecretRemove, "[NAME | --all] VARIABLE",
+                               "Forget a secret");
+    for (auto* command : {set, list, remove}) {
+      add_name(command);
+      command->add_flag("--all", result_.all,
+                        "The secrets that all of your agents have, later ones too");
+    }
+    add_value(set, "--host", result_.host, "Keep it outside, and add it on the way to HOST alone")
+        ->type_name("HOST");
+    add_value(set, "--header", result_.header,
+              "Send it in this header (default: as a bearer token)")
+        ->type_name("NAME");
     for (auto* command : {set, remove}) {
       add_value(command, "VARIABLE", result_.operand, "Such as ANTHROPIC_API_KEY");
     }

@@ -22,6 +22,9 @@ int list_command(const Invocation& invocation);
 int status_command(const Invocation& invocation);
 int log_command(const Invocation& invocation);
 
+// ssh_config_command.cpp
+int ssh_config_command(const Invocation& invocation);
+
 // doctor_command.cpp
 int doctor_command(const Invocation& invocation);
 

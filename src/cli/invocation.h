@@ -31,6 +31,7 @@ enum class Verb {
   kSecretSet,
   kSecretList,
   kSecretRemove,
+  kSshConfig,
   kDoctor,
   /// --help and --version: print `text`.
   kPrint,
@@ -54,6 +55,9 @@ struct Invocation {
   std::optional<std::string> operand;
   /// For `modify --project`.
   std::optional<std::string> project;
+  /// For `secret set`.
+  std::optional<std::string> host;
+  std::optional<std::string> header;
   /// For `diff`, `apply` and `discard`. Without a `name`, the first may turn out to be one.
   std::vector<std::string> paths;
   /// What follows "--".

@@ -73,6 +73,8 @@ int dispatch(const Invocation& invocation) {
       return secret_list_command(invocation);
     case Verb::kSecretRemove:
       return secret_remove_command(invocation);
+    case Verb::kSshConfig:
+      return ssh_config_command(invocation);
     case Verb::kDoctor:
       return doctor_command(invocation);
     case Verb::kPrint:

@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "cli/caller_variables.h"
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
 #include "cli/views/agent_views.h"
@@ -70,15 +71,31 @@ std::string trim_secret(std::string text) {
   return text;
 }
 
+std::string format_stored(const SecretRow& secret, const Invocation& invocation) {
+  std::string text =
+      "Stored " + secret.variable + (invocation.all ? " for all of your agents. " : ". ");
+  if (secret.kind != "gateway") {
+    return text + (invocation.all ? "They" : "The agent") +
+           " can read it, in the environment of each new login.\n";
+  }
+  text += "It stays outside the sandbox, and is sent only to " +
+          printable(secret.host.value_or("")) + ".\n";
+  if (invocation.host)
+    text += "Inside, requests to $" + printable(secret.url_variable.value_or("")) +
+            " go there with it.\n";
+  return text;
+}
+
 }  // namespace
 
 int secret_set_command(const Invocation& invocation) {
-  const std::string& name = invocation.name.value();
+  const std::string name = invocation.name.value_or("");
+  const std::string operand = invocation.name.value_or("--all");
   const std::string& variable = invocation.operand.value();
   if (variable.find('-') != std::string::npos) {
     // The error does not repeat the argument, which may be the secret.
     throw Error("the name of a variable has no '-', and its value is read from stdin or a prompt",
-                "agentuser secret set " + name + " VARIABLE", ErrorKind::kInvalid);
+                "agentuser secret set " + operand + " VARIABLE", ErrorKind::kInvalid);
   }
   settings::check_variable_name(variable);
   DaemonLink daemon;
@@ -90,20 +107,19 @@ int secret_set_command(const Invocation& invocation) {
                         : read_all(STDIN_FILENO, kSecretInputLimit, "the secret"));
   if (value.empty()) {
     throw Error("the secret is empty, so nothing was stored",
-                "to forget one: agentuser secret remove " + name + " " + variable);
+                "to forget one: agentuser secret remove " + operand + " " + variable);
   }
-  const auto secret =
-      daemon.call<SecretRow>("SetSecret", name, {{"variable", variable}, {"value", value}});
-  views::print_result("Stored " + variable + ". " +
-                      (secret.kind == "gateway"
-                           ? "It stays outside the sandbox, and is sent only to " +
-                                 printable(secret.host.value_or("")) + ".\n"
-                           : "The agent can read it, in the environment of each new login.\n"));
+  Json options{{"variable", variable}, {"value", value}};
+  if (invocation.host) options["host"] = *invocation.host;
+  if (invocation.header) options["header"] = *invocation.header;
+  if (invocation.all) options["environment"] = recorded_environment();
+  views::print_result(
+      format_stored(daemon.call<SecretRow>("SetSecret", name, options), invocation));
   return 0;
 }
 
 int secret_list_command(const Invocation& invocation) {
-  const Json secrets = DaemonLink().call("ListSecrets", invocation.name.value(), {});
+  const Json secrets = DaemonLink().call("ListSecrets", invocation.name.value_or(""), {});
   views::print_result(invocation.json
                           ? dump_json(secrets, 2) + "\n"
                           : views::format_secrets(decode_reply<std::vector<SecretRow>>(secrets)));
@@ -112,8 +128,17 @@ int secret_list_command(const Invocation& invocation) {
 
 int secret_remove_command(const Invocation& invocation) {
   const std::string& variable = invocation.operand.value();
-  DaemonLink().call("RemoveSecret", invocation.name.value(), {{"variable", variable}});
+  const std::string name = invocation.name.value_or("");
+  DaemonLink daemon;
+  daemon.call("RemoveSecret", name, {{"variable", variable}});
   views::print_result("Removed " + printable(variable) + ".\n");
+  // The secret has gone, so a failure from here on must not say otherwise.
+  run_and_log([&] {
+    auto others = daemon.call<std::vector<SecretRow>>("ListSecrets", name, {});
+    std::erase_if(others, [&](const SecretRow& other) { return other.variable != variable; });
+    if (!others.empty())
+      views::print_result("This one takes its place:\n" + views::format_secrets(others));
+  });
   return 0;
 }
 

@@ -68,10 +68,12 @@ void assess_keys(const ReportFacts& facts, const settings::Settings& settings,
       result.warnings.push_back(
           route.variable + " is not used, because this network mode has no gateway to add it.");
     } else if (route.upstream.empty()) {
-      result.warnings.push_back(route.variable +
-                                " is not used, because your provider is no longer the one that "
-                                "it was stored for: agentuser secret set " +
-                                facts.row.name + " " + route.variable);
+      const bool is_for_all = facts.secrets.at(route.variable).is_for_all;
+      result.warnings.push_back(
+          route.variable +
+          " is not used, because this agent's provider is not the one that it was stored for: " +
+          "agentuser secret set " + (is_for_all ? "--all" : facts.row.name) + " " + route.variable +
+          (is_for_all ? " --host HOST" : ""));
     }
   }
 }

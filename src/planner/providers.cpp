@@ -1,33 +1,82 @@
 #include "planner/providers.h"
 
+#include "lib/base/wildcards.h"
 #include "lib/net/host_rule.h"
 #include "lib/presets/preset.h"
 
 namespace agentuser::planner {
+namespace {
+
+constexpr std::size_t kMaxUrlBytes = 1024;
+constexpr std::size_t kMaxHeaderBytes = 128;
+
+/// `text` is a header's name, which a colon and what precedes the token may follow.
+void use_header(const std::string& text, KeyRoute& route) {
+  // These say where a request goes or ends, and a proxy might log or return them.
+  constexpr std::array kReserved{"host",        "connection", "content-*", "transfer-encoding",
+                                 "upgrade",     "expect",     "te",        "keep-alive",
+                                 "*forwarded*", "x-host"};
+  const std::size_t colon = std::min(text.find(':'), text.size());
+  route.header = trim(text.substr(0, colon));
+  route.header_prefix = trim(text.substr(std::min(colon + 1, text.size())));
+  const auto is_word = [](const std::string& word) {
+    return to_lower(word).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == word.npos;
+  };
+  if (text.size() > kMaxHeaderBytes || route.header.empty() || !is_word(route.header) ||
+      !is_word(route.header_prefix) || matches_any(route.header, kReserved, FNM_CASEFOLD)) {
+    throw Error("--header does not name a header that can carry a token",
+                "write it like PRIVATE-TOKEN, or like 'Authorization: token'", ErrorKind::kInvalid);
+  }
+  if (!route.header_prefix.empty()) route.header_prefix += ' ';
+}
+
+void lead_to(const SecretUse& use, KeyRoute& route) {
+  const auto url =
+      net::parse_base_url(use.url.find("://") == use.url.npos ? "https://" + use.url : use.url);
+  // The error does not repeat the text, which may hold a password.
+  if (!url || use.url.size() > kMaxUrlBytes) {
+    throw Error("--host is not a host, or a plain http or https address",
+                "write it like api.example.org, or like https://example.org:8443/api",
+                ErrorKind::kInvalid);
+  }
+  route.upstream = url->origin;
+  if (!url->path.empty()) route.base_url_path = url->path;
+  if (!use.header.empty()) use_header(use.header, route);
+}
+
+}  // namespace
 
 std::vector<KeyRoute> routes_to_providers(const ConfigFiles& local_presets,
                                           const settings::Settings& settings,
                                           const std::map<std::string, std::string>& providers,
-                                          const SecretHosts& stored) {
+                                          const SecretUses& stored) {
   std::map<std::string, std::string> addresses = settings.env;
   addresses.insert(providers.begin(), providers.end());
   std::vector<KeyRoute> routes = presets::key_routes_of(presets::load_presets(local_presets));
   for (KeyRoute& route : routes) {
-    const std::string public_host = host_of(route);
+    const auto key = stored.find(route.variable);
+    if (key != stored.end() && !key->second.url.empty()) continue;
+    const std::string public_origin = route.upstream;
     if (const auto address = addresses.find(route.base_url_variable); address != addresses.end()) {
       const net::BaseUrl url = net::parse_base_url(address->second).value_or(net::BaseUrl{});
       route.upstream = url.origin;
       route.base_url_path = url.path;
     }
-    const auto key = stored.find(route.variable);
-    if (key == stored.end() || settings.env.contains(route.base_url_variable)) continue;
-    if (host_of(route) != (key->second.empty() ? public_host : key->second)) route.upstream.clear();
+    if (key == stored.end()) continue;
+    // One agent's setting may move that agent's key, but not one that all agents share.
+    const SecretUse& use = key->second;
+    if (!use.is_for_all && settings.env.contains(route.base_url_variable)) continue;
+    if (route.upstream != (use.origin.empty() ? public_origin : use.origin)) route.upstream.clear();
+  }
+  for (const auto& [variable, use] : stored) {
+    if (use.url.empty()) continue;
+    const auto known = std::ranges::find(routes, variable, &KeyRoute::variable);
+    lead_to(use, known != routes.end()
+                     ? *known
+                     : routes.emplace_back(KeyRoute{variable, variable + "_URL", "", "",
+                                                    "Authorization", "Bearer ", use.port}));
   }
   return routes;
-}
-
-std::string host_of(const KeyRoute& route) {
-  return route.upstream.empty() ? "" : net::parse_web_server(route.upstream).host;
 }
 
 }  // namespace agentuser::planner

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lib/net/host_rule.h"
 #include "lib/settings/document.h"
 #include "planner/owner_view.h"
 #include "planner/providers.h"
@@ -33,37 +34,46 @@ void require_gateway(const std::string& agent, const std::string& variable, Netw
 
 void require_provider(const std::string& agent, const KeyRoute& route) {
   if (!route.upstream.empty()) return;
-  throw Error(
-      fmt::format("cannot tell where {} is to go: your {} cannot be read, is not a plain "
-                  "http or https address, or takes another key",
-                  route.variable, route.base_url_variable),
-      fmt::format("agentuser modify {} --set env.{}=https://HOST", agent, route.base_url_variable),
-      ErrorKind::kInvalid);
+  throw Error(fmt::format("cannot tell where {} is to go: your {} cannot be read, is not a plain "
+                          "http or https address, or takes another key",
+                          route.variable, route.base_url_variable),
+              fmt::format("agentuser secret set {} {} --host HOST", agent, route.variable),
+              ErrorKind::kInvalid);
 }
 
 }  // namespace
 
 std::vector<SecretRow> describe_secrets(const SecretsRequest& request) {
-  const settings::Settings settings = settings::settings_from_json(request.settings);
-  const std::vector<KeyRoute> routes =
-      routes_to_providers(request.local_presets, settings,
-                          read_stored_tools(request.tools).value_or(OwnerTools()).providers,
-                          request.are_new ? SecretHosts() : request.variables);
+  const bool has_agent = !request.settings.is_null();
+  const settings::Settings settings =
+      has_agent ? settings::settings_from_json(request.settings) : settings::Settings();
+  SecretUses stored = request.variables;
+  // A key that is yet to be stored is bound to no host.
+  if (request.are_new)
+    std::erase_if(stored, [](const auto& secret) { return secret.second.url.empty(); });
+  const std::vector<KeyRoute> routes = routes_to_providers(
+      request.local_presets, settings,
+      read_stored_tools(request.tools).value_or(OwnerTools()).providers, stored);
   std::vector<SecretRow> rows;
-  for (const auto& secret : request.variables) {
-    const std::string& variable = secret.first;
-    if (request.are_new) settings::check_variable_name(variable);
+  for (const auto& [variable, use] : request.variables) {
     const auto route = std::ranges::find(routes, variable, &KeyRoute::variable);
-    if (route == routes.end()) {
-      if (request.are_new) refuse_misspelt_key(request.name, variable, routes);
-      rows.push_back({variable, "environment"});
-      continue;
-    }
     if (request.are_new) {
-      require_gateway(request.name, variable, settings.network.mode);
-      require_provider(request.name, *route);
+      settings::check_variable_name(variable);
+      if (use.url.empty() && !use.header.empty())
+        throw Error("--header needs --host", "add --host HOST", ErrorKind::kInvalid);
+      if (route == routes.end()) refuse_misspelt_key(request.name, variable, routes);
+      if (route != routes.end() && has_agent)
+        require_gateway(request.name, variable, settings.network.mode);
+      if (route != routes.end()) require_provider(request.name, *route);
     }
-    rows.push_back({variable, "gateway", host_of(*route)});
+    SecretRow& row = rows.emplace_back(SecretRow{variable, "environment"});
+    if (route != routes.end()) {
+      // Only an agent has a provider that the stored one could differ from.
+      const std::string origin = has_agent || request.are_new ? route->upstream : use.origin;
+      row = {variable, "gateway", origin.empty() ? "" : net::parse_web_server(origin).host, origin,
+             route->base_url_variable};
+    }
+    if (use.is_for_all) row.all = true;
   }
   return rows;
 }

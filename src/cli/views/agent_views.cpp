@@ -280,6 +280,7 @@ std::string format_secrets(const std::vector<SecretRow>& secrets) {
         host.empty() ? "not sent, as your provider has changed" : "sent only to " + host;
     rows.push_back({secret.variable, secret.kind,
                     secret.kind == "gateway" ? "stays outside; " + use : "the agent can read it"});
+    if (secret.all.value_or(false)) rows.back().back() += "; stored with --all";
   }
   return format_table(rows);
 }

@@ -15,8 +15,8 @@ namespace {
 
 /// A program of its own does this, so that pid 1 stays small and parses nothing that the agent
 /// wrote. Its failure is passed over: the home is the agent's to break, and that must not keep its
-/// owner out.
-void write_home_files(const std::string& home, const Fd& files) {
+/// owner out. The daemon waits for the lock on `files`, which goes when that program ends.
+void start_writing_home(const std::string& home, const Fd& files) {
   constexpr unsigned kPatienceSeconds = 20;
   const pid_t child = check(::fork(), "start agentuser-home");
   if (child == 0) {
@@ -25,14 +25,13 @@ void write_home_files(const std::string& home, const Fd& files) {
       ::execl(kHomeProgram, kHomeProgram, home.c_str(), nullptr);
     ::_exit(1);
   }
-  TEMP_FAILURE_RETRY(::waitpid(child, nullptr, 0));
 }
 
 /// Returns the socket on which the gateway connects, and the opener's.
 std::pair<Fd, Fd> get_ready() {
   const auto start = read_message<ReaperStart>(STDIN_FILENO);
   check(::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "close the request");
-  if (const Fd files(start.home_files); files) write_home_files(start.home, files);
+  if (const Fd files(start.home_files); files) start_writing_home(start.home, files);
   write_all(Fd(start.report).get(), kInitReady);
   return {Fd(start.socket_source), Fd(start.opener)};
 }

@@ -47,7 +47,8 @@ struct ProviderSetting {
   /// The `base_url_variable` of that key.
   std::string variable;
   std::vector<std::string> from;
-  /// Dotted keys, of which the first that is set counts. "{NAME}" stands for that setting's value.
+  /// Dotted keys, of which the first that is set counts. "{NAME}" stands for that setting's value,
+  /// and "{A|B}" for the first that has one.
   std::vector<std::string> keys;
   /// What this program writes at the end of the address, and the variable lacks.
   std::string suffix;

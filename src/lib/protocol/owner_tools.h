@@ -34,8 +34,7 @@ struct OwnerTools {
   /// Where the owner's own programs send their keys, by the variable that names that address. An
   /// empty address could not be found out, and its key must not be sent at all.
   std::map<std::string, std::string> providers;
-  /// The certificates that the owner's programs trust besides the workstation's, if there are
-  /// `providers`.
+  /// The certificates that the owner's programs trust besides the workstation's.
   std::string authorities;
   /// Sentences for the owner.
   std::vector<std::string> notes;

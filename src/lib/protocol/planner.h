@@ -10,6 +10,7 @@
 #include "lib/protocol/gateway.h"
 #include "lib/protocol/keeper.h"
 #include "lib/protocol/replies.h"
+#include "lib/protocol/secret_uses.h"
 #include "lib/protocol/toolchains.h"
 
 namespace agentuser::inline protocol {
@@ -183,10 +184,6 @@ struct LivePlan {
 };
 
 /// A start gives `tools`, a running sandbox `started`, and a `modify` both.
-/// The variables of an agent's secrets, each with the host that its owner stored it for. That is
-/// empty for a secret that is no key, and for a key that release 0.1.0 stored.
-using SecretHosts = std::map<std::string, std::string>;
-
 struct LiveRequest {
   static constexpr char kKind[] = "live";
   using Reply = LivePlan;
@@ -195,7 +192,7 @@ struct LiveRequest {
   std::optional<Opaque> started;
   /// Left out if the agent has no secret, and so needs no key routes.
   std::optional<ConfigFiles> local_presets;
-  SecretHosts secrets;
+  SecretUses secrets;
 
   AGENTUSER_FIELDS(agent, tools, started, local_presets, secrets)
 };
@@ -203,9 +200,11 @@ struct LiveRequest {
 struct SecretsRequest {
   static constexpr char kKind[] = "secrets";
   using Reply = std::vector<SecretRow>;
+  /// The agent, or "--all" for its owner's secrets.
   std::string name;
-  SecretHosts variables;
+  SecretUses variables;
   ConfigFiles local_presets;
+  /// Null where there is no agent.
   Json settings;
   /// The latest OwnerTools, or empty.
   Opaque tools;
@@ -244,7 +243,7 @@ struct ReportFacts {
   Enforceable enforceable;
   std::optional<RunningFacts> running;
   FileFacts files;
-  SecretHosts secrets;
+  SecretUses secrets;
   ConfigFiles local_presets;
   /// The latest OwnerTools and the survey of a SystemView. Either may be empty.
   Opaque tools;

@@ -88,8 +88,14 @@ struct SecretRow {
   /// "gateway" for a key that stays outside and goes only to `host`, and otherwise "environment".
   std::string kind;
   Nullable<std::string> host;
+  /// For the kind "gateway": `host` with its scheme and any port, and the variable whose address
+  /// leads there with the secret added.
+  std::optional<std::string> origin;
+  std::optional<std::string> url_variable;
+  /// Present if it is for all of the owner's agents.
+  std::optional<bool> all;
 
-  AGENTUSER_FIELDS(variable, kind, host)
+  AGENTUSER_FIELDS(variable, kind, host, origin, url_variable, all)
 };
 
 /// In `ask` mode, the connections to one host and port that wait for the owner.

@@ -21,8 +21,10 @@ std::vector<std::string> keys_in(const Json& settings, std::string dotted) {
   for (std::size_t end = 0; (end = dotted.find('}', end)) != dotted.npos;) {
     const std::size_t start = dotted.rfind('{', end);
     if (start == dotted.npos) break;
-    const std::string value =
-        text_at(settings, split(dotted.substr(start + 1, end - start - 1), '\0'));
+    std::string value;
+    for (const std::string& choice : split(dotted.substr(start + 1, end - start - 1), '|')) {
+      if (value.empty()) value = text_at(settings, split(choice, '\0'));
+    }
     dotted.replace(start, end - start + 1, value);
     end = start + value.size();
   }
@@ -61,7 +63,10 @@ Address address_in_settings(const Owner& owner, const presets::Preset& preset,
   for (const presets::ProviderSetting& setting : preset.providers) {
     for (const std::string& from : setting.from) {
       if (setting.variable != variable) break;
-      Address address = address_in_file(owner, owner.expanded(from), setting);
+      const std::string file = owner.expanded(from);
+      // An agent could have removed the file in which the key's own program names a provider.
+      if (preset.key && owner.files.is_untrusted(file)) return "";
+      Address address = address_in_file(owner, file, setting);
       if (!address) continue;
       // opencode can take the address from a variable.
       if (address->starts_with("{env:"))
@@ -92,11 +97,9 @@ Address address_for(const Owner& owner, const presets::Preset& keys_preset,
 void find_providers(const Owner& owner, Carried& carried,
                     const std::vector<presets::Preset>& presets) {
   OwnerTools& tools = carried.tools;
-  bool has_own_provider = false;
   for (const presets::Preset& preset : presets) {
     if (!preset.key) continue;
     const std::string& variable = preset.key->base_url_variable;
-    has_own_provider = has_own_provider || owner.gives(variable);
     const Address address =
         owner.gives(variable) ? std::nullopt : address_for(owner, preset, variable, presets);
     if (!address) continue;
@@ -108,12 +111,10 @@ void find_providers(const Owner& owner, Carried& carried,
           "is unclear, holds a credential or takes another key, so a stored key is not sent");
       continue;
     }
-    has_own_provider = true;
     tools.providers[variable] = tools.environment[variable] = url->origin + url->path;
     if (const auto rule = rule_for_name(url->origin.substr(url->origin.find("://") + 3)))
       tools.hosts.push_back(*rule);
   }
-  if (!has_own_provider) return;
   for (const std::string& file : carried.certificates) {
     if (tools.authorities.size() < kSmallFileLimit)
       tools.authorities += certificates_in(owner.files.read_text(file));

@@ -61,7 +61,8 @@ void prepare_directories() {
   for (const char* open : {kStateDirectory, kMarkersDirectory, kKeysDirectory})
     make_directory(open, 0755);
   make_directory(parent_path(kSandboxesDirectory), 0755);
-  for (const char* closed : {kRecordsDirectory, kHomesDirectory, kSandboxesDirectory})
+  for (const char* closed :
+       {kRecordsDirectory, kHomesDirectory, kOwnersDirectory, kSandboxesDirectory})
     make_directory(closed, 0700);
 }
 

@@ -85,7 +85,7 @@ std::vector<AgentPtr> AgentStore::all() const {
   return agents;
 }
 
-std::vector<OtherTree> AgentStore::trees_besides(const AgentName& name) const {
+std::vector<OtherTree> AgentStore::trees_besides(const std::optional<AgentName>& name) const {
   std::vector<OtherTree> trees;
   for (const auto& agent : all()) {
     const auto record = agent->record();

@@ -61,8 +61,8 @@ class AgentStore {
   [[nodiscard]] std::vector<AgentPtr> all() const;
   /// Why each unreadable record is so, by name.
   [[nodiscard]] const std::map<std::string, Error>& damaged() const { return damaged_; }
-  /// The writable trees of every agent but this one.
-  [[nodiscard]] std::vector<OtherTree> trees_besides(const AgentName& name) const;
+  /// The writable trees of every agent but this one, if one is given.
+  [[nodiscard]] std::vector<OtherTree> trees_besides(const std::optional<AgentName>& name) const;
 
   /// Checking that a name, a uid or a tree is free and then taking it is done under this lock.
   [[nodiscard]] std::unique_lock<std::mutex> lock_claims() { return std::unique_lock(claims_); }

@@ -7,8 +7,9 @@
 namespace agentuser::root::agents {
 
 void place_secrets(Secrets secrets, LivePlan& plan) {
-  std::uint16_t port = kFirstKeyPort;
+  std::uint16_t next_port = kFirstKeyPort;
   for (const KeyRoute& route : plan.key_routes) {
+    const std::uint16_t port = route.port != 0 ? route.port : next_port++;
     const auto key = secrets.extract(route.variable);
     if (key && plan.gateway && !route.upstream.empty()) {
       plan.gateway->keys.push_back(
@@ -17,7 +18,6 @@ void place_secrets(Secrets secrets, LivePlan& plan) {
       plan.variables[route.base_url_variable] =
           fmt::format("http://127.0.0.1:{}{}", port, route.base_url_path);
     }
-    ++port;
   }
   for (auto& [variable, secret] : secrets) {
     if (!secret.is_key) plan.variables[variable] = std::move(secret.value);

@@ -1,5 +1,9 @@
 #include "root/agents/sandbox_inputs.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "lib/base/system_paths.h"
@@ -13,6 +17,12 @@ constexpr char kHomeFilesEntry[] = "home-files";
 
 Opaque read_stored(const std::string& path) {
   return {read_file_if_present(path, kMaxMessageBytes).value_or("")};
+}
+
+FoundTools run_toolchains(const ToolsRequest& request) {
+  const Job job{{kAsOwnerProgram, pack(request.owner).bytes, kToolchainsProgram},
+                std::chrono::seconds(30)};
+  return unpack<FoundTools>(run_job(job, pack(request)).bytes);
 }
 
 /// Only what the owner may open, so their groups decide. Render nodes compute but cannot reach a
@@ -48,15 +58,22 @@ FoundTools find_owner_tools(const Record& record, const AgentPermit& permit,
   request.untrusted = request.trees;
   for (const auto& other : others) request.untrusted.push_back(other.tree.path);
   // Until an agent has been created, its name may be another person's.
-  if (record.phase == Phase::kReady) {
-    if (path_exists(state_path(record.name, kHomeFilesEntry)))
-      request.previous = stored_owner_tools(record.name);
-    for (const auto& secret : load_secrets(record.name))
-      request.secret_names.push_back(secret.first);
-  }
-  const Job job{{kAsOwnerProgram, pack(request.owner).bytes, kToolchainsProgram},
-                std::chrono::seconds(30)};
-  return unpack<FoundTools>(run_job(job, pack(request)).bytes);
+  if (record.phase == Phase::kReady && path_exists(state_path(record.name, kHomeFilesEntry)))
+    request.previous = stored_owner_tools(record.name);
+  for (const auto& secret : load_secrets(record)) request.secret_names.push_back(secret.first);
+  return run_toolchains(request);
+}
+
+Opaque find_owner_providers(const Identity& owner, std::map<std::string, std::string> environment,
+                            std::vector<std::string> untrusted) {
+  return run_toolchains({.name = "name",
+                         .owner = owner,
+                         .environment = std::move(environment),
+                         .settings = {.presets = std::vector<std::string>()},
+                         .trees = {"/nonexistent"},
+                         .untrusted = std::move(untrusted),
+                         .local_presets = read_local_presets()})
+      .tools;
 }
 
 void store_owner_tools(const AgentName& name, const FoundTools& found) {
@@ -68,6 +85,13 @@ void store_owner_tools(const AgentName& name, const FoundTools& found) {
     }
     if (found.tools != read_stored(tools)) replace_file(tools, found.tools.bytes, 0600);
   });
+}
+
+void await_home_files(const AgentName& name) {
+  // Only agentuser-home has the file, and it ends itself after 20 seconds. No login has begun, so
+  // nothing of the agent's can hold it up.
+  const Fd file(::open(state_path(name, kHomeFilesEntry).c_str(), O_RDONLY | O_CLOEXEC));
+  if (file) check(TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX)), "wait for the agent's home");
 }
 
 Opaque stored_owner_tools(const AgentName& name) {

@@ -9,8 +9,13 @@ namespace agentuser::root::agents {
 /// Looks at the owner's tools, as the owner. `others` are the other agents' writable trees.
 FoundTools find_owner_tools(const Record& record, const AgentPermit& permit,
                             const std::vector<OtherTree>& others);
+/// An OwnerTools for no agent in particular, of which only the providers are of use.
+Opaque find_owner_providers(const Identity& owner, std::map<std::string, std::string> environment,
+                            std::vector<std::string> untrusted);
 /// Call with the agent's lock held. A failure is only logged, and leaves the earlier home files.
 void store_owner_tools(const AgentName& name, const FoundTools& found);
+/// Returns once the sandbox that is starting has written the stored files to the agent's home.
+void await_home_files(const AgentName& name);
 /// The OwnerTools that were last stored, or empty.
 Opaque stored_owner_tools(const AgentName& name);
 

@@ -34,7 +34,7 @@ LivePlan plan_live(const AgentPermit& permit, const Secrets& secrets,
                    const std::optional<Opaque>& tools, const std::optional<Opaque>& started) {
   return ask_planner(LiveRequest{
       permit.facts, tools, started,
-      secrets.empty() ? std::nullopt : std::optional(read_local_presets()), hosts_of(secrets)});
+      secrets.empty() ? std::nullopt : std::optional(read_local_presets()), uses_of(secrets)});
 }
 
 /// systemd says nothing when it cannot apply a limit, so the kernel is asked.
@@ -161,7 +161,7 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
     const FoundTools found = find_owner_tools(record, permit, store_.trees_besides(record.name));
     store_owner_tools(record.name, found);
     const Opaque& tools = found.tools;
-    const Secrets secrets = load_secrets(record.name);
+    const Secrets secrets = load_secrets(record);
     auto planning =
         std::async(std::launch::async, [&] { return plan_live(permit, secrets, tools, {}); });
     const sandbox::PlanInput input =
@@ -193,6 +193,7 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
         !std::ranges::all_of(locate_trees(record), &TreeLocation::in_place)) {
       throw Error("a shared directory was replaced while the sandbox started", "log in again");
     }
+    await_home_files(record.name);
     replace_file(files.started, plan.started.bytes, 0600);
     remember(record.uid, live);
   } catch (const std::exception&) {
@@ -232,7 +233,7 @@ Update Sandboxes::update(const Record& record, const AgentPermit& permit, Occasi
   const auto started = started_with(record);
   if (!started) return Update::kFollows;
   try {
-    const Secrets secrets = load_secrets(record.name);
+    const Secrets secrets = load_secrets(record);
     const LivePlan plan = plan_live(permit, secrets, tools, started);
     if (!plan.must_restart) {
       if (tools) replace_file(RuntimeFiles(record.uid).started, plan.started.bytes, 0600);

@@ -1,10 +1,8 @@
-// An agent's stored secrets, in a file that only root can read.
+// Stored secrets, in files that only root can read: one for each agent, and one for each owner.
 #pragma once
 
-#include <map>
-#include <optional>
-
-#include "lib/base/agent_name.h"
+#include "lib/protocol/secret_uses.h"
+#include "root/agents/record.h"
 
 namespace agentuser::root::agents {
 
@@ -12,20 +10,38 @@ struct Secret {
   std::string value;
   /// It was stored for the gateway to add, so it stays outside even if its preset goes.
   bool is_key = false;
-  /// Where a key was going to be sent when its owner stored it.
-  std::string host;
+  SecretUse use;
 };
 
 /// By variable.
 using Secrets = std::map<std::string, Secret>;
 
-Secrets load_secrets(const AgentName& name);
-/// Each variable with its host, and no value.
-std::map<std::string, std::string> hosts_of(const Secrets& secrets);
-/// With a `host` it is a key. The planner has checked `variable`. Throws on a bad value, without
-/// repeating it. Hold the agent's lock for these two.
-void store_secret(const AgentName& name, const std::string& variable, const std::string& value,
-                  const std::optional<std::string>& host);
-void forget_secret(const AgentName& name, const std::string& variable);
+class SecretFile {
+ public:
+  /// Hold the agent's lock while using this one.
+  explicit SecretFile(const AgentName& agent);
+  /// The name is part of the file's, so that a later account with the same uid finds nothing.
+  SecretFile(uid_t owner, const std::string& owner_name);
+
+  [[nodiscard]] Secrets load() const;
+  /// The planner has checked `variable` and `use`. Throws on a bad value, without repeating it.
+  void store(const std::string& variable, const std::string& value, SecretUse use) const;
+  void forget(const std::string& variable) const;
+
+  /// What stands for these secrets in a command: an agent's name, or "--all".
+  [[nodiscard]] const std::string& operand() const { return operand_; }
+
+ private:
+  void save(const Secrets& secrets) const;
+  [[nodiscard]] std::uint16_t free_port(const Secrets& secrets) const;
+
+  std::string path_;
+  std::string operand_;
+  bool is_for_all_ = false;
+};
+
+/// The agent's own, and those of its owner's that have another variable.
+Secrets load_secrets(const Record& record);
+SecretUses uses_of(const Secrets& secrets);
 
 }  // namespace agentuser::root::agents

@@ -13,6 +13,8 @@ inline constexpr char kManageAll[] = "org.agentuser.manage-all";
 enum class Subject {
   kNamedAgent,
   kOwnAgents,
+  /// The named agent, or with no name the caller's own agents together.
+  kNamedOrOwn,
   /// The caller's own agents, or everyone's if the method's only option is true.
   kOwnOrAll,
 };

@@ -27,9 +27,9 @@ std::vector<MethodEntry> method_entries() {
       {"List",         kOwnOrAll,   &Methods::list,          nullptr,   {"all"}},
       {"Allow",        kNamedAgent, &Methods::allow,         "allow",   {"host"}},
       {"Deny",         kNamedAgent, &Methods::deny,          "deny",    {"host"}},
-      {"SetSecret",    kNamedAgent, &Methods::set_secret,    "secret",  {"variable", "value"}},
-      {"RemoveSecret", kNamedAgent, &Methods::remove_secret, "secret",  {"variable"}},
-      {"ListSecrets",  kNamedAgent, &Methods::list_secrets,  nullptr,   {}},
+      {"SetSecret",    kNamedOrOwn, &Methods::set_secret,    "secret",  {"variable", "value", "host", "header", "environment"}},
+      {"RemoveSecret", kNamedOrOwn, &Methods::remove_secret, "secret",  {"variable"}},
+      {"ListSecrets",  kNamedOrOwn, &Methods::list_secrets,  nullptr,   {}},
       {"Run",          kNamedAgent, &Methods::run,           "run",     {}},
       {"Status",       kNamedAgent, &Methods::status,        nullptr,   {"brief", "settled"}},
       {"Log",          kNamedAgent, &Methods::log,           nullptr,   {"after", "since", "limit", "wait"}},
@@ -73,7 +73,9 @@ bus::BusReply handle(const MethodEntry& entry, const bus::BusRequest& request, M
   try {
     const Identity caller = identify_caller(request.uid);
     actor = caller.name;
-    if (entry.subject == Subject::kNamedAgent) agent = store.find(AgentName(request.name));
+    const bool names_agent = entry.subject == Subject::kNamedAgent ||
+                             (entry.subject == Subject::kNamedOrOwn && !request.name.empty());
+    if (names_agent) agent = store.find(AgentName(request.name));
     const std::string action =
         action_for(entry.subject, caller, agent ? agent->record().get() : nullptr, request.options);
     const bool is_own_login = entry.handler == &Methods::run && agent && action == kManageOwn;
@@ -82,8 +84,7 @@ bus::BusReply handle(const MethodEntry& entry, const bus::BusRequest& request, M
 
     // Only now are the caller's options parsed.
     call.emplace(Call{request, caller, Options(request.options, entry.options), agent});
-    if (entry.subject == Subject::kNamedAgent && !agent)
-      throw agents::no_such_agent(AgentName(request.name));
+    if (names_agent && !agent) throw agents::no_such_agent(AgentName(request.name));
     bus::BusReply reply = (methods.*entry.handler)(*call);
     // Most results are the planner's text, and the bus takes only valid UTF-8.
     const auto* text = std::get_if<std::string>(&reply);

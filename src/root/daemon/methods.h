@@ -58,6 +58,9 @@ class Methods {
 
  private:
   bus::BusReply change_rule(Call& call, const std::string& host, bool allows);
+  /// Returns the OwnerTools that it has stored. Hold the agent's lock.
+  Opaque renew_tools(agents::Agent& agent, const agents::AgentPermit& permit);
+  void update_callers_sandboxes(Call& call, bool renews_tools);
   void update_sandbox(agents::Agent& agent, const std::optional<Opaque>& tools = {});
 
   agents::AgentStore& store_;

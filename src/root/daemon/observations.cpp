@@ -80,7 +80,7 @@ ReportFacts report_facts(const agents::Record& record, const agents::AgentPermit
                     .settings = permit.settings,
                     .enforceable = permit.facts.enforceable,
                     .running = running_facts(record),
-                    .secrets = agents::hosts_of(agents::load_secrets(record.name)),
+                    .secrets = agents::uses_of(agents::load_secrets(record)),
                     .tools = agents::stored_owner_tools(record.name),
                     .survey = agents::stored_system_survey(),
                     .system_expose = permit.tools.system_expose};

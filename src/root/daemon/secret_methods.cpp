@@ -1,9 +1,33 @@
-// The methods that store, list and remove secrets. No value leaves root except for the agent's own
+// The methods that store, list and remove secrets. No value leaves root except for an agent's own
 // gateway or environment.
 #include "root/agents/sandbox_inputs.h"
+#include "root/daemon/access.h"
 #include "root/daemon/methods.h"
 
 namespace agentuser::root::daemon {
+namespace {
+
+/// A call that names no agent reaches only the caller's own file.
+agents::SecretFile file_of(const Call& call) {
+  return call.agent ? agents::SecretFile(call.agent->record()->name)
+                    : agents::SecretFile(call.caller.uid, call.caller.name);
+}
+
+SecretUses secrets_of(const Call& call) {
+  return agents::uses_of(call.agent ? agents::load_secrets(*call.agent->record())
+                                    : file_of(call).load());
+}
+
+/// Whoever renews a token and forgets its host does not mean to hand it to the agent.
+void require_host_again(const SecretUses& stored, const std::string& variable,
+                        const SecretUse& use) {
+  const auto known = stored.find(variable);
+  if (known == stored.end() || known->second.url.empty() || !use.url.empty()) return;
+  throw Error(variable + " is stored with --host, and would lose that",
+              "give --host again, or remove the secret first", ErrorKind::kInvalid);
+}
+
+}  // namespace
 
 void Methods::update_sandbox(agents::Agent& agent, const std::optional<Opaque>& tools) {
   const auto record = agent.record();
@@ -16,45 +40,88 @@ void Methods::update_sandbox(agents::Agent& agent, const std::optional<Opaque>& 
   }
 }
 
+Opaque Methods::renew_tools(agents::Agent& agent, const agents::AgentPermit& permit) {
+  const auto record = agent.record();
+  const FoundTools found =
+      agents::find_owner_tools(*record, permit, store_.trees_besides(record->name));
+  agents::store_owner_tools(record->name, found);
+  return found.tools;
+}
+
+void Methods::update_callers_sandboxes(Call& call, bool renews_tools) {
+  std::vector<std::string> failed;
+  for (const agents::AgentPtr& agent : store_.all()) {
+    const auto record = agent->record();
+    if (!is_owner(call.caller, *record)) continue;
+    const int status = run_and_log([&] {
+      const auto lock = agent->lock();
+      std::optional<Opaque> tools;
+      if (renews_tools)
+        run_and_log([&] { tools = renew_tools(*agent, agents::require_permit(*agent)); });
+      update_sandbox(*agent, tools);
+    });
+    if (status != 0 && store_.find(record->name) == agent) failed.push_back(record->name.str());
+  }
+  if (failed.empty()) return;
+  call.has_acted = true;
+  throw Error("the change is stored, but these agents could not follow it and were told to stop: " +
+                  join(failed, ", "),
+              "agentuser status " + failed.front());
+}
+
 bus::BusReply Methods::set_secret(Call& call) {
   const std::string variable = call.options.required_text("variable");
-  const auto lock = call.agent->lock();
-  const auto record = call.agent->record();
-  const AgentName name = record->name;
-  const agents::AgentPermit permit = agents::require_permit(*call.agent);
-  // The key goes to the provider that the owner uses now, which may be new since the last start.
-  const FoundTools found = agents::find_owner_tools(*record, permit, store_.trees_besides(name));
-  agents::store_owner_tools(name, found);
-  const SecretRow row = agents::ask_planner(SecretsRequest{name.str(),
-                                                           {{variable, ""}},
-                                                           read_local_presets(),
-                                                           permit.settings,
-                                                           found.tools,
-                                                           true})
-                            .at(0);
-  agents::store_secret(name, variable, call.options.required_text("value"), row.host);
-  update_sandbox(*call.agent, found.tools);
-  call.detail = variable;
+  const agents::SecretFile file = file_of(call);
+  SecretUse use{.url = call.options.text("host").value_or(""),
+                .header = call.options.text("header").value_or(""),
+                .is_for_all = !call.agent};
+  if (call.options.text("host") == "")
+    throw Error("the host is empty", "--host api.example.org", ErrorKind::kInvalid);
+  SecretsRequest request{file.operand(), {{variable, use}}, read_local_presets(), {}, {}, true};
+
+  // A key goes to the provider that the owner uses now, which may be new since the last start.
+  std::unique_lock<std::shared_mutex> lock;
+  if (call.agent) {
+    lock = call.agent->lock();
+    const agents::AgentPermit permit = agents::require_permit(*call.agent);
+    request.settings = permit.settings;
+    request.tools = renew_tools(*call.agent, permit);
+  } else {
+    std::vector<std::string> trees;
+    for (const auto& other : store_.trees_besides(std::nullopt)) trees.push_back(other.tree.path);
+    request.tools = agents::find_owner_providers(
+        call.caller,
+        call.options.texts("environment").value_or(std::map<std::string, std::string>()), trees);
+  }
+  const SecretRow row = agents::ask_planner(request).at(0);
+  use.origin = row.origin.value_or("");
+  require_host_again(secrets_of(call), variable, use);
+  file.store(variable, call.options.required_text("value"), use);
+  call.detail = variable + (use.origin.empty() ? "" : " for " + use.origin);
+  call.agent ? update_sandbox(*call.agent, request.tools)
+             : update_callers_sandboxes(call, row.kind == "gateway");
   return public_json(row);
 }
 
 bus::BusReply Methods::remove_secret(Call& call) {
   call.detail = call.options.required_text("variable");
-  const auto lock = call.agent->lock();
-  agents::forget_secret(call.agent->record()->name, call.detail);
-  update_sandbox(*call.agent);
+  const auto lock = call.agent ? call.agent->lock() : std::unique_lock<std::shared_mutex>();
+  file_of(call).forget(call.detail);
+  call.agent ? update_sandbox(*call.agent) : update_callers_sandboxes(call, false);
   return "{}";
 }
 
 bus::BusReply Methods::list_secrets(Call& call) {
   // The lock keeps the name from passing to someone else's agent meanwhile.
-  const auto lock = call.agent->lock_shared();
-  const AgentName name = call.agent->record()->name;
-  const auto variables = agents::hosts_of(agents::load_secrets(name));
-  if (variables.empty()) return "[]";
-  return public_json(agents::ask_planner(SecretsRequest{
-      name.str(), variables, read_local_presets(), agents::current_permit(*call.agent).settings,
-      agents::stored_owner_tools(name)}));
+  const auto lock = call.agent ? call.agent->lock_shared() : std::shared_lock<std::shared_mutex>();
+  SecretsRequest request{file_of(call).operand(), secrets_of(call)};
+  if (request.variables.empty()) return "[]";
+  request.local_presets = read_local_presets();
+  if (call.agent) {
+    request.settings = agents::current_permit(*call.agent).settings;
+    request.tools = agents::stored_owner_tools(call.agent->record()->name);
+  }
+  return public_json(agents::ask_planner(request));
 }
 
 }  // namespace agentuser::root::daemon

@@ -2,6 +2,7 @@
 // agentuser-reaper running in it as pid 1.
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/file.h>
 #include <sys/mount.h>
 
 #include "lib/base/agent_name.h"
@@ -25,6 +26,7 @@ namespace {
   const Fd socket_source = listen_on(join_path(files.gateway, kSocketSourceName), 0666);
   const SeccompProgram filter(open_file(files.filter, O_RDONLY).get());
   const Fd home_files(::open(plan.home_files.c_str(), O_RDONLY | O_CLOEXEC));
+  if (home_files) check(::flock(home_files.get(), LOCK_SH), "lock the files for the home");
   check(::sethostname(plan.agent.name.c_str(), plan.agent.name.size()), "set the host name");
   check(::unshare(CLONE_NEWNS), "make a mount namespace");
   check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr),

@@ -18,6 +18,7 @@ declare -A LAB_CONDA_TOOLS=(
   [node]='nodejs=22'
   [uv]='uv'
   [mise]='mise'
+  [gh]='gh'
   [go]='go-nocgo=1.26'
   [rust]="--no-deps rust=1.96 rust-std-$(uname -m)-unknown-linux-gnu=1.96"
   [conda]='python=3.12 conda'
@@ -30,7 +31,7 @@ MICROMAMBA_ADVICE='install micromamba (https://mamba.readthedocs.io) as /usr/loc
 has_micromamba() { command -v micromamba >/dev/null; }
 
 LAB_TOOLS=(node claude codex gemini opencode copilot husky pnpm yarn bun playwright)
-if has_micromamba; then LAB_TOOLS+=(uv mise go rust conda); fi
+if has_micromamba; then LAB_TOOLS+=(uv mise gh go rust conda); fi
 read -ra LAB_TOOLS <<<"${AGENTUSER_LAB_TOOLS-${LAB_TOOLS[*]}}"
 
 from_conda_forge() {

@@ -141,6 +141,128 @@ TEST_F(Keys, NothingIsSentToAServerThatIsNotVerifiedOrIsDenied) {
   EXPECT_THAT(web_log().substr(logged), Not(HasSubstr("/v1/m")));
 }
 
+TEST_F(Keys, OneConnectionCarriesManyRequestsUntilTheKeyIsRemoved) {
+  const WebSite site(anthropic("if ($http_x_api_key = '" + std::string(kKey) +
+                               "') { return 200 'request-$connection_requests'; } return 401;"));
+  Process client = agent.start({"python3", "-u", "-c", R"(
+import http.client, os, time
+client = http.client.HTTPConnection(os.environ["ANTHROPIC_BASE_URL"].split("/")[2])
+def ask():
+    client.request("POST", "/", b"{}\n", {"Content-Type": "application/json"})
+    print(client.getresponse().read())
+for _ in range(3): ask()
+while not os.path.exists("removed"): time.sleep(0.05)
+ask()
+)"});
+  client.wait_for_output("request-3");
+  ada.agentuser({"secret", "remove", "myproj", "ANTHROPIC_API_KEY"}).check();
+  ada.write(agent.project() / "removed", "");
+  EXPECT_THAT(client.wait(), FailsWith("ConnectionResetError"));
+  EXPECT_THAT(client.so_far().out, Not(HasSubstr("request-4")));
+}
+
+TEST_F(Keys, ARequestUnderWayEndsWhenItsKeyIsRemoved) {
+  const WebSite site(anthropic("location / { proxy_pass http://127.0.0.1:9; }"));
+  Process client = agent.start({"python3", "-u", "-c", R"(
+import os, socket
+client = socket.create_connection(os.environ["ANTHROPIC_BASE_URL"].split("/")[2].split(":"))
+client.send(b"POST / HTTP/1.1\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n")
+print(client.recv(99))
+client.recv(99)
+)"},
+                               {.timeout = 30s});
+  client.wait_for_output("100 Continue");
+  ada.agentuser({"secret", "remove", "myproj", "ANTHROPIC_API_KEY"}).check();
+  EXPECT_THAT(client.wait(), FailsWith("ConnectionResetError"));
+}
+
+TEST_F(Keys, AnAgentThatCannotFollowAChangeForAllIsStoppedAndNamed) {
+  ada.agentuser({"secret", "set", "--all", "TOKEN"}, {.input = "shared"}).check();
+  ASSERT_THAT(agent.run({"printenv", "TOKEN"}), Prints("shared"));
+  {
+    const Change broken = policy("[ceiling");
+    EXPECT_THAT(ada.agentuser({"secret", "remove", "--all", "TOKEN"}),
+                FailsWith("to stop: myproj"));
+  }
+  EXPECT_THAT(agent.run({"printenv", "TOKEN"}), ExitsWith(1));
+}
+
+TEST_F(Keys, AnyTokenStaysOutsideWithAHostAndKeepsItsAddress) {
+  const WebSite sites(
+      provider("example.net", "example.net", expects("private_token")) +
+      provider("www.example.net", "www.example.net", expects("authorization", "Bearer ")));
+  const auto set = [&](const Arguments& arguments) {
+    return ada.agentuser(concat({"secret", "set", "myproj"}, arguments), {.input = kKey});
+  };
+  ASSERT_THAT(set({"FIRST", "--host", "www.example.net"}), Prints("$FIRST_URL"));
+  ASSERT_THAT(set({"LAB", "--host", "https://example.net/api/", "--header", "PRIVATE-TOKEN"}),
+              Prints("only to example.net"));
+  EXPECT_THAT(agent.sh("curl -sS $FIRST_URL/a"), Prints("right key for www.example.net/a"));
+  const std::string url = agent.sh("echo $LAB_URL").text();
+  ada.agentuser({"secret", "remove", "myproj", "FIRST"}).check();
+  EXPECT_THAT(agent.run(fetch(url + "/b")), Prints("right key for example.net/api/b"));
+
+  EXPECT_THAT(set({"LAB"}), FailsWith("give --host again"));
+  ada.agentuser({"secret", "set", "--all", "WIDE", "--host", "example.net"}, {.input = kKey})
+      .check();
+  EXPECT_THAT(set({"WIDE"}), FailsWith("give --host again"));
+  EXPECT_THAT(set({"OTHER", "--host", ""}), FailsWith("host"));
+  EXPECT_THAT(set({"OTHER", "--header", "A"}), FailsWith("needs --host"));
+  EXPECT_THAT(agent.run({"env"}), PrintsThat(Not(HasSubstr(kKey))));
+
+  ASSERT_THAT(set({"LAN", "--host", "printer.lan.example"}), Succeeds());
+  EXPECT_THAT(agent.sh("curl -sS $LAN_URL"), Prints("local address"));
+  ada.agentuser({"allow", "myproj", "192.168.50.20"}).check();
+  EXPECT_THAT(agent.sh("curl -sS $LAN_URL"), IsGreeted());
+}
+
+TEST_F(Keys, ThoseForAllReachEveryAgentOfTheirOwnerAlone) {
+  const Person bob("bob");
+  const Agent bobs = bob.create("bobs");
+  const Arguments show{"printenv", "TOKEN"};
+  ASSERT_THAT(agent.run(show), ExitsWith(1));
+  ASSERT_THAT(ada.agentuser({"secret", "set", "--all", "TOKEN"}, {.input = "shared"}),
+              Prints("all of your agents"));
+  const Agent later = ada.create("later");
+  EXPECT_THAT(agent.run(show), PrintsExactly("shared\n"));
+  EXPECT_THAT(later.ssh(show), PrintsExactly("shared\n"));
+  EXPECT_THAT(bobs.run(show), ExitsWith(1));
+  EXPECT_THAT(bob.agentuser({"secret", "list", "--all", "--json"}), PrintsExactly("[]\n"));
+  EXPECT_THAT(bob.agentuser({"secret", "remove", "--all", "TOKEN"}), FailsWith("no secret named"));
+  EXPECT_THAT(ada.run({"ls", "/var/lib/agentuser/owners"}), FailsWith("Permission denied"));
+
+  EXPECT_THAT(ada.agentuser({"secret", "list", "later"}), Prints("stored with --all"));
+  EXPECT_THAT(ada.agentuser({"secret", "remove", "later", "TOKEN"}), FailsWith("of its own"));
+  ada.agentuser({"secret", "set", "later", "TOKEN"}, {.input = "own"}).check();
+  EXPECT_THAT(ada.agentuser({"secret", "remove", "later", "TOKEN"}), Prints("takes its place"));
+  ada.agentuser({"secret", "set", "later", "TOKEN"}, {.input = "own"}).check();
+  EXPECT_THAT(later.run(show), PrintsExactly("own\n"));
+  ada.agentuser({"secret", "remove", "--all", "TOKEN"}).check();
+  EXPECT_THAT(agent.run(show), ExitsWith(1));
+  EXPECT_THAT(later.run(show), PrintsExactly("own\n"));
+}
+
+TEST_F(Keys, AKeyForAllGoesToTheOwnersProviderAndIsNotInheritedWithTheUid) {
+  const Result stored =
+      ada.agentuser({"secret", "set", "--all", "OPENAI_API_KEY"},
+                    {.input = kKey, .env = {{"OPENAI_BASE_URL", "https://example.net/v1"}}});
+  EXPECT_THAT(stored, Prints("only to example.net"));
+  EXPECT_THAT(ada.agentuser({"secret", "list", "--all"}), Prints("only to example.net"));
+  // This agent was made from a shell that names the public provider.
+  EXPECT_THAT(agent.run({"printenv", "OPENAI_API_KEY"}), ExitsWith(1));
+  ada.write(".codex/config.toml", "openai_base_url = 'https://example.net/v1'\n");
+  ada.agentuser({"secret", "set", "--all", "OPENAI_API_KEY"}, {.input = kKey}).check();
+  EXPECT_THAT(agent.run({"printenv", "OPENAI_API_KEY"}), Prints("placeholder"));
+  ada.agentuser({"modify", "myproj", "--set", "env.OPENAI_BASE_URL=https://example.org"}).check();
+  EXPECT_THAT(agent.run({"printenv", "OPENAI_API_KEY"}), ExitsWith(1));
+
+  const Person bob("bob");
+  bob.agentuser({"secret", "set", "--all", "TOKEN"}, {.input = "bob's"}).check();
+  const Change successor("usermod --login carol bob", "usermod --login bob carol");
+  EXPECT_THAT(User("carol").agentuser({"secret", "list", "--all", "--json"}),
+              PrintsExactly("[]\n"));
+}
+
 TEST_F(Keys, BodiesStreamBothWays) {
   const Process echo = serve(internet(), 9000, {(tool("node") / "bin/node").string(), "-e", R"(
     require('http').createServer((request, response) => request.pipe(response)).listen(9000))"});

@@ -185,6 +185,19 @@ TEST_F(AgentPrograms, ClaudeSendsTheKeyToTheCompanysGatewayAlone) {
   EXPECT_THAT(provider.requests(), HasSubstr("/other/v1/messages"));
 }
 
+TEST_F(AgentPrograms, ClaudeUsesAGatewaysTokenThatStaysOutside) {
+  ada.install_node({"claude"});
+  const Provider provider("llm.example.org", script_of({}));
+  const Agent agent = ada.create("myproj", {"--network", "allowlist"});
+  ada.agentuser(
+         {"secret", "set", "myproj", "ANTHROPIC_AUTH_TOKEN", "--host", "llm.example.org/claude"},
+         {.input = kKey})
+      .check();
+  EXPECT_THAT(task(agent, kClaude), Prints(kEnded));
+  EXPECT_THAT(provider.requests(), HasSubstr(std::string("Bearer ") + kKey));
+  EXPECT_THAT(agent.run({"env"}), PrintsThat(Not(HasSubstr(kKey))));
+}
+
 TEST_F(AgentPrograms, HaveNoKeyOnceTheProviderIsNotTheOneThatItWasStoredFor) {
   ada.agentuser({"create", "myproj"},
                 {.cwd = project, .env = {{"ANTHROPIC_BASE_URL", "https://llm.example.org"}}})

@@ -46,6 +46,22 @@ TEST(MainJob, TakesThreeCommandsWithNoKeyAndNoSudo) {
   EXPECT_THAT(ada.run({"find", project, "!", "-user", "ada"}), PrintsExactly(""));
 }
 
+TEST(MainJob, TakesOneLineInEachProjectAfterOneKeyForAll) {
+  Person ada("ada");
+  ada.install_node({"claude"});
+  const Provider provider(kClaude.host);
+  ada.agentuser({"secret", "set", "--all", kClaude.variable}, {.input = kKey}).check();
+  for (const char* name : {"src/one", "src/two"}) {
+    const fs::path project = ada.mkdir(name);
+    ada.run({"git", "init", "-q", project}).check();
+    EXPECT_THAT(
+        ada.agentuser(concat({"run", "--rm", "--", "claude"}, kClaude.task), {.cwd = project}),
+        Prints(kDone));
+    EXPECT_THAT(ada.run({"git", "log", "--format=%s"}, {.cwd = project}), Prints("Add a greeting"));
+  }
+  EXPECT_THAT(provider.requests(), AllOf(HasSubstr(kKey), Not(HasSubstr("placeholder"))));
+}
+
 class RealAgent : public testing::TestWithParam<Product> {};
 
 TEST_P(RealAgent, EditsRunsAndCommitsWithAKeyThatStaysOutside) {

@@ -108,6 +108,34 @@ TEST_F(Toolchains, MiseShimsChooseTheOwnersVersion) {
   expect_unseen(agent, config);
 }
 
+TEST_F(Toolchains, GhUsesATokenThatStaysOutside) {
+  copy(tool("gh") / "bin", ".apps/gh/bin");
+  ada.prepend_path(ada.home() / ".apps/gh/bin");
+  const DnsName name("api.github.com", {"198.51.100.60"});
+  const Certificate tls = certificate_for({"api.github.com"});
+  const WebSite github("server { listen 443 ssl; server_name api.github.com; ssl_certificate " +
+                       tls.certificate.string() + "; ssl_certificate_key " + tls.key.string() +
+                       R"(; default_type application/json;
+      if ($http_authorization = 'Bearer hunter2') { return 200 '{"login": "ada", "by": "$request_method"}'; }
+      return 401 '{"message": "Bad credentials"}'; })");
+  const Agent agent = ada.create("myproj", {"--network", "allowlist"});
+  const Arguments with_wrong_token = bash("GH_TOKEN=wrong gh api user");
+  EXPECT_THAT(agent.run(with_wrong_token), FailsWith("Bad credentials"));
+  agent.run({"gh", "alias", "set", "me", "api user --jq .login"}).check();
+
+  ada.agentuser({"secret", "set", "--all", "GH_TOKEN", "--host", "api.github.com"},
+                {.input = "hunter2"})
+      .check();
+  EXPECT_THAT(agent.ssh({"gh", "me"}), PrintsExactly("ada\n"));
+  EXPECT_THAT(agent.sh("gh api user -f name=ada --jq .by"), PrintsExactly("POST\n"));
+  EXPECT_THAT(agent.sh("gh api https://example.org/user"), FailsWith("of this host"));
+  EXPECT_THAT(agent.sh("gh auth token; env; grep -rs hunter2 ~ /run || true"),
+              PrintsThat(testing::Not(testing::HasSubstr("hunter2"))));
+
+  ada.agentuser({"secret", "remove", "--all", "GH_TOKEN"}).check();
+  EXPECT_THAT(agent.run(with_wrong_token), FailsWith("Bad credentials"));
+}
+
 TEST_F(Toolchains, GoBuildsAndInstalls) {
   copy(tool("go") / "go", "sdk/go");
   ada.prepend_path(ada.home() / "sdk/go/bin");

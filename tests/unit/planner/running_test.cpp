@@ -110,7 +110,7 @@ TEST(Enforced, HostModeNeedsTheIpFilter) {
 TEST(Enforced, AKeyWithoutAGatewayIsReported) {
   const auto warnings = [](const char* toml) {
     ReportFacts facts = stopped_agent(toml);
-    facts.secrets = {{"ACME_API_KEY", ""}, {"TOKEN", ""}};
+    facts.secrets = {{"ACME_API_KEY", {}}, {"TOKEN", {}}};
     facts.local_presets = presets_with_a_key();
     return assess_enforcement(facts).warnings;
   };

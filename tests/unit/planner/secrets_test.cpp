@@ -60,7 +60,8 @@ TEST(SecretPlacement, AKeyGoesNowhereOnceItsPresetIsGone) {
 }
 
 TEST(SecretPlacement, AKeysPortDoesNotDependOnWhichOthersAreStored) {
-  LivePlan plan{.gateway = GatewayConfig{}, .key_routes = {{"A", "A_URL"}, {"B", "B_URL", "/v1", "https://b"}}};
+  LivePlan plan{.gateway = GatewayConfig{},
+                .key_routes = {{"A", "A_URL"}, {"B", "B_URL", "/v1", "https://b"}}};
   root::agents::place_secrets({{"B", {"the-value", true}}}, plan);
   EXPECT_EQ(plan.gateway.value().keys.at(0).port, kFirstKeyPort + 1);
   EXPECT_THAT(plan.variables,
@@ -75,21 +76,50 @@ TEST(SecretPlacement, AKeyGoesToNoOtherHostThanItWasStoredForUnlessASettingSaysS
     return plan_live({.agent = existing_agent(toml),
                       .tools = pack(tools),
                       .local_presets = presets_with_a_key(),
-                      .secrets = {{"ACME_API_KEY", stored_for}}})
+                      .secrets = {{"ACME_API_KEY", {stored_for}}}})
         .key_routes.at(0)
         .upstream;
   };
-  EXPECT_EQ(upstream("work.example", "https://work.example"), "https://work.example");
-  EXPECT_EQ(upstream("work.example", ""), "");
+  EXPECT_EQ(upstream("https://work.example", "https://work.example"), "https://work.example");
+  EXPECT_EQ(upstream("https://work.example", ""), "");
+  EXPECT_EQ(upstream("https://work.example", "http://work.example"), "");
   EXPECT_EQ(upstream("", ""), "https://api.acme.example");
   EXPECT_EQ(upstream("", "https://work.example"), "");
-  EXPECT_EQ(upstream("work.example", "", "env.ACME_BASE_URL = 'https://new.example'"),
+  EXPECT_EQ(upstream("https://work.example", "", "env.ACME_BASE_URL = 'https://new.example'"),
             "https://new.example");
+}
+
+KeyRoute route_of(const std::string& url, const std::string& header = "",
+                  const std::string& variable = "TOKEN") {
+  return plan_live({.agent = existing_agent(""),
+                    .tools = pack(OwnerTools{}),
+                    .local_presets = presets_with_a_key(),
+                    .secrets = {{variable, {"", url, header, 801}}}})
+      .key_routes.back();
+}
+
+TEST(SecretHosts, AreWrittenAsNamesOrAddressesWithAnyHeader) {
+  EXPECT_EQ(route_of("API.example.org"),
+            (KeyRoute{"TOKEN", "TOKEN_URL", "", "https://api.example.org", "Authorization",
+                      "Bearer ", 801}));
+  EXPECT_EQ(
+      route_of("http://example.org:81/v4/", "PRIVATE-TOKEN"),
+      (KeyRoute{"TOKEN", "TOKEN_URL", "/v4", "http://example.org:81", "PRIVATE-TOKEN", "", 801}));
+  EXPECT_EQ(route_of("example.org", "Authorization: token").header_prefix, "token ");
+  EXPECT_EQ(route_of("example.org", "", "ACME_API_KEY"),
+            (KeyRoute{"ACME_API_KEY", "ACME_BASE_URL", "", "https://example.org", "x-api-key"}));
+  for (const char* url :
+       {"a b", "*.example.org", "ftp://example.org", "https://a:b@example.org", "example.org/?a"})
+    EXPECT_THAT([&] { route_of(url); }, IsRefused(ErrorKind::kInvalid, "--host")) << url;
+  for (const char* header : {"Host", "content-length", "A\r\nB", ": a", "A: b c"})
+    EXPECT_THAT([&] { route_of("example.org", header); },
+                IsRefused(ErrorKind::kInvalid, "--header"))
+        << header;
 }
 
 SecretRow row_to_store(const std::string& variable, const char* toml = "") {
   return describe_secrets({"site",
-                           {{variable, ""}},
+                           {{variable, {}}},
                            presets_with_a_key(),
                            existing_agent(toml).granted,
                            {},
@@ -113,7 +143,7 @@ TEST(SecretNames, AMisspeltKeyIsNotStoredButCanBeListed) {
   for (const char* typo : {"ACME_APIKEY", "acme_api_key", "ACEM_API_KEY"}) {
     EXPECT_THAT([&] { row_to_store(typo); }, IsRefused(ErrorKind::kInvalid, "misspelling"));
     EXPECT_EQ(
-        describe_secrets({"site", {{typo, ""}}, presets_with_a_key(), existing_agent("").granted})
+        describe_secrets({"site", {{typo, {}}}, presets_with_a_key(), existing_agent("").granted})
             .at(0)
             .kind,
         "environment");

@@ -28,8 +28,9 @@ TEST_F(FindTools, ShowsNodeUnderNvmWithoutItsToken) {
   EXPECT_FALSE(sees(node + "/etc/npmrc"));
   EXPECT_FALSE(sees(other + "/bin/node"));
   EXPECT_THAT(tools.presets, ElementsAre("claude"));
-  EXPECT_THAT(tools.path, ElementsAre("/home/agent-site/.local/bin", at(node + "/bin"),
-                                      "/usr/local/bin", "/usr/bin", "/bin"));
+  EXPECT_THAT(tools.path,
+              ElementsAre("/home/agent-site/.agentuser/bin", "/home/agent-site/.local/bin",
+                          at(node + "/bin"), "/usr/local/bin", "/usr/bin", "/bin"));
 }
 
 TEST_F(FindTools, MovesToTheNewestVersionWhenTheRecordedOneIsGone) {

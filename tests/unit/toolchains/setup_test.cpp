@@ -159,10 +159,14 @@ TEST_F(OwnersSetup, FollowsCodexsProfileAndSendsNoKeyToAProviderThatTakesAnother
   EXPECT_THAT(take().providers, ElementsAre(Pair("OPENAI_BASE_URL", "")));
   write(".codex/config.toml", "profile = 'v1.0'\n" + providers);
   EXPECT_THAT(take().providers, ElementsAre(Pair("OPENAI_BASE_URL", "https://work.example")));
+  write(".codex/config.toml", "profile = 'a'\nprofiles.a.model_provider = 'openai'\n" + providers);
+  EXPECT_THAT(take().providers, IsEmpty());
 }
 
 TEST_F(OwnersSetup, NamesNoProviderAfterAnAgentHasRemovedTheSettings) {
   link(".claude/settings.json", at("src/site/removed.json"));
+  EXPECT_THAT(take().providers, ElementsAre(Pair("ANTHROPIC_BASE_URL", "")));
+  request.environment["CLAUDE_CONFIG_DIR"] = at("src/site/claude");
   EXPECT_THAT(take().providers, ElementsAre(Pair("ANTHROPIC_BASE_URL", "")));
 }
 
