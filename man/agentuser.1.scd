@@ -21,7 +21,9 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser stop*|*freeze*|*thaw* [_NAME_|*--all*]++
 *agentuser sync* [_NAME_]++
 *agentuser allow*|*deny* [_NAME_] _HOST_[:_PORT_]++
-*agentuser secret set*|*list*|*remove* [_NAME_] [_VARIABLE_]++
+*agentuser secret set* [_NAME_|*--all*] _VARIABLE_ [*--host* _HOST_ [*--header* _HEADER_]]++
+*agentuser secret list*|*remove* [_NAME_|*--all*] [_VARIABLE_]++
+*agentuser ssh-config* [_NAME_]++
 *agentuser doctor* [*--fix* | *--policy* _FILE_]
 
 # DESCRIPTION
@@ -151,7 +153,7 @@ agents. A word that could be a name is read as one:
 	Adds a network rule, which acts at once and is kept. A denial also closes open
 	connections. _HOST_ is a name, \*._name_, an address, a range or a URL.
 
-*secret set* [_NAME_] _VARIABLE_
+*secret set* [_NAME_|*--all*] _VARIABLE_ [*--host* _HOST_ [*--header* _HEADER_]]
 	Stores a secret, read from stdin or from a prompt that does not echo. One
 	final line ending is dropped. An API key that a preset knows stays outside the
 	sandbox, and is added to requests on their way to the provider that your own
@@ -159,8 +161,19 @@ agents. A word that could be a name is read as one:
 	secret is an environment variable of new logins, which the agent can read. A
 	name that looks like a misspelling of such a key's is refused.
 
-*secret list* [_NAME_], *secret remove* [_NAME_] _VARIABLE_
+	*--all* stores it for all of your agents, later ones and *run --rm* too; an
+	agent's own wins. With *--host*, any token stays outside: the variable
+	_VARIABLE_\_URL holds an address that leads to _HOST_, a name or a URL, with
+	the token added. It is sent as a bearer token, unless _HEADER_ names a header,
+	as PRIVATE-TOKEN or "Authorization: token" do.
+
+*secret list* [_NAME_|*--all*], *secret remove* [_NAME_|*--all*] _VARIABLE_
 	Lists the variables and which kind each is, or forgets one.
+
+*ssh-config* [_NAME_]
+	Prints two Host blocks for *ssh_config*(5): one for an editor on this
+	workstation, and one for another computer, which goes through your account
+	and forwards the ports that the agent publishes at that moment.
 
 *doctor* [*--fix* | *--policy* _FILE_]
 	Checks systemd, cgroups, the address filter, polkit, the daemon, PAM, sshd,
@@ -249,8 +262,8 @@ connection to localhost. These settings apply to any account at localhost whose
 name starts with "agent-", and yours in ~/.ssh/config come first.
 
 scp, sftp, rsync and *-L* work, confined. Agent, X11, tunnel and remote forwarding
-are off. The key is accepted from loopback only: from another computer, copy it
-there and use *ssh -J* _you_@_workstation_.
+are off. The key is accepted from loopback only: for another computer, see
+*ssh-config*.
 
 ## As root
 
@@ -288,7 +301,7 @@ every key.
 	What the agent can see and reach; with *--dry-run*, also the plan.
 
 *secret list*
-	An array of {variable, kind, host}.
+	An array of {variable, kind, host}, with origin, url_variable and all where they apply.
 
 # EXIT STATUS
 

@@ -91,6 +91,10 @@ polkit.addRule(function (action, subject) {
 /var/lib/agentuser/agents/_NAME_/
 	An agent's record, its secrets, its private copies, and what is needed to undo its ACLs.
 
+/var/lib/agentuser/owners/
+	The secrets that are for all of an owner's agents. They outlast the agents and
+	the owner's account.
+
 /var/lib/agentuser/homes/_NAME_/
 	Its home, which is /home/agent-_NAME_ inside the sandbox.
 

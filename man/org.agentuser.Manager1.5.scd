@@ -67,9 +67,13 @@ walk of the project, so call without a timeout.
 	Options: _id_; _answer_, which is "once", "always" or "deny".
 
 *SetSecret*
-	Options: _variable_, _value_. Returns {variable, kind, host}. The kind is
+	Options: _variable_, _value_; _host_ and _header_, as in *agentuser*(1). Returns {variable, kind, host}. The kind is
 	"gateway" for a key that stays outside and is sent only to _host_, and
-	otherwise "environment".
+	otherwise "environment". The first kind also has _origin_ and _url_variable_.
+
+	With an empty _name_, this method and the next two act on the secrets that all
+	of the caller's agents have, and each of those has _all_. The option
+	_environment_, as for *Create*, then tells which provider the caller uses.
 
 *ListSecrets*
 	Returns an array of those. No method returns a secret's value.
