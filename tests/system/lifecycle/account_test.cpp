@@ -175,8 +175,11 @@ TEST_F(Accounts, DoctorExaminesAnAgentThatIsBusy) {
   // `modify` holds the agent's lock while git waits for this pipe.
   ada.sh("mv .gitconfig saved; mkfifo .gitconfig").check();
   Process modify = ada.start({"agentuser", "modify", "myproj"});
-  ASSERT_TRUE(eventually([&] { return root().run({"pgrep", "-u", "ada", "-x", "git"}); },
-                         Succeeds()));
+  ASSERT_TRUE(eventually(
+      [&] {
+        return root().run({"pgrep", "-u", "ada", "-x", "git"});
+      },
+      Succeeds()));
   const Change away("cd /var/lib/agentuser; mv homes away; mkdir homes",
                     "cd /var/lib/agentuser; rmdir homes; mv away homes");
   EXPECT_THAT(root().agentuser({"doctor"}), FailsWith("the home of myproj is missing"));
