@@ -47,6 +47,14 @@ function(agentuser_program name)
   install(TARGETS ${name} RUNTIME DESTINATION "${arg_DESTINATION}")
 endfunction()
 
+# Installs a directory of symlinks to a program that acts by the name it is called.
+function(agentuser_program_names program directory)
+  foreach(name IN LISTS ARGN)
+    file(CREATE_LINK "../${program}" "${CMAKE_CURRENT_BINARY_DIR}/${name}" SYMBOLIC)
+    install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${name}" DESTINATION "${AGENTUSER_LIBEXECDIR}/${directory}")
+  endforeach()
+endfunction()
+
 # For the agent's own small programs, which every login waits for. Loading the C++ library takes longer than all
 # that they do. They must call nothing in libfmt, which would load it again.
 function(agentuser_start_quickly target)

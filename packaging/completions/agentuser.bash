@@ -41,9 +41,10 @@ _agentuser_value() {
       _agentuser_offer 'presets= share= expires= shell= files.expose= files.writable= files.copy=
         files.hide= files.protect= files.git= network.mode= network.allow= network.deny=
         network.publish= limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces=
-        sandbox.gpu= env.'
+        sandbox.gpu= env. sign_in= git.fetch= git.push= git.force_push= desktop.open_urls=
+        desktop.clipboard= desktop.notify='
       ;;
-    --allow | --host | --header | --hide | --memory | --cpu | --tasks | --expires | --lines | -n) ;;
+    --allow | --host | --header | --hide | --push | --memory | --cpu | --tasks | --expires | --lines | -n) ;;
     *) return 1 ;;
   esac
   return 0
@@ -51,7 +52,7 @@ _agentuser_value() {
 
 _agentuser_flags() {
   local settings='--config --share --network --allow --preset --expose --writable --copy --hide
-    --memory --cpu --tasks --expires --set --dry-run'
+    --push --memory --cpu --tasks --expires --set --dry-run'
   case $1 in
     '') echo --version ;;
     create) echo "$settings --json" ;;
@@ -106,8 +107,9 @@ _agentuser() {
   fi
   case $command:${#operands[@]} in
     :0) _agentuser_offer 'create run learn modify destroy list status log watch doctor stop freeze
-      thaw sync allow deny diff apply discard secret ssh-config' ;;
+      thaw sync allow deny diff apply discard secret login logout ssh-config' ;;
     create:2) _filedir -d ;;
+    login:1 | logout:1) _agentuser_offer 'claude codex gemini' ;;
     secret:1) _agentuser_offer 'set list remove' ;;
     create:1 | list:1 | doctor:1) ;;
     *:1) _agentuser_offer "$(_agentuser_column list)" ;;

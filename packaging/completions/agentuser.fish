@@ -72,13 +72,16 @@ complete $top -a deny -d 'Keep an agent from a host'
 complete $top -a diff -d 'Show the changes of an agent in review'
 complete $top -a apply -d 'Bring reviewed changes into the project'
 complete $top -a discard -d 'Drop unreviewed changes'
+complete $top -a login -d 'Sign in once for all of your agents'
+complete $top -a logout -d 'Remove the sign-in that your agents share'
 complete $top -a secret -d 'Give an agent API keys and other secrets'
 
 complete -c agentuser -a '(__agentuser_column list)' -d Agent \
-    -n '__agentuser_at "(?!(create|list|doctor|secret)\$)\S+|secret \S+"'
+    -n '__agentuser_at "(?!(create|list|doctor|secret|login|logout)\$)\S+|secret \S+"'
 complete -c agentuser -n '__agentuser_at "(diff|apply|discard) .+"' -F
 complete -c agentuser -n '__agentuser_at "create \S+"' -a '(__fish_complete_directories)'
 complete -c agentuser -n '__agentuser_at "(run|learn).* --"' -a '(__agentuser_command)'
+complete -c agentuser -n '__agentuser_at "(login|logout)"' -a 'claude codex gemini'
 complete -c agentuser -n '__agentuser_at secret' -a 'set list remove'
 complete -c agentuser -n '__agentuser_at "secret set( \S+)?"' \
     -a 'ANTHROPIC_API_KEY OPENAI_API_KEY GEMINI_API_KEY'
@@ -95,6 +98,7 @@ complete $setting -l expose -r -F -d 'Show a path, read-only'
 complete $setting -l writable -x -a '(__fish_complete_directories)' -d 'Share another directory'
 complete $setting -l copy -r -F -d 'Copy a path to the home of the agent'
 complete $setting -l hide -x -d 'Make matching project files unreadable'
+complete $setting -l push -x -d 'Let the agent push matching branches'
 complete $setting -l memory -x -d 'Memory limit, such as 8G'
 complete $setting -l cpu -x -d 'CPU limit, such as 400%'
 complete $setting -l tasks -x -d 'Limit on processes and threads'
@@ -102,7 +106,8 @@ complete $setting -l expires -x -d 'Destroy the agent at this age, such as 30d'
 complete $setting -l set -x -d 'Set any key' -a 'presets= share= expires= shell= files.expose=
     files.writable= files.copy= files.hide= files.protect= files.git= network.mode= network.allow=
     network.deny= network.publish= limits.memory= limits.cpu= limits.tasks=
-    sandbox.user_namespaces= sandbox.gpu= env.'
+    sandbox.user_namespaces= sandbox.gpu= env. sign_in= git.fetch= git.push= git.force_push=
+    desktop.open_urls= desktop.clipboard= desktop.notify='
 complete $setting -l dry-run -d 'Print the plan and change nothing'
 
 complete -c agentuser -n '__agentuser_in "create|modify|list|status|log|doctor|diff|secret list"' \

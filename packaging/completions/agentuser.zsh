@@ -28,7 +28,8 @@ _agentuser_presets() {
 _agentuser_keys() {
   compadd -S '' -- presets= share= expires= shell= files.expose= files.writable= files.copy= files.hide= \
     files.protect= files.git= network.mode= network.allow= network.deny= network.publish= \
-    limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces= sandbox.gpu= env.
+    limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces= sandbox.gpu= env. \
+    sign_in= git.fetch= git.push= git.force_push= desktop.open_urls= desktop.clipboard= desktop.notify=
 }
 
 _agentuser() {
@@ -45,6 +46,7 @@ _agentuser() {
     '*--writable=[share a directory as the project is shared]:directory:_files -/'
     '*--copy=[copy a path to the home of the agent]:path:_files'
     '*--hide=[make matching project files unreadable]:pattern: '
+    '*--push=[let the agent push matching branches]:pattern: '
     '--memory=[memory limit]:size, such as 8G: '
     '--cpu=[CPU limit]:percent, such as 400%%: '
     '--tasks=[limit on processes and threads]:count: '
@@ -73,6 +75,8 @@ _agentuser() {
     'diff:show the changes of an agent in review'
     'apply:bring reviewed changes into the project'
     'discard:drop unreviewed changes'
+    'login:sign in once for all of your agents'
+    'logout:remove the sign-in that your agents share'
     'secret:give an agent API keys and other secrets'
   )
 
@@ -123,6 +127,7 @@ _agentuser() {
       ;;
     stop | freeze | thaw) _arguments $help '(:)--all[all of your agents]' $agent ;;
     allow | deny) _arguments $help $agent ':host:_hosts' ;;
+    login | logout) _arguments $help ':preset:(claude codex gemini)' ;;
     secret) _arguments $help ':action:(set list remove)' ;;
     'secret set')
       _arguments $help $shared ':agent:{_agentuser_agents_or _agentuser_api_keys}' \

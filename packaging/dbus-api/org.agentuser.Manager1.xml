@@ -68,6 +68,21 @@
       <arg name="options" type="s" direction="in"/>
       <arg name="result" type="s" direction="out"/>
     </method>
+    <method name="Paste">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="options" type="s" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
+    <method name="Login">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="options" type="s" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
+    <method name="Logout">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="options" type="s" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
     <method name="SetSecret">
       <arg name="name" type="s" direction="in"/>
       <arg name="options" type="s" direction="in"/>

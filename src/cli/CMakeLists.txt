@@ -10,7 +10,7 @@ agentuser_library(cli
   SOURCES caller.cpp caller_variables.cpp control_commands.cpp daemon_link.cpp doctor_command.cpp
           implied_name.cpp inspect_commands.cpp learn_command.cpp lifecycle_commands.cpp
           owner_defaults.cpp review_commands.cpp run_command.cpp run_support.cpp secret_commands.cpp
-          ssh_config_command.cpp watch_command.cpp
+          sign_in_commands.cpp ssh_config_command.cpp watch_command.cpp
   LINK bus_client cli_parser doctor learn presets terminal views)
 
 agentuser_program(agentuser SOURCES main.cpp LINK cli DESTINATION "${AGENTUSER_BINDIR}")

@@ -19,7 +19,7 @@ struct SettingFlag {
   const char* help;
 };
 
-constexpr std::array<SettingFlag, 13> kSettingFlags{{
+constexpr std::array<SettingFlag, 14> kSettingFlags{{
     {"--share", "share", false, "MODE", "How the project is shared: acl, mapped or review"},
     {"--network", "network.mode", false, "MODE", "none, allowlist, ask, internet or host"},
     {"--allow", "network.allow", true, "HOST", "Also reach HOST or HOST:PORT"},
@@ -28,6 +28,7 @@ constexpr std::array<SettingFlag, 13> kSettingFlags{{
     {"--writable", "files.writable", true, "DIR", "Share DIR as the project is shared"},
     {"--copy", "files.copy", true, "PATH", "Copy PATH to the agent's home"},
     {"--hide", "files.hide", true, "PATTERN", "Make matching project files unreadable"},
+    {"--push", "git.push", true, "PATTERN", "Let it push matching branches, such as 'agent/*'"},
     {"--memory", "limits.memory", false, "SIZE", "Memory limit, such as 8G"},
     {"--cpu", "limits.cpu", false, "PERCENT", "CPU limit; 400% is four cores"},
     {"--tasks", "limits.tasks", false, "COUNT", "Limit on processes and threads"},
@@ -343,6 +344,13 @@ class Parser {
       add_value(command, "VARIABLE", result_.operand, "Such as ANTHROPIC_API_KEY");
     }
     add_json(list);
+
+    for (auto* command : {add_command(app_, "login", Verb::kLogin, "PRESET",
+                                      "Sign in to an agent program once, for all of your agents"),
+                          add_command(app_, "logout", Verb::kLogout, "PRESET",
+                                      "Remove the sign-in that your agents share")}) {
+      add_value(command, "PRESET", result_.operand, "claude, codex or gemini")->required();
+    }
   }
 
   [[nodiscard]] const CLI::App& chosen() const {

@@ -33,6 +33,10 @@ int secret_set_command(const Invocation& invocation);
 int secret_list_command(const Invocation& invocation);
 int secret_remove_command(const Invocation& invocation);
 
+// sign_in_commands.cpp
+int login_command(const Invocation& invocation);
+int logout_command(const Invocation& invocation);
+
 // review_commands.cpp
 int diff_command(const Invocation& invocation);
 int apply_command(const Invocation& invocation);

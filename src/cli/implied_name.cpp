@@ -31,8 +31,8 @@ std::string advice_on_moved_project(const std::vector<AgentRow>& agents) {
 }
 
 bool lacks_name(const Invocation& invocation) {
-  constexpr std::array kNeedNoLookup{Verb::kRun, Verb::kList, Verb::kWatch, Verb::kDoctor,
-                                     Verb::kPrint};
+  constexpr std::array kNeedNoLookup{Verb::kRun,   Verb::kList,   Verb::kWatch, Verb::kDoctor,
+                                     Verb::kLogin, Verb::kLogout, Verb::kPrint};
   return !invocation.name && !invocation.all &&
          std::ranges::count(kNeedNoLookup, invocation.verb) == 0;
 }

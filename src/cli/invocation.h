@@ -31,6 +31,8 @@ enum class Verb {
   kSecretSet,
   kSecretList,
   kSecretRemove,
+  kLogin,
+  kLogout,
   kSshConfig,
   kDoctor,
   /// --help and --version: print `text`.
@@ -51,7 +53,8 @@ struct SettingsFlags {
 struct Invocation {
   Verb verb = Verb::kPrint;
   std::optional<std::string> name;
-  /// What follows NAME: a directory, a host or a variable. For `doctor`, the policy file.
+  /// What follows NAME: a directory, a host or a variable. For `doctor`, the policy file, and
+  /// for `login` and `logout`, the preset.
   std::optional<std::string> operand;
   /// For `modify --project`.
   std::optional<std::string> project;

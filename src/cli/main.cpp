@@ -73,6 +73,10 @@ int dispatch(const Invocation& invocation) {
       return secret_list_command(invocation);
     case Verb::kSecretRemove:
       return secret_remove_command(invocation);
+    case Verb::kLogin:
+      return login_command(invocation);
+    case Verb::kLogout:
+      return logout_command(invocation);
     case Verb::kSshConfig:
       return ssh_config_command(invocation);
     case Verb::kDoctor:

@@ -47,6 +47,13 @@ Fd open_login(DaemonLink& daemon, const std::string& name, const Invocation& inv
               error.kind());
 }
 
+/// The key goes to the agent whatever becomes of this, and an error would spoil its screen.
+void announce_paste(DaemonLink& daemon, const std::string& name) try {
+  daemon.call_without_prompt("Paste", name, {});
+} catch (const Error&) {
+  return;
+}
+
 /// While the agent has other processes, its files stay its own. git then refuses a repository that
 /// it made, and advises trusting it, which is unsafe here.
 void advise_on_new_repository(const std::string& name, const std::string& top) {
@@ -87,7 +94,7 @@ int run_existing(const Invocation& invocation, const settings::PathContext& path
   const AgentFiles before = try_read_agent_files(daemon, name, false);
   const int status = terminal::relay_login(
       session.get(), starting_directory(before.project, before.writable, paths.cwd),
-      invocation.command);
+      invocation.command, [&] { announce_paste(daemon, name); });
 
   advise_on_denials(try_read_events(daemon, name, started), invocation, "agentuser allow " + name);
   // The supervisor counts among the agent's processes until it has closed its end.
@@ -122,7 +129,8 @@ int run_ephemeral(const Invocation& invocation, const settings::PathContext& pat
 
   const std::string& name = summary.name;
   const auto started = microseconds_now();
-  const int status = terminal::relay_login(daemon.run(name).get(), paths.cwd, invocation.command);
+  const int status = terminal::relay_login(daemon.run(name).get(), paths.cwd, invocation.command,
+                                           [&] { announce_paste(daemon, name); });
   advise_on_denials(try_read_events(daemon, name, started), invocation,
                     "agentuser run --rm --allow");
   const bool in_review = settings::settings_from_json(summary.settings).share == ShareMode::kReview;

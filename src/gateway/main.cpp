@@ -82,7 +82,7 @@ class Gateway {
       : directory_(std::move(directory)),
         log_(executor, config.agent),
         enforcer_(Access(config), log_),
-        questions_(executor, config.agent, enforcer_),
+        questions_(executor, config.agent, directory_, enforcer_),
         book_(file_kept_across_restarts(), Clock::now()),
         resolver_(executor),
         dialer_(enforcer_, resolver_),

@@ -3,12 +3,17 @@
 #include <fmt/core.h>
 
 #include "gateway/bounds.h"
+#include "lib/protocol/bridge_socket.h"
 #include "lib/protocol/watchers.h"
 
 namespace agentuser::gateway {
 namespace {
 
 constexpr std::chrono::milliseconds kExpiryInterval{250};
+/// The bridge may have to start first.
+constexpr std::chrono::seconds kBridgePatience{3};
+/// Without a desktop, a flood of lookups must not become a flood of searches for one.
+constexpr std::chrono::seconds kBridgeRest{1};
 constexpr char kNobodyWatches[] = "it is not on the allow list, and nobody is watching";
 
 /// Ids start from the clock, so that a late answer to a question of the previous gateway matches
@@ -20,17 +25,43 @@ std::uint64_t first_question_id() {
 
 }  // namespace
 
-Questions::Questions(Executor executor, uid_t agent, RuleEnforcer& enforcer)
+Questions::Questions(Executor executor, uid_t agent, std::string directory, RuleEnforcer& enforcer)
     : executor_(std::move(executor)),
       agent_(agent),
+      directory_(std::move(directory)),
       enforcer_(enforcer),
       next_id_(first_question_id()) {}
 
-bool Questions::is_watched() const { return agentuser::is_watched(agent_); }
+Task<> Questions::call_bridge() {
+  ErrorCode ended;
+  if (Fd connection = hint_to_bridge(directory_, kQuestionHint)) {
+    asio::posix::stream_descriptor bridge(executor_, connection.release());
+    const Deadline patience(executor_, kBridgePatience, [&bridge] { bridge.cancel(); });
+    co_await bridge.async_wait(asio::posix::stream_descriptor::wait_read, error_into(ended));
+  }
+  next_call_ = Clock::now() + kBridgeRest;
+  std::exchange(bridge_called_, nullptr)->expires_at(Clock::now());
+}
+
+Task<bool> Questions::find_watcher() {
+  if (is_watched(agent_)) co_return true;
+  if (!bridge_called_ && Clock::now() >= next_call_) {
+    bridge_called_ =
+        std::make_shared<asio::steady_timer>(executor_, Clock::now() + 2 * kBridgePatience);
+    spawn(executor_, call_bridge());
+  }
+  if (const std::shared_ptr<asio::steady_timer> called = bridge_called_) {
+    ErrorCode woken;
+    co_await called->async_wait(error_into(woken));
+  }
+  co_return is_watched(agent_);
+}
 
 Task<bool> Questions::ask(Connection& connection, Destination to) {
   std::string refusal = kNobodyWatches;
-  if (is_watched()) {
+  // A rule may have decided it while the bridge was being called.
+  const bool has_watcher = co_await find_watcher();
+  if (has_watcher && connection.judge(to).askable) {
     if (const std::shared_ptr<OpenQuestion> question = find_or_add(to)) {
       ErrorCode woken;
       co_await question->ended.async_wait(error_into(woken));
@@ -78,7 +109,7 @@ void Questions::reconsider() {
 }
 
 void Questions::expire() {
-  const bool watched = is_watched();
+  const bool watched = is_watched(agent_);
   end_if([watched](OpenQuestion& question) {
     if (!watched) {
       question.refusal = kNobodyWatches;

@@ -10,9 +10,11 @@ namespace agentuser::gateway {
 
 class Questions {
  public:
-  Questions(Executor executor, uid_t agent, RuleEnforcer& enforcer);
+  /// `directory` is the gateway's, which has the socket of the agent's bridge.
+  Questions(Executor executor, uid_t agent, std::string directory, RuleEnforcer& enforcer);
 
-  [[nodiscard]] bool is_watched() const;
+  /// Whether somebody is there to answer: `watch`, Cockpit, or the bridge on the owner's desktop.
+  Task<bool> find_watcher();
   /// Connections to one host and port share a question. It ends with the owner's answer, a rule
   /// that decides it, the watcher's leaving, or a timeout. False if the connection was denied.
   Task<bool> ask(Connection& connection, Destination to);
@@ -40,9 +42,14 @@ class Questions {
   /// `decide` is given each open question, and returns true for those that end.
   void end_if(const std::function<bool(OpenQuestion&)>& decide);
   void expire();
+  Task<> call_bridge();
 
   Executor executor_;
   uid_t agent_;
+  std::string directory_;
+  /// While the bridge is being called, this waits. It expires at the bridge's answer.
+  std::shared_ptr<asio::steady_timer> bridge_called_;
+  Clock::time_point next_call_;
   RuleEnforcer& enforcer_;
   std::uint64_t next_id_;
   std::list<std::shared_ptr<OpenQuestion>> open_;

@@ -37,9 +37,13 @@ Journal open_matching(const LogRequest& query) {
   Journal journal(opened, ::sd_journal_close);
   // Anyone can write our field names, but only journald sets those that start with "_".
   const std::string about = std::string(journal::kAgentField) + std::to_string(query.agent);
-  for (const std::string& source : {std::string("_UID=0"), "_SYSTEMD_UNIT=" + query.gateway_unit}) {
-    journal_result(::sd_journal_add_match(opened, about.c_str(), about.size()));
-    journal_result(::sd_journal_add_match(opened, source.c_str(), source.size()));
+  // The owner controls the bridge, so it cannot speak of anything else.
+  const std::string of_bridge = std::string(journal::kKindField) + "bridge";
+  for (const auto& fields : {std::vector<std::string>{about, "_UID=0"},
+                             {about, "_SYSTEMD_UNIT=" + query.gateway_unit},
+                             {about, "_SYSTEMD_UNIT=" + query.bridge_unit, of_bridge}}) {
+    for (const std::string& field : fields)
+      journal_result(::sd_journal_add_match(opened, field.c_str(), field.size()));
     journal_result(::sd_journal_add_disjunction(opened));
   }
   return journal;
@@ -48,6 +52,8 @@ Journal open_matching(const LogRequest& query) {
 LoggedEvent current_entry(sd_journal* journal) {
   LoggedEvent logged;
   journal_result(::sd_journal_get_realtime_usec(journal, &logged.microseconds));
+  // An entry may repeat a field, and a match is content with any one of its values.
+  bool is_of_bridge = false;
   const void* data = nullptr;
   std::size_t size = 0;
   SD_JOURNAL_FOREACH_DATA(journal, data, size) {
@@ -57,7 +63,8 @@ LoggedEvent current_entry(sd_journal* journal) {
     if (field.starts_with(journal::kMessageField)) {
       logged.event.message = value;
     } else if (field.starts_with(journal::kKindField)) {
-      logged.event.kind = value;
+      is_of_bridge = is_of_bridge || value == "bridge";
+      logged.event.kind = is_of_bridge ? "bridge" : value;
     } else if (field.starts_with(journal::kFieldPrefix) &&
                !field.starts_with(journal::kAgentField)) {
       logged.event.fields.emplace_back(

@@ -5,6 +5,7 @@
 #include "lib/base/agent_name.h"
 #include "lib/settings/document.h"
 #include "planner/address_filter.h"
+#include "planner/bridge_plan.h"
 #include "planner/owner_view.h"
 #include "planner/permit.h"
 #include "planner/providers.h"
@@ -70,7 +71,9 @@ SandboxStart start_of(const LiveRequest& request, const settings::Settings& sett
              .expose_roots = policy.ceiling.expose_roots,
              .exposed = request.agent.exposed,
              .environment = tools.environment,
-             .system_expose = policy.policy.system_expose};
+             .system_expose = policy.policy.system_expose,
+             .remotes = tools.remotes,
+             .sign_in_addresses = tools.sign_in_addresses};
     start.exposed.insert(start.exposed.end(), tools.expose.begin(), tools.expose.end());
     start.environment["PATH"] = join(tools.path, ":");
   }
@@ -105,6 +108,7 @@ LivePlan plan_live(const LiveRequest& request) {
   GatewayConfig rules = gateway_config_of(settings.network, policy);
   rules.preset_hosts = start.hosts;
   rules.authorities = start.authorities;
+  plan_bridge(agent.name, settings, start, rules, plan);
   if (has_gateway(settings.network.mode)) {
     plan.denied_ranges = gateway_denied_ranges(rules);
     plan.gateway = std::move(rules);

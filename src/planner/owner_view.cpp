@@ -43,7 +43,7 @@ OwnerView plan_owner_view(const ViewRequest& request) {
     if (is_placeable(path, AgentName(request.name))) covers.push_back({path, CoverKind::kHide});
   }
   std::ranges::stable_sort(covers, {}, &Cover::path);
-  return {tools.expose, tools.links, tools.stores, tools.gitconfig, pack(covers)};
+  return {tools.expose, tools.links, tools.stores, tools.gitconfig, tools.sign_ins, pack(covers)};
 }
 
 }  // namespace agentuser::planner

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/settings/document.h"
+#include "planner/bridge_plan.h"
 
 namespace agentuser::planner {
 namespace {
@@ -28,6 +29,7 @@ OwnerPolicy policy_for(const AgentFacts& agent) {
       const Json::json_pointer place(key);
       policy.defaults[place] = agent.granted.at(place);
     }
+    settings::keep_granted_loans(policy, agent.granted);
   }
   settings::Ceiling ceiling =
       settings::ceiling_for(policy, agent.groups.value_or(std::vector<std::string>{}));
@@ -75,7 +77,10 @@ Permit permit_with(const settings::Settings& settings, const OwnerPolicy& policy
                      .system_expose = policy.policy.system_expose,
                      .shell = settings.shell,
                      .share = settings.share,
-                     .network = settings.network.mode};
+                     .network = settings.network.mode,
+                     .git = settings.files.git,
+                     .lends_remotes = usable_git(settings).lends(),
+                     .shares_sign_in = settings.shares_sign_in};
   for (const auto& variable : settings.env) tools.given_variables.push_back(variable.first);
   const settings::Ceiling& ceiling = policy.ceiling;
   return {.settings = settings::settings_to_json(settings),

@@ -3,6 +3,7 @@
 #include "lib/settings/document.h"
 #include "lib/settings/policy.h"
 #include "lib/tree/patterns.h"
+#include "planner/bridge_plan.h"
 #include "planner/enforcement.h"
 #include "planner/file_report.h"
 #include "planner/gateway_replies.h"
@@ -61,6 +62,17 @@ std::vector<LeftOut> left_out_of(const ReportFacts& facts, const OwnerTools& too
   return groups;
 }
 
+Lent lent_of(const ReportFacts& facts, const OwnerTools& tools) {
+  Lent lent;
+  if (usable_git(settings::settings_from_json(facts.settings)).lends()) {
+    for (const Remote& remote : tools.remotes) lent.remotes.push_back(printable(remote.url));
+  }
+  for (const std::string& preset : tools.sign_ins) {
+    if (std::ranges::count(facts.sign_ins, preset) != 0) lent.sign_ins.push_back(preset);
+  }
+  return lent;
+}
+
 }  // namespace
 
 Opaque status_report(const StatusRequest& request) {
@@ -79,8 +91,10 @@ Opaque status_report(const StatusRequest& request) {
   append(status.warnings, enforcement.warnings);
   append(status.warnings, files.warnings);
   status.flagged = files.flagged;
-  if (const auto tools = read_stored_tools(facts.tools))
+  if (const auto tools = read_stored_tools(facts.tools)) {
     status.left_out = left_out_of(facts, *tools);
+    status.lent = lent_of(facts, *tools);
+  }
   if (facts.running && view_differs(settings::settings_from_json(
                                         parse_sandbox_start(facts.running->started).settings),
                                     settings::settings_from_json(facts.settings))) {
@@ -110,6 +124,7 @@ Opaque summary_report(const SummaryRequest& request) {
   summary.hosts = tools.hosts;
   summary.notes = tools.notes;
   summary.left_out = left_out_of(facts, tools);
+  summary.lent = lent_of(facts, tools);
   summary.warnings = enforcement.warnings;
   append(summary.warnings, files.warnings);
   // A dry run has not looked through the files.

@@ -19,6 +19,7 @@ bool must_restart(const SandboxStart& start, const settings::Settings& wanted,
   };
   return (was.network.mode == NetworkMode::kHost) != (wanted.network.mode == NetworkMode::kHost) ||
          (was.gpu && !ceiling.gpu) || (was.user_namespaces && !ceiling.user_namespaces) ||
+         (was.shares_sign_in && !wanted.shares_sign_in) ||
          std::ranges::any_of(start.exposed, lost_its_root);
 }
 
@@ -32,7 +33,7 @@ bool shows_withdrawn_path(const SandboxStart& start,
 bool view_differs(const settings::Settings& started, const settings::Settings& wanted) {
   return started.presets != wanted.presets || started.files != wanted.files ||
          started.user_namespaces != wanted.user_namespaces || started.gpu != wanted.gpu ||
-         started.shell != wanted.shell;
+         started.shell != wanted.shell || started.shares_sign_in != wanted.shares_sign_in;
 }
 
 }  // namespace agentuser::planner

@@ -21,9 +21,12 @@ struct SandboxStart {
   std::optional<std::string> authorities;
   /// The policy's [system] expose.
   std::optional<std::vector<std::string>> system_expose;
+  /// The agent can change neither, since they are found before it runs.
+  std::optional<std::vector<Remote>> remotes;
+  std::optional<std::vector<std::string>> sign_in_addresses;
 
   AGENTUSER_FIELDS(settings, expose_roots, exposed, environment, hosts, providers, authorities,
-                   system_expose)
+                   system_expose, remotes, sign_in_addresses)
 };
 
 SandboxStart parse_sandbox_start(const Opaque& text);

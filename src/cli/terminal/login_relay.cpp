@@ -22,6 +22,15 @@ void drop_carriage_returns(std::string& text) {
   text.resize(kept);
 }
 
+/// A program may have asked the terminal to send keys in kitty's form, which adds 64 for Caps Lock
+/// and 128 for Num Lock and names the key of another alphabet first, or in xterm's.
+bool has_paste_key(std::string_view keys) {
+  return std::ranges::any_of(
+      std::array{"\026", "\033[118;5u", "\033[118;5:1u", "\033[118;69u", "\033[118;133u",
+                 "\033[118;197u", "::118;5u", "\033[27;5;118~"},
+      [keys](const char* key) { return keys.find(key) != keys.npos; });
+}
+
 [[noreturn]] void throw_session_failure(const std::optional<SessionMessage>& message) {
   if (!message) throw Error("the login was cut off: the agent was stopped or destroyed");
   throw from_error_reply({.message = message->text});
@@ -46,7 +55,10 @@ class LoginRelay {
     if (streams.has_terminal()) connect_terminal(next_end(), streams.foreground);
   }
 
-  int run() {
+  int run(const std::function<void()>& on_paste) {
+    copiers_[kKeys].set_filter([&on_paste](const std::string& keys) {
+      if (on_paste && has_paste_key(keys)) on_paste();
+    });
     while (!status_ || std::ranges::any_of(copiers_, &StreamCopier::is_open)) step();
     for (const Direction direction : {kOutput, kErrors}) {
       if (const int error = copiers_.at(direction).write_error(); error != 0) {
@@ -197,7 +209,8 @@ std::vector<Fd> wait_for_start(int socket) {
 
 }  // namespace
 
-int relay_login(int socket, const std::string& directory, const std::vector<std::string>& command) {
+int relay_login(int socket, const std::string& directory, const std::vector<std::string>& command,
+                const std::function<void()>& on_paste) {
   Terminal terminal;
   LoginRequest request{.streams = terminal.streams(), .directory = directory, .command = command};
   for (char** variable = environ; *variable != nullptr; ++variable) {
@@ -205,7 +218,7 @@ int relay_login(int socket, const std::string& directory, const std::vector<std:
   }
   send_login_request(socket, request);
   LoginRelay relay(socket, terminal, request.streams, wait_for_start(socket));
-  return relay.run();
+  return relay.run(on_paste);
 }
 
 std::string capture_login(int socket, const std::vector<std::string>& command, std::size_t limit) {

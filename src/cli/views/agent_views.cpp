@@ -65,7 +65,8 @@ std::string describe_network(NetworkMode mode) {
     case NetworkMode::kAllowlist:
       return "allowlist: only the allowed hosts and those of its presets";
     case NetworkMode::kAsk:
-      return "ask: as allowlist, but another host waits for your answer in `agentuser watch`";
+      return "ask: as allowlist, but another host waits for your answer in a notification or "
+             "`agentuser watch`";
     case NetworkMode::kInternet:
       return "internet: not this workstation, nor its local network";
     case NetworkMode::kHost:
@@ -85,6 +86,29 @@ std::string describe_limits(const Limits& limits) {
   }
   if (const auto& tasks = limits.tasks.value) parts.push_back(fmt::format("{} tasks", *tasks));
   return parts.empty() ? "none" : join(parts, ", ");
+}
+
+void add_loans(std::vector<TableRow>& rows, const settings::Settings& settings, const Lent& lent) {
+  const GitSettings& git = settings.git;
+  if (!lent.remotes.empty()) {
+    add_items(rows, "remotes", lent.remotes);
+    const std::string pushes =
+        git.push.empty()
+            ? "pushes nothing (see --push)"
+            : (git.force_push ? "pushes and rewrites " : "pushes ") + join(git.push, ", ");
+    rows.push_back({"", std::string("as you, it ") + (git.fetch ? "fetches, and " : "") + pushes});
+  }
+  if (!lent.sign_ins.empty()) {
+    rows.push_back({"sign-in", join(lent.sign_ins, ", ") +
+                                   ": shared by your agents, which can read and replace it"});
+  }
+  constexpr std::array kOpens{"", "asks to open pages", "opens pages"};
+  constexpr std::array kPastes{"", "gets an image at Ctrl-V", "reads images from the clipboard"};
+  std::vector<std::string> desktop{
+      kOpens.at(static_cast<std::size_t>(settings.desktop.open_urls)),
+      kPastes.at(static_cast<std::size_t>(settings.desktop.clipboard))};
+  std::erase(desktop, "");
+  add_items(rows, "desktop", desktop);
 }
 
 /// Adds the rows that the tables of `create` and `status` end with.
@@ -173,6 +197,7 @@ std::string format_access(const SummaryReply& summary, const Viewer& viewer) {
       settings.network.mode == NetworkMode::kAsk) {
     std::ranges::copy(summary.hosts, std::back_inserter(hosts));
   }
+  add_loans(rows, settings, summary.lent.value_or(Lent()));
   add_restrictions(rows, summary, summary.enforced, settings, hosts, viewer);
   return format_table(rows, "  ");
 }
@@ -251,6 +276,7 @@ std::string format_status(const StatusReply& status, const Viewer& viewer) {
   add_paths(rows, "exposed", settings.files.expose, viewer);
   add_items(rows, "hidden", settings.files.hide);
   add_items(rows, "protected", settings.files.protect);
+  add_loans(rows, settings, status.lent.value_or(Lent()));
   add_restrictions(rows, status, status.enforced, settings, settings.network.allow, viewer);
   rows.push_back({"last used", relative_time(status.last_used, viewer)});
   if (status.state != "stopped") rows.push_back({"using", describe_usage(status.usage)});

@@ -52,7 +52,7 @@ std::optional<std::string> fixed_reply(const DnsQuery& query) {
 }  // namespace
 
 DnsServer::DnsServer(const Executor& executor, const SocketMaker& inside,
-                     const RuleEnforcer& enforcer, const Questions& questions, Resolver& resolver,
+                     const RuleEnforcer& enforcer, Questions& questions, Resolver& resolver,
                      AddressBook& book, EventLog& log)
     : enforcer_(enforcer),
       questions_(questions),
@@ -111,7 +111,9 @@ Task<> DnsServer::serve_stream(Socket client, [[maybe_unused]] Quota::Slot slot)
 Task<std::string> DnsServer::answer(DnsQuery query, std::size_t limit) {
   if (auto reply = fixed_reply(query)) co_return *reply;
   if (const Verdict verdict = enforcer_.access().judge_lookup(query.name); !verdict.allowed) {
-    if (verdict.askable && questions_.is_watched()) {
+    bool can_ask = verdict.askable;
+    if (can_ask) can_ask = co_await questions_.find_watcher();
+    if (can_ask) {
       // The owner is asked when the client connects: the port is known then, and clients wait
       // longer for a connection than for a lookup.
       const net::IpAddress stand_in = stand_in_address(query.name);

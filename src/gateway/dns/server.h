@@ -14,7 +14,7 @@ namespace agentuser::gateway::dns {
 class DnsServer {
  public:
   DnsServer(const Executor& executor, const SocketMaker& inside, const RuleEnforcer& enforcer,
-            const Questions& questions, Resolver& resolver, AddressBook& book, EventLog& log);
+            Questions& questions, Resolver& resolver, AddressBook& book, EventLog& log);
 
   /// Behind a proxy, a name that the workstation cannot look up gets a stand-in address.
   void set_proxied(bool proxied) { proxied_ = proxied; }
@@ -27,7 +27,7 @@ class DnsServer {
   void log_denial(const DnsQuery& query, const Verdict& verdict);
 
   const RuleEnforcer& enforcer_;
-  const Questions& questions_;
+  Questions& questions_;
   Resolver& resolver_;
   AddressBook& book_;
   EventLog& log_;

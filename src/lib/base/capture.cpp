@@ -26,6 +26,12 @@ void collect_output(pollfd& source, std::string& text, const std::string& progra
 
 }  // namespace
 
+std::vector<std::string> own_environment() {
+  std::vector<std::string> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
+  return environment;
+}
+
 Output run(Command command, std::string_view input,
            std::optional<std::chrono::milliseconds> timeout) {
   using Clock = std::chrono::steady_clock;

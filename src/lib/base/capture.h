@@ -11,6 +11,9 @@ struct Output {
   std::string err;
 };
 
+/// This process's variables, as a Command takes them.
+std::vector<std::string> own_environment();
+
 /// Runs to the end with `input` as stdin. Throws if it outlasts `timeout` or writes over 16 MiB.
 Output run(Command command, std::string_view input = {},
            std::optional<std::chrono::milliseconds> timeout = std::nullopt);

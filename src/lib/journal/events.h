@@ -20,7 +20,7 @@ struct Event {
 };
 
 /// Escapes every text. Readers believe an entry only if it came from root or from that agent's
-/// gateway unit.
+/// gateway or bridge unit.
 void record_event(uid_t agent, const Event& event);
 
 }  // namespace agentuser::journal

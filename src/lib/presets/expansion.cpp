@@ -57,7 +57,9 @@ std::optional<std::string> expand(std::string_view text, const Variables& variab
   }
   for (std::size_t start = 0; (start = text.find("${")) != std::string_view::npos;) {
     result += text.substr(0, start);
-    text.remove_prefix(start);
+    const bool is_literal = start > 0 && text[start - 1] == '$';
+    text.remove_prefix(start + (is_literal ? 1 : 0));
+    if (is_literal) continue;
     const std::size_t end = closing_brace(text);
     const std::string_view inner = text.substr(2, end - 2);
     const std::size_t separator = inner.find(":-");

@@ -65,6 +65,10 @@ void check_upstream(const std::string& text) {
   }
 }
 
+void check_https_address(const std::string& text) {
+  check_upstream(text.substr(0, text.find('/', std::size("https://"))));
+}
+
 void check_header(const std::string& text) {
   if (!has_only_letters_digits_or(text, "-")) throw Error('"' + text + "\" is not a header's name");
 }
@@ -235,6 +239,18 @@ Instructions read_instructions(const settings::TomlFile& file) {
   return {table.text("path", check_home_path), table.one_or_more("from", check_absolute)};
 }
 
+SignIn read_sign_in(const settings::TomlFile& file) {
+  const PresetTable table(file, "/sign_in", {"command", "file", "variable", "keys", "addresses"});
+  SignIn sign_in{table.list("command", accept_any), table.text("file", check_home_path),
+                 table.optional_text("variable", check_variable),
+                 table.list("keys", check_variable), table.list("addresses", check_https_address)};
+  if (sign_in.command.empty() || sign_in.keys.empty() ||
+      !has_only_letters_digits_or(sign_in.command.front(), "_-")) {
+    table.fail("command", Error("a sign-in needs a program's name and arguments, and keys"));
+  }
+  return sign_in;
+}
+
 Toolchain read_toolchain(const settings::TomlFile& file) {
   const PresetTable table(file, "/toolchain",
                           {"expose", "hide", "downloads", "path", "env", "copy", "seed"});
@@ -285,7 +301,7 @@ Preset parse_preset(const std::string& name, std::string_view text, const std::s
   const PresetTable table(file, "",
                           {"programs", "directories", "hosts", "needless_hosts", "registry",
                            "default_hosts", "env", "copy", "seed", "setup", "instructions",
-                           "provider", "wrappers", "toolchain", "project", "key"});
+                           "provider", "wrappers", "toolchain", "project", "key", "sign_in"});
   Preset preset{.name = name,
                 .programs = table.list("programs", check_program),
                 .directories = table.list("directories", check_absolute),
@@ -303,6 +319,7 @@ Preset parse_preset(const std::string& name, std::string_view text, const std::s
                 .project = read_project_files(file)};
   if (table.has("instructions")) preset.instructions = read_instructions(file);
   if (table.has("key")) preset.key = read_key(file);
+  if (table.has("sign_in")) preset.sign_in = read_sign_in(file);
   return preset;
 }
 

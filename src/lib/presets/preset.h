@@ -80,6 +80,20 @@ struct ProjectFiles {
   std::vector<std::string> saved;
 };
 
+/// How a program signs in to a subscription, so that all of an owner's agents can share that.
+struct SignIn {
+  /// The program and its arguments.
+  std::vector<std::string> command;
+  /// Where in a home the program keeps its token.
+  std::string file;
+  /// It gives the program another directory for that file. Without one, the file is a symlink.
+  std::string variable;
+  /// With one of these variables, the program needs no sign-in. The first is the usual key.
+  std::vector<std::string> keys;
+  /// Pages that open in the owner's browser unasked, each with the parameters that it must have.
+  std::vector<std::string> addresses;
+};
+
 /// The package managers whose configuration agentuser-toolchains can read.
 enum class RegistryKind { kNone, kNpm, kPnpm, kPip, kCargo, kGo, kConda, kMaven };
 
@@ -107,6 +121,7 @@ struct Preset {
   Toolchain toolchain;
   ProjectFiles project;
   std::optional<KeyRoute> key;
+  std::optional<SignIn> sign_in;
 };
 
 /// Throws with the file, the line and, for an unknown key, the nearest known one.

@@ -11,6 +11,8 @@ namespace agentuser::inline protocol {
 inline constexpr char kCoverRequest = 'c';
 /// To root, with a file that holds the keeper's state.
 inline constexpr char kStoreRequest = 's';
+/// To root: the stored state has a new file that would run on the owner's side.
+inline constexpr char kFlaggedRequest = 'f';
 /// To root: the sandbox has ended and every write has been judged.
 inline constexpr char kSettledRequest = 'e';
 /// To root, after kSettledRequest, with a file that lists what the agent still owns.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "lib/protocol/bridge.h"
 #include "lib/protocol/left_out.h"
 
 namespace agentuser::inline protocol {
@@ -36,6 +37,10 @@ struct OwnerTools {
   std::map<std::string, std::string> providers;
   /// The certificates that the owner's programs trust besides the workstation's.
   std::string authorities;
+  std::vector<Remote> remotes;
+  /// The presets in use that can share a sign-in, and the addresses at which they sign in.
+  std::vector<std::string> sign_ins;
+  std::vector<std::string> sign_in_addresses;
   /// Sentences for the owner.
   std::vector<std::string> notes;
   std::vector<LeftOut> left_out;
@@ -47,7 +52,8 @@ struct OwnerTools {
   std::vector<std::string> copied_credentials;
 
   AGENTUSER_FIELDS(presets, expose, hide, links, stores, path, environment, gitconfig, hosts,
-                   providers, authorities, notes, left_out, stamp, withheld, copied_credentials)
+                   providers, authorities, remotes, sign_ins, sign_in_addresses, notes, left_out,
+                   stamp, withheld, copied_credentials)
 };
 
 }  // namespace agentuser::inline protocol

@@ -121,10 +121,12 @@ struct OwnerView {
   std::vector<std::pair<std::string, std::string>> links;
   std::vector<std::pair<std::string, std::string>> stores;
   std::string gitconfig;
+  /// The presets whose shared sign-in the agent gets, if there is one.
+  std::vector<std::string> sign_ins;
   /// As in SandboxPlan.
   Opaque covers;
 
-  AGENTUSER_FIELDS(expose, links, stores, gitconfig, covers)
+  AGENTUSER_FIELDS(expose, links, stores, gitconfig, sign_ins, covers)
 };
 
 struct ViewRequest {
@@ -178,9 +180,14 @@ struct LivePlan {
   std::vector<KeyRoute> key_routes;
   /// What a login prints first.
   std::string notice;
+  /// A BridgeConfig, and whether it lends anything.
+  Opaque bridge;
+  bool has_bridge = false;
+  /// The files that lead git inside to the bridge. Root names them "git-0", "git-1" and so on.
+  std::vector<std::string> git_files;
 
   AGENTUSER_FIELDS(started, must_restart, view_differs, gateway, denied_ranges, variables,
-                   key_routes, notice)
+                   key_routes, notice, bridge, has_bridge, git_files)
 };
 
 /// A start gives `tools`, a running sandbox `started`, and a `modify` both.
@@ -249,9 +256,11 @@ struct ReportFacts {
   Opaque tools;
   Opaque survey;
   std::vector<std::string> system_expose;
+  /// The presets that the owner has signed in to.
+  std::vector<std::string> sign_ins;
 
   AGENTUSER_FIELDS(row, settings, enforceable, running, files, secrets, local_presets, tools,
-                   survey, system_expose)
+                   survey, system_expose, sign_ins)
 };
 
 struct StatusRequest {
@@ -313,8 +322,9 @@ struct LogRequest {
   static constexpr char kKind[] = "log";
   using Reply = Opaque;
   uid_t agent = 0;
-  /// The one unit, besides root's, whose entries about this agent are believed.
+  /// The two units, besides root's, whose entries about this agent are believed.
   std::string gateway_unit;
+  std::string bridge_unit;
   /// Microseconds since 1970.
   std::uint64_t since = 0;
   /// With a cursor, the first `limit` events after it; without, the last `limit`.
@@ -323,7 +333,7 @@ struct LogRequest {
   /// How long to wait if there are none yet.
   std::uint64_t wait_seconds = 0;
 
-  AGENTUSER_FIELDS(agent, gateway_unit, since, after, limit, wait_seconds)
+  AGENTUSER_FIELDS(agent, gateway_unit, bridge_unit, since, after, limit, wait_seconds)
 };
 
 }  // namespace agentuser::inline protocol

@@ -14,6 +14,16 @@ struct PublishedPort {
   AGENTUSER_FIELDS(inside, outside)
 };
 
+/// What the agent can use of its owner's.
+struct Lent {
+  /// The URLs that it reaches with the owner's credentials.
+  std::vector<std::string> remotes;
+  /// The presets whose sign-in it shares with the owner's other agents.
+  std::vector<std::string> sign_ins;
+
+  AGENTUSER_FIELDS(remotes, sign_ins)
+};
+
 struct StatusReply : AgentRow {
   using Extends = AgentRow;
   Json settings;
@@ -24,8 +34,9 @@ struct StatusReply : AgentRow {
   std::vector<std::string> flagged;
   /// Absent while the owner's set-up has not been looked at.
   std::optional<std::vector<LeftOut>> left_out;
+  std::optional<Lent> lent;
 
-  AGENTUSER_FIELDS(settings, enforced, logins, ports, warnings, flagged, left_out)
+  AGENTUSER_FIELDS(settings, enforced, logins, ports, warnings, flagged, left_out, lent)
 };
 
 /// Status with the option "brief".
@@ -56,9 +67,10 @@ struct SummaryReply : AgentRow {
   std::optional<bool> stopped;
   std::optional<bool> restart_needed;
   std::optional<std::vector<LeftOut>> left_out;
+  std::optional<Lent> lent;
 
   AGENTUSER_FIELDS(created, settings, enforced, presets, writable, read_only, hidden, protected_,
-                   hosts, notes, warnings, plan, stopped, restart_needed, left_out)
+                   hosts, notes, warnings, plan, stopped, restart_needed, left_out, lent)
 };
 
 struct LogReply {

@@ -21,6 +21,9 @@ inline constexpr char kBlankDirectory[] = "/run/agentuser/blank-directory";
 inline constexpr char kCoverStore[] = "/run/agentuser/covers";
 inline constexpr char kPrivateCopies[] = "/run/agentuser/covers/copies";
 
+/// Inside a sandbox: a directory for each preset that the owner has signed in to for all agents.
+inline constexpr char kSignInDirectory[] = "/run/agentuser/sign-in";
+
 /// What a sandbox's pid 1 reports when it is ready. Anything else is an ErrorReply's message.
 inline constexpr char kInitReady[] = "ready";
 
@@ -45,6 +48,7 @@ struct RuntimeFiles {
   /// Exists while the logins are frozen.
   std::string frozen = directory + "/frozen";
   std::string gateway = directory + "/gateway";
+  std::string bridge = directory + "/bridge";
   /// Files that the daemon replaces while the sandbox runs.
   std::string view = directory + "/view";
 };

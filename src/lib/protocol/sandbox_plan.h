@@ -27,6 +27,8 @@ enum class MountKind {
   kOverlay,
   /// The directory of the agent's home that is called `source` under kStoresDirectory.
   kStore,
+  /// A directory of the owner's under one that only root can enter, with the two ids swapped.
+  kSignIn,
 };
 
 enum class Mapping {

@@ -23,8 +23,12 @@ struct ToolSettings {
   /// These are for the note that tells the agent about its sandbox.
   ShareMode share = ShareMode::kAcl;
   NetworkMode network = NetworkMode::kInternet;
+  GitMode git = GitMode::kGuarded;
+  bool lends_remotes = false;
+  bool shares_sign_in = false;
 
-  AGENTUSER_FIELDS(presets, copy, expose, system_expose, shell, given_variables, share, network)
+  AGENTUSER_FIELDS(presets, copy, expose, system_expose, shell, given_variables, share, network,
+                   git, lends_remotes, shares_sign_in)
 };
 
 struct ToolsRequest {
@@ -43,9 +47,12 @@ struct ToolsRequest {
   /// The OwnerTools that go with the home files which root has stored, or nothing.
   Opaque previous;
   std::vector<std::string> secret_names;
+  /// If the last sandbox ended before its keeper had judged every write: when it had started, in
+  /// seconds since 1970.
+  std::optional<std::int64_t> unjudged_since;
 
   AGENTUSER_FIELDS(name, owner, environment, settings, trees, untrusted, expose_roots,
-                   local_presets, previous, secret_names)
+                   local_presets, previous, secret_names, unjudged_since)
 };
 
 struct FoundTools {
@@ -53,8 +60,10 @@ struct FoundTools {
   Opaque tools;
   /// As home_files.h packs them. Left out if the stored ones are still right.
   std::optional<Opaque> home_files;
+  /// A LentRemotes, for the bridge alone.
+  Opaque remotes;
 
-  AGENTUSER_FIELDS(tools, home_files)
+  AGENTUSER_FIELDS(tools, home_files, remotes)
 };
 
 }  // namespace agentuser::inline protocol

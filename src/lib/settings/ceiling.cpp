@@ -76,6 +76,7 @@ void to_json(Json& json, const Ceiling& ceiling) {
   json["reserved_ports"] = ceiling.reserved_ports;
   json["user_namespaces"] = ceiling.user_namespaces;
   json["gpu"] = ceiling.gpu;
+  for (const std::string& key : ceiling.forbidden_loans) json[key] = false;
   json["sources"] = ceiling.sources;
 }
 
@@ -100,6 +101,10 @@ void from_json(const Json& json, Ceiling& ceiling) {
   take("reserved_ports", ceiling.reserved_ports);
   take("user_namespaces", ceiling.user_namespaces);
   take("gpu", ceiling.gpu);
+  for (const Loan& loan : kLoans) {
+    if (loan.ceiling_key != nullptr && !json.value(loan.ceiling_key, true))
+      ceiling.forbidden_loans.insert(loan.ceiling_key);
+  }
   take("sources", ceiling.sources);
 }
 

@@ -3,12 +3,33 @@
 
 #include <chrono>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "lib/protocol/json.h"
 #include "lib/protocol/modes.h"
 
 namespace agentuser::settings {
+
+/// A setting that lends an agent something of its owner's.
+struct Loan {
+  const char* setting;
+  /// The switch in [ceiling] that permits it, if it needs one.
+  const char* ceiling_key;
+  /// As JSON: the value that lends nothing, and a new agent's.
+  const char* off;
+  const char* usual;
+};
+
+inline constexpr std::array kLoans{
+    Loan{"sign_in", "shared_sign_in", R"("own")", R"("shared")"},
+    Loan{"git.fetch", "git_fetch", "false", "true"},
+    Loan{"git.push", "git_push", "[]", "[]"},
+    Loan{"git.force_push", "git_force_push", "false", "false"},
+    Loan{"desktop.open_urls", "open_urls", R"("never")", R"("ask")"},
+    Loan{"desktop.clipboard", "clipboard", R"("never")", R"("paste")"},
+    Loan{"desktop.notify", nullptr, "false", "true"},
+};
 
 /// The defaults are those of a workstation with no policy.
 struct Ceiling {
@@ -29,6 +50,8 @@ struct Ceiling {
   std::vector<std::uint16_t> reserved_ports;
   bool user_namespaces = true;
   bool gpu = true;
+  /// The `ceiling_key` of each loan that is switched off.
+  std::set<std::string> forbidden_loans;
   /// For each key that the policy sets, such as "agents", its source().
   std::map<std::string, std::string> sources;
 

@@ -41,6 +41,10 @@ Ceiling ceiling_for(const Policy& policy, const std::vector<std::string>& group_
 /// The policy's [defaults] with "~" resolved, as apply_edit() takes them.
 Json defaults_for(const Policy& policy, const std::string& owner_home);
 
+/// Makes what an agent was lent its defaults, so that neither a new release nor a new default of
+/// the policy lends it more.
+void keep_granted_loans(Policy& policy, const Json& granted);
+
 struct Machine {
   std::uint64_t memory_bytes = 0;
   /// What "~" means in the policy's [defaults]. If it is empty, those paths are left out.

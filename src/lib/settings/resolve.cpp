@@ -24,7 +24,7 @@ class Resolver {
         accepted_(accepted) {}
 
   Settings resolve() {
-    settings_ = settings_from_json(merge_documents(defaults_, document_));
+    settings_ = settings_from_json(with_loans(merge_documents(defaults_, document_)));
     fit_limits();
     fit_lifetime();
     fit_switch("gpu", settings_.gpu, ceiling_.gpu);
@@ -107,6 +107,24 @@ class Resolver {
     if (!value || permitted) return;
     if (was_asked(path)) throw forbidden(path + " = true", name, "set " + path + " to false");
     value = false;
+  }
+
+  [[nodiscard]] Json with_loans(Json document) const {
+    for (const Loan& loan : kLoans) {
+      Json& value = find_key(settings_schema(), loan.setting)->place(document);
+      if (value.is_null()) value = Json::parse(loan.usual);
+      const Json off = Json::parse(loan.off);
+      if (loan.ceiling_key == nullptr || !ceiling_.forbidden_loans.contains(loan.ceiling_key) ||
+          value == off) {
+        continue;
+      }
+      if (is_new_request(loan.setting)) {
+        throw forbidden(fmt::format("{} = {}", loan.setting, dump_json(value)), loan.ceiling_key,
+                        fmt::format("set {} to {}", loan.setting, loan.off));
+      }
+      value = off;
+    }
+    return document;
   }
 
   void check_covers_hold() {
@@ -223,6 +241,14 @@ Json defaults_for(const Policy& policy, const std::string& owner_home) {
     key.place(defaults) = paths;
   }
   return defaults;
+}
+
+void keep_granted_loans(Policy& policy, const Json& granted) {
+  for (const Loan& loan : kLoans) {
+    const SchemaKey& key = *find_key(settings_schema(), loan.setting);
+    const Json* value = key.find(granted);
+    key.place(policy.defaults) = value != nullptr ? *value : Json::parse(loan.off);
+  }
 }
 
 Settings resolve_settings(const Json& document, const Policy& policy, const Ceiling& ceiling,

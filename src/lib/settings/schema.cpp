@@ -14,6 +14,7 @@ constexpr std::array kSettingKeys{
     SchemaKey{"share", KeyShape::kOne, read_share_mode},
     SchemaKey{"expires", KeyShape::kOne, read_lifetime},
     SchemaKey{"shell", KeyShape::kOne, read_shell},
+    SchemaKey{"sign_in", KeyShape::kOne, read_sign_in},
     SchemaKey{"files.expose", KeyShape::kList, read_path},
     SchemaKey{"files.writable", KeyShape::kList, read_path},
     SchemaKey{"files.copy", KeyShape::kList, read_path},
@@ -25,6 +26,12 @@ constexpr std::array kSettingKeys{
     SchemaKey{"network.deny", KeyShape::kWordList, read_host_rule},
     SchemaKey{"network.publish", KeyShape::kWordList, read_port_mapping, "auto",
               kMaxPublishedPorts},
+    SchemaKey{"git.fetch", KeyShape::kOne, read_switch},
+    SchemaKey{"git.push", KeyShape::kWordList, read_branch_pattern},
+    SchemaKey{"git.force_push", KeyShape::kOne, read_switch},
+    SchemaKey{"desktop.open_urls", KeyShape::kOne, read_open_urls},
+    SchemaKey{"desktop.clipboard", KeyShape::kOne, read_clipboard},
+    SchemaKey{"desktop.notify", KeyShape::kOne, read_switch},
     SchemaKey{"limits.memory", KeyShape::kOne, read_memory},
     SchemaKey{"limits.cpu", KeyShape::kOne, read_cpu},
     SchemaKey{"limits.tasks", KeyShape::kOne, read_tasks},
@@ -47,6 +54,12 @@ constexpr std::array kCeilingKeys{
     SchemaKey{"reserved_ports", KeyShape::kWordList, read_port},
     SchemaKey{"user_namespaces", KeyShape::kOne, read_switch},
     SchemaKey{"gpu", KeyShape::kOne, read_switch},
+    SchemaKey{"shared_sign_in", KeyShape::kOne, read_switch},
+    SchemaKey{"git_fetch", KeyShape::kOne, read_switch},
+    SchemaKey{"git_push", KeyShape::kOne, read_switch},
+    SchemaKey{"git_force_push", KeyShape::kOne, read_switch},
+    SchemaKey{"open_urls", KeyShape::kOne, read_switch},
+    SchemaKey{"clipboard", KeyShape::kOne, read_switch},
 };
 
 constexpr std::array kWorkstationKeys{

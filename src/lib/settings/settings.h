@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/protocol/bridge.h"
 #include "lib/protocol/modes.h"
 
 namespace agentuser::settings {
@@ -50,8 +51,11 @@ struct Settings {
   std::optional<std::chrono::seconds> expires;
   /// The interactive shell, as a name or a path. Empty for the owner's own.
   std::string shell;
+  bool shares_sign_in = false;
   FileSettings files;
   NetworkSettings network;
+  GitSettings git;
+  DesktopSettings desktop;
   Limits limits;
   bool user_namespaces = false;
   bool gpu = false;

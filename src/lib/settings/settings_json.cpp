@@ -60,6 +60,12 @@ NetworkSettings network_from_json(const Json& table) {
   return network;
 }
 
+DesktopSettings desktop_from_json(const Json& table) {
+  return {static_cast<OpenUrls>(choice_index(table.value("open_urls", "never"), kOpenUrlsNames)),
+          static_cast<Clipboard>(choice_index(table.value("clipboard", "never"), kClipboardNames)),
+          table.value("notify", false)};
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> bytes_of(const Json& canonical) {
@@ -126,6 +132,15 @@ Json settings_to_json(const Settings& settings) {
   network["allow"] = settings.network.allow;
   network["deny"] = settings.network.deny;
   network["publish"] = publish_to_json(settings.network.publish);
+  json["sign_in"] = settings.shares_sign_in ? "shared" : "own";
+  Json& git = json["git"];
+  git["fetch"] = settings.git.fetch;
+  git["push"] = settings.git.push;
+  git["force_push"] = settings.git.force_push;
+  Json& desktop = json["desktop"];
+  desktop["open_urls"] = kOpenUrlsNames.at(static_cast<std::size_t>(settings.desktop.open_urls));
+  desktop["clipboard"] = kClipboardNames.at(static_cast<std::size_t>(settings.desktop.clipboard));
+  desktop["notify"] = settings.desktop.notify;
   json["limits"] = limits_to_json(settings.limits);
   json["sandbox"]["user_namespaces"] = settings.user_namespaces;
   json["sandbox"]["gpu"] = settings.gpu;
@@ -143,6 +158,11 @@ Settings settings_from_json(const Json& json) try {
   if (json.value("shell", "auto") != "auto") json.at("shell").get_to(settings.shell);
   settings.files = files_from_json(section("files"));
   settings.network = network_from_json(section("network"));
+  settings.shares_sign_in = json.value("sign_in", "own") == "shared";
+  const Json git = section("git");
+  settings.git = {git.value("fetch", false), strings_at(git, "push"),
+                  git.value("force_push", false)};
+  settings.desktop = desktop_from_json(section("desktop"));
   settings.limits = limits_from_json(section("limits"));
   settings.user_namespaces = section("sandbox").value("user_namespaces", false);
   settings.gpu = section("sandbox").value("gpu", false);

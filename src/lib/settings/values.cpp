@@ -126,6 +126,35 @@ Json read_preset_name(const Json& value, const PathContext& /*paths*/) {
   return name;
 }
 
+Json read_sign_in(const Json& value, const PathContext& /*paths*/) {
+  return read_choice(value, std::array<std::string_view, 2>{"shared", "own"});
+}
+
+Json read_open_urls(const Json& value, const PathContext& /*paths*/) {
+  return read_choice(value, kOpenUrlsNames);
+}
+
+Json read_clipboard(const Json& value, const PathContext& /*paths*/) {
+  return read_choice(value, kClipboardNames);
+}
+
+Json read_branch_pattern(const Json& value, const PathContext& /*paths*/) {
+  constexpr std::string_view kBranches = "refs/heads/";
+  std::string pattern = text_of(value);
+  if (is_one_of(pattern, {"true", "false", "yes", "no"})) {
+    throw invalid_input(
+        quote_input(pattern) + " looks like a switch, and this is a list of branches",
+        R"(write ["agent/*"], or ["*"] for every branch, or [] for none)");
+  }
+  if (pattern.starts_with(kBranches)) pattern.erase(0, kBranches.size());
+  if (pattern.empty() || pattern.starts_with("refs/") || pattern.ends_with('/') ||
+      pattern.starts_with('!') || pattern.find_first_of(" ~^:\\") != pattern.npos) {
+    throw invalid_input(quote_input(text_of(value)) + " is not a pattern of branch names",
+                        "write it like agent/* or main");
+  }
+  return pattern;
+}
+
 Json read_shell(const Json& value, const PathContext& /*paths*/) {
   const std::string text = text_of(value);
   if (text.starts_with('/')) return read_path(value, {});

@@ -27,6 +27,11 @@ Json read_git_mode(const Json& value, const PathContext& paths);
 Json read_network_mode(const Json& value, const PathContext& paths);
 Json read_preset_name(const Json& value, const PathContext& paths);
 
+Json read_sign_in(const Json& value, const PathContext& paths);
+Json read_open_urls(const Json& value, const PathContext& paths);
+Json read_clipboard(const Json& value, const PathContext& paths);
+Json read_branch_pattern(const Json& value, const PathContext& paths);
+
 Json read_shell(const Json& value, const PathContext& paths);
 
 Json read_memory(const Json& value, const PathContext& paths);

@@ -13,7 +13,7 @@ namespace agentuser::owner::git {
 namespace {
 
 constexpr std::string_view kInertKeys = R"(
-  advice.* color.* extensions.* feature.* gc.auto gc.autodetach index.* init.defaultbranch
+  advice.* agentuser.agentsremote color.* extensions.* feature.* gc.auto gc.autodetach index.* init.defaultbranch
   core.abbrev core.autocrlf core.bare core.checkstat core.compression core.eol core.filemode
   core.ignorecase core.logallrefupdates core.longpaths core.precomposeunicode core.quotepath
   core.repositoryformatversion core.safecrlf core.sharedrepository core.sparsecheckout

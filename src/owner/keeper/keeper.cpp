@@ -292,10 +292,20 @@ class Keeper {
     return has_lost_events_ ? EAGAIN : change_attributes(request, scanner_);
   }
 
+  [[nodiscard]] bool has_new_flags() const {
+    const FileWarnings earlier = last_stored_.warnings.flags();
+    const FileWarnings now = state_.warnings.flags();
+    return std::ranges::any_of(now.paths(), [&](const auto& group) {
+      const auto known = earlier.paths().find(group.first);
+      return known == earlier.paths().end() || !std::ranges::includes(known->second, group.second);
+    });
+  }
+
   /// False if the state could not be stored.
   bool store() {
     if (state_ == last_stored_) return true;
     if (!ask_root(start_, kStoreRequest, format_keeper_state(state_))) return false;
+    if (has_new_flags()) ask_process(start_.root, kFlaggedRequest);
     last_stored_ = state_;
     return true;
   }

@@ -43,10 +43,8 @@ bool rename_aside(int directory, const std::string& name, const std::string& asi
   return true;
 }
 
-}  // namespace
-
-void move_aside(ScanContext& context, const std::string& path,
-                const std::optional<std::string>& replacement) {
+void take_away(ScanContext& context, const std::string& path,
+               const std::optional<std::string>& replacement, bool keeps_it) {
   FileWarnings& warnings = context.state.warnings;
   if (const auto directory = context.trees.open_file(parent_path(path))) {
     const std::string aside = unused_name(directory->fd(), base_name(path), ".agentuser-aside");
@@ -61,11 +59,23 @@ void move_aside(ScanContext& context, const std::string& path,
     };
     if (rename() || ((errno == EACCES || errno == EPERM) && unlock() && rename())) {
       warnings.remove(WarningKind::kNotMovedAside, path);
-      warnings.add(WarningKind::kMovedAside, join_path(parent_path(path), aside));
+      if (keeps_it || ::unlinkat(directory->fd(), aside.c_str(), 0) < 0)
+        warnings.add(WarningKind::kMovedAside, join_path(parent_path(path), aside));
       return;
     }
   }
   if (errno != ENOENT) warnings.add(WarningKind::kNotMovedAside, path);
+}
+
+}  // namespace
+
+void move_aside(ScanContext& context, const std::string& path,
+                const std::optional<std::string>& replacement) {
+  take_away(context, path, replacement, true);
+}
+
+void replace_contents(ScanContext& context, const std::string& path, const std::string& contents) {
+  take_away(context, path, contents, false);
 }
 
 }  // namespace agentuser::owner::scan

@@ -50,9 +50,13 @@ void RepositoryCheck::check_config(const std::string& path, const tree::Inode& d
   const auto file = inside ? context_.trees.open_file(*real) : tree::open_exactly(*real);
   if (!file) return;
   if (inside && file->is_regular()) context_.watch(*file, *real, true);
+  const Author author = inside ? judge_.likely_author(*real, *file) : Author::kOwner;
   const git::GitConfig config = inside ? judge_.judge_config(*real, *file, directory)
                                        : judge_.read_config(*file).value_or(git::GitConfig{});
   if (inside && file->is_regular()) {
+    const bool is_contested = context_.authorship.writer_of(*real) == Author::kOwner &&
+                              !context_.earlier_covers.is_covered(*real);
+    if (depth == 0) context_.remote_marks.notice(*real, config, author, is_contested);
     const bool is_own = depth == 0 && *real == path;
     repository_.covers.push_back(is_own ? private_copy_of(path, context_.trees)
                                         : Cover{*real, CoverKind::kFollowsGit});

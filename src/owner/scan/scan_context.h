@@ -4,6 +4,7 @@
 #include "lib/protocol/keeper_state.h"
 #include "owner/scan/authorship.h"
 #include "owner/scan/cover_set.h"
+#include "owner/scan/remote_marks.h"
 #include "owner/settings/setting_rules.h"
 
 namespace agentuser::owner::scan {
@@ -40,6 +41,7 @@ struct ScanContext {
   bool agent_may_run = false;
   /// The covers that were in place when the files now being judged were written.
   CoverSet earlier_covers;
+  RemoteMarks remote_marks;
 
   /// Whether the agent made the file. The answer outlasts a hand-back and a restart.
   bool is_agents(const tree::Inode& file, Author author) {

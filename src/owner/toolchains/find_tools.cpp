@@ -12,6 +12,7 @@
 #include "owner/toolchains/providers.h"
 #include "owner/toolchains/seeds.h"
 #include "owner/toolchains/shell_variables.h"
+#include "owner/toolchains/sign_in_script.h"
 
 namespace agentuser::owner::toolchains {
 namespace {
@@ -51,7 +52,7 @@ class ToolFinder {
                   presets::expand("${PATH}", variables_).value_or(kDefaultSearchPath)),
         home_(files_, view_.places(), left_out_),
         owner_{files_, variables_, request},
-        carried_{tools_, view_, programs_, home_, left_out_, {}} {}
+        carried_{tools_, view_, programs_, home_, left_out_, {}, {}} {}
 
   FoundTools find(const std::vector<presets::Preset>& presets) {
     std::set<std::string> named;
@@ -86,7 +87,7 @@ class ToolFinder {
     note_shared_credentials();
     drop_repeats(tools_.notes);
     for (std::string& note : tools_.notes) note = printable(note);
-    return {pack(tools_), std::move(home_files)};
+    return {pack(tools_), std::move(home_files), pack(carried_.remotes)};
   }
 
  private:
@@ -211,7 +212,16 @@ class ToolFinder {
     for (const presets::Setup& setup : preset.setups) add_setup(owner_, carried_, setup);
     if (preset.instructions) add_instructions(owner_, carried_, *preset.instructions);
     for (const presets::Seed& seed : preset.seeds) add_seed(owner_, carried_, seed, nullptr);
-    for (const auto& [program, commands] : preset.wrappers) {
+    std::map<std::string, std::string> wrappers = preset.wrappers;
+    if (const auto& sign_in = preset.sign_in) {
+      const bool is_shared = request_.settings.shares_sign_in;
+      std::string& commands = wrappers[sign_in->command.front()];
+      commands = with_sign_in(preset.name, *sign_in, commands, is_shared);
+      if (is_shared) tools_.sign_ins.push_back(preset.name);
+      tools_.sign_in_addresses.insert(tools_.sign_in_addresses.end(), sign_in->addresses.begin(),
+                                      sign_in->addresses.end());
+    }
+    for (const auto& [program, commands] : wrappers) {
       home_.add(make_wrapper(program, commands));
       has_wrappers_ = true;
     }

@@ -8,6 +8,7 @@
 #include "lib/base/credential_text.h"
 #include "lib/base/formatting.h"
 #include "lib/base/wildcards.h"
+#include "owner/toolchains/lent_remotes.h"
 #include "owner/toolchains/named_files.h"
 #include "owner/toolchains/settings_filter.h"
 #include "owner/toolchains/ssh_hosts.h"
@@ -45,14 +46,10 @@ constexpr std::string_view kSandboxSettings = R"(# Written by agentuser at each 
 [core]
 	# Owner and agent see different owners and inodes for one file.
 	checkStat = minimal
+[include]
+	# This leads the project's remotes to the bridge, which has the owner's credentials.
+	path = /run/agentuser/sandbox/git-0
 )";
-
-struct GitSetting {
-  std::string scope;
-  std::string origin;
-  std::string key;
-  std::string value;
-};
 
 // `git config --list` starts no program, whatever the files say. Running it in the project is what
 // makes includeIf choose as it does for the owner.
@@ -60,6 +57,10 @@ std::vector<GitSetting> list_git_settings(const Owner& owner, const std::string&
   Command command{.arguments = {kGit, "-C", directory, "-c", "safe.directory=*", "config", "--list",
                                 "--includes", "--show-scope", "--show-origin", "--null"}};
   command.environment.push_back("HOME=" + owner.variables.home);
+  // A repository above the project is not shared, and so has no say. The list cannot hold a colon.
+  command.environment.push_back(directory.find(':') == directory.npos
+                                    ? "GIT_CEILING_DIRECTORIES=" + parent_path(directory)
+                                    : "GIT_DIR=.git");
   for (const std::string name : {"XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"}) {
     const std::string value = owner.expanded("${" + name + "}");
     if (value.starts_with('/')) command.environment.push_back(name + "=" + value);
@@ -174,7 +175,11 @@ std::optional<std::string> value_inside(const Owner& owner, Carried& carried,
       key.starts_with("url.") && !ssh_host_of(key.substr(4, key.rfind('.') - 4)).empty();
   if (matches_any(key, kSkippedGitKeys)) return std::nullopt;
   if (matches_any(key, kCredentialGitKeys) || rewrites_to_ssh) {
-    carried.left_out.add(label, "uses your credentials", "run what needs it outside the sandbox");
+    const bool serves_bridge = owner.request.settings.lends_remotes &&
+                               !carried.tools.remotes.empty() &&
+                               !matches_any(key, std::array{"sendemail.*", "imap.*"});
+    if (!serves_bridge)
+      carried.left_out.add(label, "uses your credentials", "run what needs it outside the sandbox");
   } else if (key.ends_with(".proxy") || key == "core.gitproxy") {
     carried.left_out.proxy(label);
   } else if (may_be_credential(owner, key, setting.value) ||
@@ -209,7 +214,8 @@ void carry_git_config(const Owner& owner, Carried& carried) {
   }
   note_repository_above(owner, tools);
   name_borrowed_objects(owner, carried);
-  carry_ssh_hosts(owner, carried, ssh_hosts_of(settings));
+  std::optional<std::string> untrusted = carry_ssh_hosts(owner, carried, ssh_hosts_of(settings));
+  const std::vector<GitSetting> of_every_scope = settings;
   std::erase_if(settings, [](const GitSetting& setting) {
     return setting.scope != "system" && setting.scope != "global";
   });
@@ -218,7 +224,11 @@ void carry_git_config(const Owner& owner, Carried& carried) {
   const auto exposed = std::ranges::find_if(
       settings, [&](const GitSetting& setting) { return !owner.files.exists(setting.origin); });
   const bool is_trusted = exposed == settings.end();
-  if (!is_trusted) carried.left_out.untrusted(owner.files.abbreviated(exposed->origin));
+  if (!is_trusted) {
+    carried.left_out.untrusted(owner.files.abbreviated(exposed->origin));
+    untrusted = exposed->origin;
+  }
+  lend_remotes(owner, carried, of_every_scope, untrusted);
 
   // git reads these two unless a setting names others.
   for (const auto& [key, name] :

@@ -5,7 +5,16 @@
 
 namespace agentuser::owner::toolchains {
 
-/// Fills in `gitconfig`, and carries the files that it names and what ssh knows of the remotes.
+/// One line of `git config --list --show-scope --show-origin`.
+struct GitSetting {
+  std::string scope;
+  std::string origin;
+  std::string key;
+  std::string value;
+};
+
+/// Fills in `gitconfig` and the remotes, and carries the files that it names and what ssh knows of
+/// those.
 void carry_git_config(const Owner& owner, Carried& carried);
 
 }  // namespace agentuser::owner::toolchains

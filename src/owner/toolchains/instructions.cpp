@@ -17,7 +17,7 @@ constexpr std::string_view kSandboxNote = R"(## About this sandbox (written by a
 
 - You run in an agentuser sandbox, as an account of your own. You can write to the project, your home and /tmp.{review} The user's other files and keys are not here, their tools are read-only, and there is no sudo.
 - {network}
-- If the sandbox is in your way, do not work around it. Tell the user which command to run outside it: `agentuser allow {name} HOST[:PORT]` for a host or for a service on their localhost, `agentuser modify {name} --expose PATH` to read a path, `agentuser secret set {name} VARIABLE` for a credential. `agentuser status {name}` lists what was left out.
+- If the sandbox is in your way, do not work around it. Tell the user which command to run outside it: `agentuser allow {name} HOST[:PORT]` for a host or for a service on their localhost, `agentuser modify {name} --expose PATH` to read a path, `agentuser secret set {name} VARIABLE` for a credential, `agentuser modify {name} --push BRANCH` to push. `agentuser status {name}` lists what was left out.
 )";
 
 const char* network_sentence(NetworkMode mode) {

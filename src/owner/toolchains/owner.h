@@ -43,6 +43,7 @@ struct Carried {
   Omissions left_out;
   /// The owner's files from which their agent programs take certificates.
   std::set<std::string> certificates;
+  LentRemotes remotes;
 };
 
 }  // namespace agentuser::owner::toolchains

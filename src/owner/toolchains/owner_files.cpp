@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <glob.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -90,6 +91,23 @@ bool OwnerFiles::links_into_untrusted(const std::string& path) const {
     return !is_untrusted(step.path);
   };
   return path.starts_with('/') && !resolve_path(path, is_trusted) && is_linked;
+}
+
+std::optional<std::string> OwnerFiles::untrusted_match(const std::string& pattern) const {
+  glob_t found{};
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): it is unsafe only with GLOB_TILDE.
+  ::glob(pattern.c_str(), GLOB_NOCHECK, nullptr, &found);
+  const std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  for (const std::string& path : paths) {
+    bool is_inside = false;
+    resolve_path(path, [&](const PathStep& step) {
+      is_inside = is_inside || is_untrusted(step.path);
+      return !is_inside;
+    });
+    if (is_inside) return path;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> OwnerFiles::read(const std::string& path, std::size_t limit) const {

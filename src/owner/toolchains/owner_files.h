@@ -33,6 +33,8 @@ class OwnerFiles {
   [[nodiscard]] std::optional<Resolved> resolve(const std::string& path) const;
   /// Whether a symlink leads the path into such a tree, where an agent decides if it exists.
   [[nodiscard]] bool links_into_untrusted(const std::string& path) const;
+  /// A path that matches the pattern and leads into such a tree, whether or not it exists.
+  [[nodiscard]] std::optional<std::string> untrusted_match(const std::string& pattern) const;
   [[nodiscard]] bool exists(const std::string& path) const { return resolve(path).has_value(); }
   /// Whether this real path lies in a writable tree.
   [[nodiscard]] bool is_untrusted(const std::string& path) const;

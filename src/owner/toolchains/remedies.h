@@ -24,7 +24,8 @@ struct Omissions {
     add(variable, reason, "agentuser modify " + agent + " --set env.VARIABLE=VALUE");
   }
   void credential_in_variable(const std::string& variable) const {
-    add(variable, "may hold a credential", "agentuser secret set " + agent + " VARIABLE");
+    add(variable, "may hold a credential",
+        "agentuser secret set " + agent + " VARIABLE; with --host HOST it stays outside");
   }
   void credential(const std::string& setting) const {
     add(setting, "may hold a credential",

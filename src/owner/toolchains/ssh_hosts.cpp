@@ -5,6 +5,7 @@
 #include "lib/base/capture.h"
 #include "lib/base/error.h"
 #include "lib/base/wildcards.h"
+#include "lib/net/remote_url.h"
 
 namespace agentuser::owner::toolchains {
 namespace {
@@ -24,10 +25,13 @@ struct SshConfig {
   std::string text;
   std::set<std::string> read_files;
   std::set<std::string> known_hosts;
+  /// A file that ssh would read, and that an agent can write or make.
+  std::optional<std::string> untrusted;
 
   // NOLINTNEXTLINE(misc-no-recursion): no file is read twice, and their number is limited.
   void add_file(const Owner& owner, const std::string& path, const std::string& directory) {
     if (read_files.size() == kMaxSshFiles || !read_files.insert(path).second) return;
+    if (owner.files.untrusted_match(path)) untrusted = path;
     for (std::string line : split(owner.files.read_text(path), '\n')) {
       line = trim(line);
       const std::size_t end = std::min(line.find_first_of("= \t"), line.size());
@@ -54,9 +58,10 @@ struct SshConfig {
                const std::string& directory) {
     const std::string outer = block_;
     for (const std::string& word : patterns) {
-      const std::string pattern = owner.with_home(word);
-      for (const std::string& file : owner.files.matches(
-               pattern.starts_with('/') ? pattern : join_path(directory, pattern))) {
+      std::string pattern = owner.with_home(word);
+      if (!pattern.starts_with('/')) pattern = join_path(directory, pattern);
+      if (const auto file = owner.files.untrusted_match(pattern)) untrusted = file;
+      for (const std::string& file : owner.files.matches(pattern)) {
         add_file(owner, file, directory);
         text += block_ = outer;
       }
@@ -135,23 +140,14 @@ std::vector<HomeFile> ssh_files(const Owner& owner, const SshConfig& config,
 }  // namespace
 
 std::string ssh_host_of(const std::string& url) {
-  const std::size_t scheme = url.find("://");
-  const bool is_short = scheme == url.npos && url.find(':') < url.find('/');
-  if (!is_short && !url.starts_with("ssh://") && !url.starts_with("git+ssh://")) return "";
-  std::string host =
-      is_short ? url.substr(0, url.find(':')) : split(url.substr(scheme + 3), '/').front();
-  host.erase(0, host.rfind('@') + 1);
-  const std::string port = host.substr(std::min(host.find(':'), host.size()));
-  const std::string name = to_lower(host.substr(0, host.size() - port.size()));
-  const bool is_plain =
-      !name.empty() && name.size() < 256 && !name.starts_with('-') &&
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == name.npos &&
-      (port.empty() || parse_integer<std::uint16_t>(port.substr(1)));
-  return is_plain ? host : "";
+  const auto server = net::server_of_remote(url);
+  if (!server || !server->is_ssh || server->host.find(':') != url.npos) return "";
+  return server->host + (server->port ? ":" + std::to_string(*server->port) : "");
 }
 
-void carry_ssh_hosts(const Owner& owner, Carried& carried, const std::set<std::string>& hosts) {
-  if (hosts.empty() || !is_program(kSsh)) return;
+std::optional<std::string> carry_ssh_hosts(const Owner& owner, Carried& carried,
+                                           const std::set<std::string>& hosts) {
+  if (hosts.empty() || !is_program(kSsh)) return std::nullopt;
   const std::string directory = owner.expanded("~/.ssh");
   SshConfig config;
   config.known_hosts = {directory + "/known_hosts", directory + "/known_hosts2"};
@@ -168,6 +164,7 @@ void carry_ssh_hosts(const Owner& owner, Carried& carried, const std::set<std::s
                          [&owner, config, hosts](const Omissions& left_out) {
                            return ssh_files(owner, config, hosts, left_out);
                          });
+  return config.untrusted;
 }
 
 }  // namespace agentuser::owner::toolchains

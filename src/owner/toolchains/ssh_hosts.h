@@ -12,6 +12,8 @@ inline constexpr std::size_t kMaxSshHosts = 16;
 /// odd name.
 std::string ssh_host_of(const std::string& url);
 
-void carry_ssh_hosts(const Owner& owner, Carried& carried, const std::set<std::string>& hosts);
+/// Returns a file of ssh's configuration that an agent can write, if there is one.
+std::optional<std::string> carry_ssh_hosts(const Owner& owner, Carried& carried,
+                                           const std::set<std::string>& hosts);
 
 }  // namespace agentuser::owner::toolchains

@@ -41,6 +41,10 @@ LiveSettings live_settings_of(const AgentPermit& permit, LivePlan plan, Secrets 
   live.view["resolv.conf"] =
       permit.host_network ? read_file_if_present(net::kResolvConf).value_or("")
                           : fmt::format("nameserver {}\noptions attempts:3\n", kSandboxResolver);
+  for (std::size_t number = 0; number < plan.git_files.size(); ++number)
+    live.view["git-" + std::to_string(number)] = plan.git_files[number];
+  live.bridge = std::move(plan.bridge);
+  live.has_bridge = plan.has_bridge;
   live.facts = pack(permit.facts);
   return live;
 }

@@ -16,6 +16,9 @@ struct LiveSettings {
   std::vector<std::string> denied_ranges;
   /// The contents of the sandbox's view directory, by name.
   std::map<std::string, std::string> view;
+  /// As in LivePlan.
+  Opaque bridge;
+  bool has_bridge = false;
 
   /// The AgentFacts that these follow from.
   Opaque facts;

@@ -7,7 +7,9 @@
 #include <filesystem>
 
 #include "lib/base/system_paths.h"
+#include "lib/protocol/runtime_files.h"
 #include "root/agents/secrets.h"
+#include "root/agents/sign_ins.h"
 
 namespace agentuser::root::agents {
 namespace {
@@ -61,6 +63,11 @@ FoundTools find_owner_tools(const Record& record, const AgentPermit& permit,
   if (record.phase == Phase::kReady && path_exists(state_path(record.name, kHomeFilesEntry)))
     request.previous = stored_owner_tools(record.name);
   for (const auto& secret : load_secrets(record)) request.secret_names.push_back(secret.first);
+  struct stat mark {};
+  if (record.phase == Phase::kReady && !path_exists(RuntimeFiles(record.uid).started) &&
+      ::stat(keeper_config(record, record.grant).unsettled_path().c_str(), &mark) == 0) {
+    request.unjudged_since = mark.st_mtim.tv_sec;
+  }
   return run_toolchains(request);
 }
 
@@ -134,6 +141,8 @@ sandbox::PlanInput plan_input_for(const Record& record, const AgentPermit& permi
   if (permit.host_network)
     host.hosts = read_file_if_present("/etc/hosts", kMaxHostsBytes).value_or("");
   if (permit.gpu) host.gpu_devices = gpu_devices_of(owner);
+  host.sign_ins_directory = sign_ins_directory(owner.uid, owner.name);
+  if (permit.tools.shares_sign_in) host.sign_ins = list_directory(host.sign_ins_directory);
   const auto workspace = workspace_of(record, record.grant);
   return {.name = record.name,
           .owner = owner,

@@ -1,9 +1,11 @@
 #include "root/agents/sandboxes.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "lib/base/cgroup.h"
 #include "lib/base/failpoint.h"
+#include "lib/protocol/bridge_socket.h"
 #include "lib/protocol/runtime_files.h"
 #include "root/agents/gateway_control.h"
 #include "root/agents/sandbox_inputs.h"
@@ -70,6 +72,17 @@ void write_live_files(const Record& record, const LiveSettings& live) {
     replace_file(join_path(files.view, name), contents, 0644);
   if (live.gateway)
     replace_file(join_path(files.gateway, kGatewayConfigName), public_json(*live.gateway), 0644);
+  // Only the owner's bridge has a mount of this one.
+  make_directory(files.bridge, 0755);
+  replace_file(join_path(files.bridge, kBridgeRulesName), live.bridge.bytes, 0644);
+}
+
+/// Makes the owner's directory for mirrors, in one that only root can enter.
+units::Unit prepare_bridge(const Record& record) {
+  const std::string store = state_path(record.name, "mirrors");
+  make_directory(store, 0700);
+  check(::chown(store.c_str(), record.owner_uid, record.owner_gid), "give away", store);
+  return units::bridge_socket_unit(record.units(), record.uid, record.owner_uid, store);
 }
 
 }  // namespace
@@ -175,6 +188,7 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
     make_directory(files.gateway, 0755);
     make_directory(files.view, 0755);
     write_live_files(record, live);
+    replace_file(join_path(files.bridge, kBridgeRemotesName), found.remotes.bytes, 0644);
     slices.get();
     slice = record.units().slice_unit(live.limits, input.host.gpu_devices);
     const units::AddressRanges denied{live.denied_ranges};
@@ -186,6 +200,7 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
     std::vector<units::Unit> companions;
     if (live.gateway)
       companions.push_back(units::gateway_unit(record.units(), record.uid, live.denied_ranges));
+    if (live.has_bridge) companions.push_back(prepare_bridge(record));
     // The keeper follows the policy's present defaults for what is hidden and protected.
     start_keeper(record, {permit.settings, record.grant.trees}, companions);
     // Init and the keeper opened the trees by path, so one may have been replaced before they did.
@@ -268,6 +283,8 @@ void Sandboxes::apply(const Record& record, const LiveSettings& live) {
   if (!live.gateway) limits.properties.push_back(filter[0]);
   systemd_.set_properties(limits);
 
+  if (live.has_bridge && !systemd_.is_loaded(units.socket("bridge")))
+    systemd_.start({prepare_bridge(record)});
   const std::string gateway = units.service("gateway");
   if (!live.gateway) {
     systemd_.stop(gateway);

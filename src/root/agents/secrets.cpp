@@ -19,15 +19,17 @@ std::mutex changing_secrets;
 
 }  // namespace
 
+std::string owners_state_path(uid_t owner, const std::string& owner_name,
+                              const std::string& suffix) {
+  const std::string name = join(split(percent_encode(owner_name), '/'), "%2F");
+  return join_path(kOwnersDirectory, std::to_string(owner) + "-" + name + suffix);
+}
+
 SecretFile::SecretFile(const AgentName& agent)
     : path_(state_path(agent, "secrets.json")), operand_(agent.str()) {}
 
 SecretFile::SecretFile(uid_t owner, const std::string& owner_name)
-    : path_(join_path(kOwnersDirectory, std::to_string(owner) + "-" +
-                                            join(split(percent_encode(owner_name), '/'), "%2F") +
-                                            ".json")),
-      operand_("--all"),
-      is_for_all_(true) {}
+    : path_(owners_state_path(owner, owner_name, ".json")), operand_("--all"), is_for_all_(true) {}
 
 void SecretFile::save(const Secrets& secrets) const {
   if (secrets.empty()) return remove_file(path_);
@@ -73,8 +75,9 @@ std::uint16_t SecretFile::free_port(const Secrets& secrets) const {
 
 void SecretFile::store(const std::string& variable, const std::string& value, SecretUse use) const {
   const auto refuse = [&](const std::string& why) {
+    // A shorter command would drop --host, and so hand the token to the agent.
     return Error("the value of " + variable + " " + why,
-                 "agentuser secret set " + operand_ + " " + variable, ErrorKind::kInvalid);
+                 "run the same command again, with the right value", ErrorKind::kInvalid);
   };
 
   const bool is_key = !use.origin.empty();

@@ -16,11 +16,14 @@ struct Secret {
 /// By variable.
 using Secrets = std::map<std::string, Secret>;
 
+/// The name is part of the path, so that a later account with the same uid finds nothing.
+std::string owners_state_path(uid_t owner, const std::string& owner_name,
+                              const std::string& suffix);
+
 class SecretFile {
  public:
   /// Hold the agent's lock while using this one.
   explicit SecretFile(const AgentName& agent);
-  /// The name is part of the file's, so that a later account with the same uid finds nothing.
   SecretFile(uid_t owner, const std::string& owner_name);
 
   [[nodiscard]] Secrets load() const;

@@ -8,7 +8,7 @@ namespace {
 
 std::string kind_of(const Mount& mount) {
   constexpr std::array kNames{"directory", "file",  "symlink", "device", "filesystem",
-                              "system",    "owner", "overlay", "store"};
+                              "system",    "owner", "overlay", "store",  "sign-in"};
   if (mount.kind != MountKind::kSystem && mount.kind != MountKind::kOwner)
     return kNames.at(static_cast<std::size_t>(mount.kind));
   if (!mount.writable) return "read-only";

@@ -6,6 +6,8 @@
 #include "lib/base/symlinks.h"
 #include "lib/journal/events.h"
 #include "lib/net/address_monitor.h"
+#include "lib/protocol/bridge_socket.h"
+#include "lib/protocol/runtime_files.h"
 #include "root/agents/turns.h"
 #include "root/daemon/background.h"
 
@@ -240,6 +242,7 @@ void Housekeeping::report_limits(const agents::Record& record, Watch& watch) {
                           {"limit",
                            what + (count > 1 ? " (" + std::to_string(count) + " times)" : ""),
                            {{"limit", limit}, {"count", std::to_string(count)}}});
+    hint_to_bridge(RuntimeFiles(record.uid).gateway, std::string(kLimitHint) + " " + limit);
   };
   if (kills > watch.memory_kills) {
     report("memory", kills - std::exchange(watch.memory_kills, kills),

@@ -39,9 +39,12 @@ class Methods {
   bus::BusReply set_secret(Call& call);
   bus::BusReply remove_secret(Call& call);
   bus::BusReply list_secrets(Call& call);
+  bus::BusReply login(Call& call);
+  bus::BusReply logout(Call& call);
 
   // Their sandboxes.
   bus::BusReply run(Call& call);
+  bus::BusReply paste(Call& call);
   bus::BusReply status(Call& call);
   bus::BusReply log(Call& call);
   bus::BusReply sync(Call& call);

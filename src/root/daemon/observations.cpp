@@ -6,6 +6,7 @@
 #include "lib/base/cgroup.h"
 #include "root/agents/sandbox_inputs.h"
 #include "root/agents/sandboxes.h"
+#include "root/agents/sign_ins.h"
 
 namespace agentuser::root::daemon {
 namespace {
@@ -84,6 +85,7 @@ ReportFacts report_facts(const agents::Record& record, const agents::AgentPermit
                     .tools = agents::stored_owner_tools(record.name),
                     .survey = agents::stored_system_survey(),
                     .system_expose = permit.tools.system_expose};
+  facts.sign_ins = list_directory(agents::sign_ins_directory(record.owner_uid, record.owner_name));
   // A report has to work when a preset is broken, and then says less about keys.
   if (!facts.secrets.empty()) run_and_log([&] { facts.local_presets = read_local_presets(); });
   return facts;

@@ -1,6 +1,8 @@
 // The methods that enter, watch and control sandboxes.
 
 #include "lib/base/unix_socket.h"
+#include "lib/protocol/bridge_socket.h"
+#include "lib/protocol/runtime_files.h"
 #include "root/agents/gateway_control.h"
 #include "root/agents/turns.h"
 #include "root/daemon/leftovers.h"
@@ -56,6 +58,16 @@ bus::BusReply Methods::run(Call& call) {
   return std::move(callers);
 }
 
+// The keys of an administrator in the sandbox say nothing of what the owner wants to paste.
+bus::BusReply Methods::paste(Call& call) {
+  const auto record = call.agent->record();
+  if (is_owner(call.caller, *record)) {
+    hint_to_bridge(RuntimeFiles(record->uid).gateway,
+                   std::string(kPasteHint) + " " + std::to_string(call.request.pid));
+  }
+  return "{}";
+}
+
 bus::BusReply Methods::status(Call& call) {
   const auto record = call.agent->record();
   // The daemon does this unasked too, so a caller only waits for it.
@@ -84,6 +96,7 @@ bus::BusReply Methods::log(Call& call) {
   return agents::ask_planner(
              LogRequest{.agent = record->uid,
                         .gateway_unit = record->units().service("gateway"),
+                        .bridge_unit = record->units().service("bridge"),
                         .since = std::max(created, call.options.number("since", 0)),
                         .after = call.options.text("after").value_or(""),
                         .limit = std::clamp<std::uint64_t>(

@@ -1,6 +1,7 @@
-// The methods that store, list and remove secrets. No value leaves root except for an agent's own
+// The methods that keep secrets and shared sign-ins. No value leaves root except for an agent's own
 // gateway or environment.
 #include "root/agents/sandbox_inputs.h"
+#include "root/agents/sign_ins.h"
 #include "root/daemon/access.h"
 #include "root/daemon/methods.h"
 
@@ -108,6 +109,17 @@ bus::BusReply Methods::remove_secret(Call& call) {
   const auto lock = call.agent ? call.agent->lock() : std::unique_lock<std::shared_mutex>();
   file_of(call).forget(call.detail);
   call.agent ? update_sandbox(*call.agent) : update_callers_sandboxes(call, false);
+  return "{}";
+}
+
+bus::BusReply Methods::login(Call& call) {
+  call.detail = call.options.required_text("preset");
+  return dump_json({{"created", agents::open_sign_in(call.caller, call.detail)}});
+}
+
+bus::BusReply Methods::logout(Call& call) {
+  call.detail = call.options.required_text("preset");
+  agents::remove_sign_in(call.caller, call.detail);
   return "{}";
 }
 

@@ -86,11 +86,14 @@ std::vector<Fd> open_owner_paths(const SandboxPlan& plan) {
     OwnerPath path;
     if (entry.kind == MountKind::kOwner) path = open_owner_path(entry, plan.owner);
     if (entry.kind == MountKind::kStore) path = open_store(entry, plan);
+    if (entry.kind == MountKind::kSignIn)
+      path = {mount::clone_mount(open_file(entry.source, O_PATH).get(), false, entry.source), true};
     if (path.mapped) {
       if (!mapping) mapping = mount::make_id_mapping(plan.owner, plan.agent);
       if (!mount::map_mount(path.mount.get(), mapping.get()) && entry.mapping == Mapping::kAlways) {
         throw Error("cannot share " + entry.source + ": its filesystem has no id-mapped mounts",
-                    "the setting share = \"acl\"");
+                    entry.kind == MountKind::kSignIn ? R"(the setting sign_in = "own")"
+                                                     : R"(the setting share = "acl")");
       }
     }
     if (path.mount) {

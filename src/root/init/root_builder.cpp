@@ -45,6 +45,7 @@ class RootBuilder {
       case MountKind::kOverlay:
         return add_overlay(entry);
       case MountKind::kOwner:
+      case MountKind::kSignIn:
         return owner_mount ? attach(owner_mount, entry) : void();
       case MountKind::kStore:
         // Inside a directory that is shown read-only there may be no place for it.

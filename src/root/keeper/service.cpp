@@ -1,5 +1,6 @@
-// After the start, root here does three things for the owner's program: it mounts a cover, which
-// can only take access away; it stores files without reading them; and it removes its own marker.
+// After the start, root here does four things for the owner's program: it mounts a cover, which
+// can only take access away; it stores files without reading them; it removes its own marker; and
+// it sends the bridge one fixed word.
 #include "root/keeper/service.h"
 
 #include <malloc.h>
@@ -10,6 +11,7 @@
 #include <csignal>
 
 #include "lib/mount/cover.h"
+#include "lib/protocol/bridge_socket.h"
 #include "lib/protocol/file_request.h"
 #include "lib/protocol/keeper_messages.h"
 #include "lib/protocol/runtime_files.h"
@@ -114,6 +116,8 @@ int serve_sandbox(const std::string& unit_file) {
       replace_file(
           request == kStoreRequest ? kKeptStateName : base_name(config.agents_files_path()),
           read_all(attached.get(), kMaxKeeperStateBytes, "the keeper's state"), 0600);
+    } else if (request == kFlaggedRequest) {
+      hint_to_bridge(kViewDirectory, kFlaggedHint);
     } else if (request == kSettledRequest) {
       remove_file(base_name(config.unsettled_path()));
       settled = true;

@@ -92,6 +92,18 @@ void add_private_space(std::vector<Mount>& mounts, const PlanInput& input) {
   mounts.push_back(symlink_entry(input.agent.home, input.name.home()));
 }
 
+void add_sign_ins(std::vector<Mount>& mounts, const PlanInput& input) {
+  // The names are those that root found, and the planner only chooses among them.
+  for (const std::string& preset : input.host.sign_ins) {
+    if (std::ranges::count(input.view.sign_ins, preset) == 0) continue;
+    mounts.push_back({.kind = MountKind::kSignIn,
+                      .target = join_path(kSignInDirectory, preset),
+                      .source = join_path(input.host.sign_ins_directory, preset),
+                      .writable = true,
+                      .mapping = Mapping::kAlways});
+  }
+}
+
 bool overlaps_any(const std::string& path, const std::vector<Mount>& mounts) {
   return std::ranges::any_of(mounts, [&](const Mount& mount) {
     return is_within(path, mount.target) || is_within(mount.target, path);
@@ -179,6 +191,7 @@ SandboxPlan plan_sandbox(const PlanInput& input) {
   add_system(plan.mounts, input);
   add_devices(plan.mounts, input);
   add_private_space(plan.mounts, input);
+  add_sign_ins(plan.mounts, input);
   std::ranges::move(plan_system_view(plan.mounts, input), std::back_inserter(plan.mounts));
   add_owner_paths(plan.mounts, input);
   std::ranges::stable_sort(plan.mounts, {}, &Mount::target);

@@ -30,6 +30,9 @@ struct HostFacts {
   std::vector<std::string> gpu_devices;
   /// The agent's slice, under /sys/fs/cgroup.
   std::string cgroup;
+  /// The owner's shared sign-ins, if the agent may have any, as names in that directory.
+  std::string sign_ins_directory;
+  std::vector<std::string> sign_ins;
 };
 
 struct PlanInput {

@@ -60,6 +60,10 @@ std::string AgentUnits::service(std::string_view part) const {
   return fmt::format("agentuser-{}-{}.service", part, agent_);
 }
 
+std::string AgentUnits::socket(std::string_view part) const {
+  return fmt::format("agentuser-{}-{}.socket", part, agent_);
+}
+
 std::string AgentUnits::owner_cgroup() const {
   return "/sys/fs/cgroup/agentuser.slice/" + owner_slice();
 }

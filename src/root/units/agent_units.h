@@ -11,6 +11,8 @@ namespace agentuser::root::units {
 struct Unit {
   std::string name;
   UnitProperties properties;
+  /// For a socket: the name and the properties of the service that it starts.
+  std::optional<std::pair<std::string, UnitProperties>> service;
 };
 
 /// What a login's scope is called, so that a restarted daemon needs no other record of it.
@@ -28,8 +30,9 @@ class AgentUnits {
 
   [[nodiscard]] std::string owner_slice() const;
   [[nodiscard]] std::string slice() const;
-  /// `part` is "sandbox", "keeper" or "gateway".
+  /// `part` is "sandbox", "keeper", "gateway" or "bridge".
   [[nodiscard]] std::string service(std::string_view part) const;
+  [[nodiscard]] std::string socket(std::string_view part) const;
   /// The directories of the two slices under /sys/fs/cgroup.
   [[nodiscard]] std::string owner_cgroup() const;
   [[nodiscard]] std::string cgroup() const;

@@ -25,7 +25,7 @@ struct NameFilter {
   std::vector<std::string> names;
 };
 
-/// DeviceAllow and LoadCredential.
+/// DeviceAllow and Listen.
 struct StringPairs {
   std::vector<std::pair<std::string, std::string>> pairs;
 };

@@ -2,6 +2,8 @@
 
 #include <linux/capability.h>
 
+#include "lib/base/files.h"
+#include "lib/protocol/bridge_socket.h"
 #include "lib/protocol/runtime_files.h"
 
 namespace agentuser::root::units {
@@ -96,6 +98,48 @@ Unit gateway_unit(const AgentUnits& units, uid_t agent, const std::vector<string
        {"RestrictAddressFamilies",
         NameFilter{true, {"AF_UNIX", "AF_INET", "AF_INET6", "AF_NETLINK"}}},
        {"IPAddressDeny", AddressRanges{denied_ranges}}});
+}
+
+// The home stays writable and /tmp shared, because credential helpers and ssh-agent need them.
+Unit bridge_socket_unit(const AgentUnits& units, uid_t agent, uid_t owner, const string& store) {
+  const RuntimeFiles files(agent);
+  const Unit service = units.service_unit(
+      "bridge",
+      {{"ExecStart", ExecCommand{{kBridgeProgram, std::to_string(agent)}}},
+       {"User", std::to_string(owner)},
+       {"StartLimitIntervalUSec", std::uint64_t{0}},
+       // The agent's packs decide how much memory git takes.
+       {"OOMScoreAdjust", std::int32_t{0}},
+       {"OOMPolicy", string("continue")},
+       {"BindReadOnlyPaths", BindPaths{{{files.bridge, kBridgeConfigMount}}}},
+       {"BindPaths", BindPaths{{{store, kBridgeStoreMount}}}},
+       {"UMask", std::uint32_t{0077}},
+       {"LimitCORE", std::uint64_t{0}},
+       {"LimitCORESoft", std::uint64_t{0}},
+       {"CapabilityBoundingSet", std::uint64_t{0}},
+       {"NoNewPrivileges", true},
+       {"ProtectSystem", string("full")},
+       {"ProtectProc", string("invisible")},
+       {"ProtectControlGroups", true},
+       {"ProtectKernelTunables", true},
+       {"PrivateDevices", true},
+       {"RestrictSUIDSGID", true},
+       {"LockPersonality", true},
+       {"SystemCallArchitectures", Words{"native"}},
+       {"SystemCallFilter", NameFilter{true, {"@system-service"}}},
+       {"RestrictNamespaces", std::uint64_t{0}},
+       {"RestrictAddressFamilies",
+        NameFilter{true, {"AF_UNIX", "AF_INET", "AF_INET6", "AF_NETLINK"}}},
+       // In `host` mode the slice has a filter. The bridge applies the rules for remotes itself.
+       {"IPAddressAllow", AddressRanges{{"0.0.0.0/0", "::/0"}}}});
+  // Anyone may connect, but only root, the sandbox and the gateway have a way to these directories.
+  const StringPairs sockets{{{"SequentialPacket", join_path(files.gateway, kBridgeSocketName)},
+                             {"SequentialPacket", join_path(files.view, kBridgeSocketName)}}};
+  return {units.socket("bridge"),
+          {{"Slice", units.slice()},
+           {"CollectMode", string("inactive-or-failed")},
+           {"Listen", sockets}},
+          std::pair(service.name, service.properties)};
 }
 
 }  // namespace agentuser::root::units

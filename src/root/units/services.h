@@ -1,4 +1,4 @@
-// The three services of a running agent, and what each is allowed.
+// The services of a running agent, and what each is allowed.
 #pragma once
 
 #include "root/units/agent_units.h"
@@ -12,6 +12,10 @@ Unit keeper_unit(const AgentUnits& units, uid_t agent);
 /// It counts as started once the gateway listens inside the sandbox.
 Unit gateway_unit(const AgentUnits& units, uid_t agent,
                   const std::vector<std::string>& denied_ranges);
+
+/// The bridge's sockets, with its service, which runs only while it is in use.
+Unit bridge_socket_unit(const AgentUnits& units, uid_t agent, uid_t owner,
+                        const std::string& store);
 
 /// The gateway's own directory, under /run.
 inline std::string gateway_runtime_name(uid_t agent) {

@@ -127,8 +127,9 @@ Systemd::JobResult Systemd::queue_job(const std::string& method,
 
 Systemd::JobResult Systemd::queue_start(const Unit& unit) {
   return queue_job("StartTransientUnit", [&](sdbus::Message& call) {
-    call << unit.name << std::string("fail") << to_wire(unit.properties)
-         << std::vector<sdbus::Struct<std::string, WireProperties>>{};
+    std::vector<sdbus::Struct<std::string, WireProperties>> others;
+    if (unit.service) others.emplace_back(unit.service->first, to_wire(unit.service->second));
+    call << unit.name << std::string("fail") << to_wire(unit.properties) << others;
   });
 }
 
