@@ -32,6 +32,7 @@ void preset(std::string_view input);
 void credential(std::string_view input);
 void home(std::string_view input);
 void toolchains(std::string_view input);
+void bridge(std::string_view input);
 
 /// By the name of their directory in the corpus.
 inline const std::map<std::string, void (*)(std::string_view)> kTargets{{"dns", dns},
@@ -56,7 +57,8 @@ inline const std::map<std::string, void (*)(std::string_view)> kTargets{{"dns", 
                                                                         {"preset", preset},
                                                                         {"credential", credential},
                                                                         {"home", home},
-                                                                        {"toolchains", toolchains}};
+                                                                        {"toolchains", toolchains},
+                                                                        {"bridge", bridge}};
 
 inline void require(bool holds, const char* property) {
   if (holds) return;

@@ -2,8 +2,12 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/learn/trace.h"
+#include "lib/base/text.h"
+#include "lib/net/remote_url.h"
 #include "lib/settings/document.h"
 #include "lib/settings/policy.h"
+#include "owner/bridge/request.h"
+#include "owner/bridge/rules.h"
 #include "root/daemon/admission_request.h"
 #include "support.h"
 
@@ -41,6 +45,32 @@ void login(std::string_view input) {
   AdmissionRequest request;
   if (!accepts([&] { request = root::daemon::parse_admission_request(input); })) return;
   require(std::strlen(request.service.data()) < request.service.size(), "the service's name ends");
+}
+
+/// As a request, as the ref of a push, and as a remote's URL.
+void bridge(std::string_view input) {
+  using namespace owner::bridge;
+  const std::string text(input);
+  const BridgeConfig config{.git = {.push = {"agent/*"}},
+                            .sign_in_addresses = {"https://example.org/authorize?client_id=cli"}};
+  if (accepts([&] { require_pushable(config, {text}); }))
+    require(text.starts_with("refs/heads/agent/") && is_printable(text), "only a match is pushed");
+  if (const auto server = net::server_of_remote(text))
+    require(!server->host.starts_with('-') && is_printable(server->host), "a host is no option");
+
+  Request request;
+  if (!accepts([&] { request = parse_request(input); })) return;
+  require(request.object.find_first_of("/.") == std::string::npos, "an object's name is no path");
+  if (request.action != Action::kOpen) return;
+  require(request.url.starts_with("http://") || request.url.starts_with("https://"),
+          "only the web is opened");
+  require(request.url.find_first_of(" $`'\"\\<>|()*") == std::string::npos,
+          "an address is one plain word");
+  require(parse_request("open " + request.url.substr(0, 8000)).host == request.host ||
+              request.url.size() > 8000,
+          "an address keeps its host");
+  if (is_sign_in_address(config, request.url))
+    require(request.host == "example.org", "only the provider's page opens unasked");
 }
 
 void trace(std::string_view input) {

@@ -51,7 +51,8 @@ async function serve(request, response) {
   const key = headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization ?? null;
   const body = await text(request);
   const marks = [...new Set(body.match(/marked-[a-z-]+/g))];
-  console.log(JSON.stringify({ method, host: headers.host, url, key, marks }));
+  const images = body.match(/(?<="media_type":")image\/[a-z]+/g) ?? [];
+  console.log(JSON.stringify({ method, host: headers.host, url, key, marks, images }));
   if (options.redirect) {
     response.writeHead(307, { location: options.redirect + url }).end();
     return;

@@ -1,0 +1,1 @@
+agentuser_unit_test(bridge bridge_logic planner)
