@@ -70,7 +70,7 @@ line that forbid it.
 
 *local_allow*
 	The local addresses and ranges that an owner may allow, such as
-	\["10.1.0.0/16", "localhost"]. An empty list permits none. The default is
+	\["10.1.0.0/16", "localhost"]. It bounds git remotes too. An empty list permits none. The default is
 	"any".
 
 *project_roots*
@@ -89,6 +89,11 @@ line that forbid it.
 
 *gpu*
 	Whether an owner may set *sandbox.gpu*. The default is true.
+
+*shared_sign_in*, *git_fetch*, *git_push*, *git_force_push*, *open_urls*, *clipboard*
+	Whether an owner may lend an agent a shared sign-in, or what the setting of
+	that name under *git* or *desktop* gives. Each is true by default. False also
+	takes it from agents that have it.
 
 # [groups.NAME.ceiling]
 

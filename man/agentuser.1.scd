@@ -23,6 +23,7 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser allow*|*deny* [_NAME_] _HOST_[:_PORT_]++
 *agentuser secret set* [_NAME_|*--all*] _VARIABLE_ [*--host* _HOST_ [*--header* _HEADER_]]++
 *agentuser secret list*|*remove* [_NAME_|*--all*] [_VARIABLE_]++
+*agentuser login*|*logout* _PRESET_++
 *agentuser ssh-config* [_NAME_]++
 *agentuser doctor* [*--fix* | *--policy* _FILE_]
 
@@ -72,7 +73,7 @@ agents. A word that could be a name is read as one:
 *run --rm* [_SETTINGS_] [*--* _COMMAND_...]
 	Makes an agent for the current directory, runs _COMMAND_, and destroys the
 	agent, even if *agentuser* is killed. Its home goes too, and with it any
-	sign-in. With *--share review* it ends by showing the changes and asking
+	sign-in of its own. With *--share review* it ends by showing the changes and asking
 	whether to apply, discard or keep them. Without a terminal, or if it is
 	killed, the agent stays, with its changes.
 
@@ -118,8 +119,8 @@ agents. A word that could be a name is read as one:
 	A live view of one agent, or all of yours: usage, logins, processes,
 	connections and other events. In the network mode *ask*, a host that is not
 	allowed waits here for up to 30 seconds: *y* allows it once, *a* adds it to
-	the agent's rules, and *n* denies it. With nobody watching it is refused at
-	once. *q* quits.
+	the agent's rules, and *n* denies it. With nobody watching, and no desktop to
+	notify, it is refused at once. *q* quits.
 
 *diff* [_NAME_] [*--stat*] [*--* _PATH_...]
 	Shows the changes of an agent in *review*, in git's format, or with *--stat*
@@ -170,6 +171,12 @@ agents. A word that could be a name is read as one:
 *secret list* [_NAME_|*--all*], *secret remove* [_NAME_|*--all*] _VARIABLE_
 	Lists the variables and which kind each is, or forgets one.
 
+*login* _PRESET_, *logout* _PRESET_
+	*login* runs the sign-in of claude, codex or gemini in a sandbox with an empty
+	project. Your agents then share it, unless they have sign_in = "own", and each
+	can read and replace the token. *logout* removes it, without revoking it. Both
+	stop your idle sandboxes, so that the next login has the change.
+
 *ssh-config* [_NAME_]
 	Prints two Host blocks for *ssh_config*(5): one for an editor on this
 	workstation, and one for another computer, which goes through your account
@@ -210,6 +217,8 @@ override the file, and both override your defaults.toml.
 :  files.copy (list)
 |  *--hide* _PATTERN_
 :  files.hide (list)
+|  *--push* _PATTERN_
+:  git.push (list)
 |  *--memory* _SIZE_
 :  limits.memory
 |  *--cpu* _PERCENT_
@@ -242,7 +251,8 @@ Your terminal and descriptors never enter the sandbox. Each of stdin, stdout and
 stderr is a new terminal if yours is one, and otherwise a pipe, relayed byte for
 byte. As with ssh, stdin is read ahead, so in a loop that reads stdin give *run*
 </dev/null. Resizing, Ctrl-C, Ctrl-Z and signals reach the command. If
-*agentuser* is killed, the command gets SIGHUP.
+*agentuser* is killed, the command gets SIGHUP. Ctrl-V also lets the agent read an
+image from your clipboard, for five seconds.
 
 In a pipeline or in the background, *run* leaves your keyboard alone until the
 command reads from its terminal or sets its modes. So a pager after *run* works.
@@ -280,7 +290,7 @@ every key.
 	usage}. The state is "stopped", "running" or "frozen".
 
 *status*
-	One of those, with settings, enforced, logins, ports, warnings, flagged and
+	One of those, with settings, enforced, logins, ports, warnings, flagged, lent and
 	left_out, which is an array of {items, reason, remedy}.
 
 *log*

@@ -25,8 +25,11 @@ or else the one given here. A request above the administrator's ceiling is
 refused; see *agentuser-policy*(5).
 
 *--config* and *--set* replace the lists that they name and leave other keys as
-they are. List flags such as *--allow* add to their list. Network rules and
-limits apply at once, and the rest at the sandbox's next start.
+they are. List flags such as *--allow* add to their list. Network rules,
+limits, *git* and *desktop* apply at once, and the rest at the sandbox's next start.
+
+For *sign_in*, *git* and *desktop*, an agent keeps the defaults that it was created
+with. One from release 0.1.0 has "own", and all of the others off.
 
 # KEYS
 
@@ -50,6 +53,10 @@ go above the first section.
 *shell*
 	The shell of interactive logins: a name such as "zsh", or a path. The
 	default, "auto", is yours. Commands over ssh go to bash.
+
+*sign_in*
+	With "shared", the default, the agent uses the sign-ins of *agentuser login*,
+	and can read and replace them. With "own" it signs in by itself.
 
 *files.expose*
 	Paths that the agent can read, at the same place.
@@ -78,7 +85,7 @@ go above the first section.
 *network.mode*
 	"none" reaches only the sandbox's own loopback. "allowlist" reaches *allow*
 	and the presets' hosts. "ask" does too, and a connection to another host
-	waits up to 30 seconds for your answer in *agentuser watch* or Cockpit.
+	waits up to 30 seconds for your answer in a notification, *agentuser watch* or Cockpit.
 	"internet", the default, reaches *allow* and everything
 	that is not local. "host" shares the workstation's network, with
 	UDP, loopback services and abstract sockets; it is refused when you or the
@@ -97,6 +104,31 @@ go above the first section.
 	localhost, for you alone. "auto", the default, is all of them; "none" is
 	none. In a list such as [3000, "8081:8080"], a pair is the workstation's
 	port and then the sandbox's. The workstation's port is 1024 or above.
+
+*git.fetch*
+	Lets the agent fetch from the remotes that you gave the project, with your
+	credentials, which stay outside. The default is true.
+
+*git.push*
+	Patterns of the branches that it may push there, such as ["agent/\*"], in
+	which \* also matches a slash. It never pushes a tag or deletes a branch. The
+	default is none.
+
+*git.force_push*
+	Lets it rewrite those branches. The default is false.
+
+*desktop.open_urls*
+	Whether a web address opens in your browser: "ask", the default, "always" or
+	"never". With "ask", a preset's sign-in page opens at once.
+
+*desktop.clipboard*
+	When the agent can read an image from your clipboard: with "paste", the
+	default, for five seconds after Ctrl-V in *agentuser run*; or "always" or
+	"never".
+
+*desktop.notify*
+	Shows you waiting connections, files to check and limits as notifications,
+	with buttons. The default is true.
 
 *limits.memory*
 	A size of 16M or more, or "unlimited". The default is half of the

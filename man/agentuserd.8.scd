@@ -43,7 +43,7 @@ agentuser-_OWNER_.slice
 	The policy's ceiling on all of one owner's agents.
 
 agentuser-_OWNER_-_UID_.slice
-	One agent's limits. It holds the four kinds of unit that follow.
+	One agent's limits. It holds the units that follow.
 
 agentuser-sandbox-_UID_.service
 	Process 1 of the sandbox, which holds its namespaces.
@@ -51,6 +51,10 @@ agentuser-sandbox-_UID_.service
 agentuser-keeper-_UID_.service
 	Watches the project, to keep both sides' access and to guard files that run
 	on the owner's side.
+
+agentuser-bridge-_UID_.socket, agentuser-bridge-_UID_.service
+	Fetches, pushes and reaches the desktop for the agent, as its owner. It starts
+	at a request, and ends after a minute or two without one.
 
 agentuser-gateway-_UID_.service
 	DNS, outbound TCP, published ports and API keys.

@@ -81,6 +81,15 @@ walk of the project, so call without a timeout.
 *RemoveSecret*
 	Option: _variable_.
 
+*Login*, *Logout*
+	Option: _preset_. They make or remove the directory in which the caller's agents
+	share that preset's sign-in. *Login* returns {created}, and runs no program.
+
+*Paste*
+	Says that the calling process has just read Ctrl-V from the owner's keyboard, so
+	that the agent may read an image from that process's clipboard. It does nothing
+	for an administrator. Returns {}.
+
 *Log*
 	Options: _after_, a cursor; _since_, in microseconds since 1970; _limit_, the
 	most events to return (1000 by default, 5000 at most), which are the first
@@ -88,7 +97,8 @@ walk of the project, so call without a timeout.
 	wait if there is no event yet.
 	Returns {events, cursor}. An event is
 	{time, event, message, ...}; a "connection" has _host_, _port_ and _verdict_,
-	and if denied, a _reason_ and the _rule_ that would allow it, if any would.
+	and if denied, a _reason_ and the _rule_ that would allow it, if any would. A
+	"bridge" event has an _outcome_, which is "done" or "refused".
 
 *Check*
 	Option: _fix_, for administrators. Returns _problems_, an array of {problem, remedy, fixed}, and
@@ -124,6 +134,11 @@ Left out
 	Each member of _left_out_, in a summary or a status, is {items, reason,
 	remedy}: what the sandbox does not get of the owner's set-up, why, and how to
 	bring it in.
+
+Lent
+	_lent_, in a summary or a status, is {remotes, sign_ins}: the URLs that the
+	agent reaches with its owner's credentials, and the presets whose sign-in it
+	shares.
 
 Edit
 	{set, add, remove}, each optional and applied in that order. Each is the JSON
