@@ -23,9 +23,12 @@ SecretUses secrets_of(const Call& call) {
 void require_host_again(const SecretUses& stored, const std::string& variable,
                         const SecretUse& use) {
   const auto known = stored.find(variable);
-  if (known == stored.end() || known->second.url.empty() || !use.url.empty()) return;
-  throw Error(variable + " is stored with --host, and would lose that",
-              "give --host again, or remove the secret first", ErrorKind::kInvalid);
+  if (known == stored.end()) return;
+  const bool loses_host = !known->second.url.empty() && use.url.empty();
+  if (!loses_host && (known->second.header.empty() || !use.header.empty())) return;
+  const std::string flag = loses_host ? "--host" : "--header";
+  throw Error(variable + " is stored with " + flag + ", and would lose that",
+              "give " + flag + " again, or remove the secret first", ErrorKind::kInvalid);
 }
 
 }  // namespace

@@ -67,6 +67,22 @@ TEST(Notification, NamesAFlaggedFileAsTextAndFreezesTheAgent) {
   EXPECT_TRUE(eventually([&] { return state_of(agent); }, "frozen"));
 }
 
+// A container enforces no limit, so root sends the daemon's word. The area `machine` has the
+// daemon's part.
+TEST(Notification, SaysThatALimitWasReached) {
+  Person ada("ada");
+  const Desktop desktop(ada, 71);
+  const Agent agent = ada.create("myproj");
+  const Process busy = keep_busy(agent);
+  const std::string socket =
+      "/run/agentuser/sandboxes/" + std::to_string(agent.uid()) + "/gateway/bridge";
+  root()
+      .run({"socat", "-u", "-", "UNIX-CONNECT:" + socket + ",type=5"}, {.input = "limit memory"})
+      .check();
+  ASSERT_TRUE(desktop.press("agentuser modify myproj --memory", "Freeze"));
+  EXPECT_TRUE(eventually([&] { return state_of(agent); }, "frozen"));
+}
+
 TEST(Browser, OpensAWebAddressOnlyAsTheOwnerChose) {
   Person ada("ada");
   const Agent agent = ada.create("myproj", {"--preset", "claude"});

@@ -57,6 +57,12 @@ TEST_F(Limits, OnlyTheChildThatExceedsTheMemoryLimitDies) {
   EXPECT_THAT(agent.ssh({"sh", "-c", fill_memory(200) + "; echo login saw $?"}),
               PrintsExactly("login saw 137\n"));
   EXPECT_TRUE(logs_limit(agent, "memory"));
+  const std::string bridge = "agentuser-bridge-" + std::to_string(agent.uid());
+  EXPECT_TRUE(eventually(
+      [&] {
+        return root().run({"systemctl", "is-active", bridge});
+      },
+      Succeeds()));
   EXPECT_EQ(agent.status().at("enforced").at("memory"), true);
 
   ada.agentuser({"modify", "myproj", "--memory", "512M"}).check();

@@ -203,6 +203,10 @@ TEST_F(Keys, AnyTokenStaysOutsideWithAHostAndKeepsItsAddress) {
   EXPECT_THAT(agent.run(fetch(url + "/b")), Prints("right key for example.net/api/b"));
 
   EXPECT_THAT(set({"LAB"}), FailsWith("give --host again"));
+  EXPECT_THAT(set({"LAB", "--host", "example.net"}), FailsWith("give --header again"));
+  EXPECT_THAT(ada.agentuser({"secret", "set", "myproj", "NEW", "--host", "example.net"},
+                            {.input = "two words"}),
+              FailsWith("try: run the same command again"));
   ada.agentuser({"secret", "set", "--all", "WIDE", "--host", "example.net"}, {.input = kKey})
       .check();
   EXPECT_THAT(set({"WIDE"}), FailsWith("give --host again"));

@@ -88,6 +88,26 @@ TEST_F(StoredState, AnAgentKeepsItsHomeItsNetworkAndItsSecrets) {
   EXPECT_THAT(shop.run({"env"}), PrintsThat(Not(HasSubstr("sk-fixture-key"))));
 }
 
+TEST_F(StoredState, AnAgentIsLentNothingUntilItsOwnerAsks) {
+  const Change policy(
+      R"(mkdir -p /etc/agentuser/policy.d; printf '[defaults.git]\npush = "*"\n' >/etc/agentuser/policy.d/git.toml)",
+      "rm /etc/agentuser/policy.d/git.toml");
+  ada.agentuser({"modify", "shop", "--allow", "example.net"}).check();
+  const Json settings = shop.status().at("settings");
+  EXPECT_EQ(settings.at("sign_in"), "own");
+  EXPECT_EQ(settings.at("git"), R"({"fetch": false, "push": [], "force_push": false})"_json);
+  EXPECT_EQ(settings.at("desktop"),
+            R"({"open_urls": "never", "clipboard": "never", "notify": false})"_json);
+  const Arguments open{"/usr/libexec/agentuser/bridge-clients/xdg-open", "https://example.org/"};
+  EXPECT_THAT(shop.run(open), FailsWith("bridge: No such file or directory"));
+
+  ada.agentuser({"modify", "shop", "--set", "desktop.open_urls=ask"}).check();
+  EXPECT_THAT(shop.run(open), FailsWith("there is no desktop"));
+  EXPECT_EQ(shop.status().at("settings").at("git"), settings.at("git"));
+  ada.agentuser({"create", "next", ada.mkdir("src/next")}).check();
+  EXPECT_EQ(agent("next").status().at("settings").at("git").at("push"), Json::array({"*"}));
+}
+
 TEST_F(StoredState, SshAcceptsTheKeyInTheStoredPlace) {
   // The fixture holds no private key, so a new public one takes the place of the stored one.
   ada.sh("mkdir -m 700 .ssh; ssh-keygen -q -t ed25519 -N '' -f .ssh/agentuser_ed25519").check();
