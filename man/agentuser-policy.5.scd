@@ -90,10 +90,24 @@ line that forbid it.
 *gpu*
 	Whether an owner may set *sandbox.gpu*. The default is true.
 
-*shared_sign_in*, *git_fetch*, *git_push*, *git_force_push*, *open_urls*, *clipboard*
-	Whether an owner may lend an agent a shared sign-in, or what the setting of
-	that name under *git* or *desktop* gives. Each is true by default. False also
-	takes it from agents that have it.
+*shared_sign_in*
+	Whether an agent may have sign_in = "shared". This and the next five are true
+	by default, and false also takes the thing from agents that have it.
+
+*git_fetch*
+	Whether an owner may set *git.fetch*.
+
+*git_push*
+	Whether an owner may list branches in *git.push*.
+
+*git_force_push*
+	Whether an owner may set *git.force_push*.
+
+*open_urls*
+	Whether *desktop.open_urls* may be other than "never".
+
+*clipboard*
+	Whether *desktop.clipboard* may be other than "never".
 
 # [groups.NAME.ceiling]
 

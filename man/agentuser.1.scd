@@ -23,7 +23,8 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser allow*|*deny* [_NAME_] _HOST_[:_PORT_]++
 *agentuser secret set* [_NAME_|*--all*] _VARIABLE_ [*--host* _HOST_ [*--header* _HEADER_]]++
 *agentuser secret list*|*remove* [_NAME_|*--all*] [_VARIABLE_]++
-*agentuser login*|*logout* _PRESET_++
+*agentuser login* _PRESET_ [*--* _ARGUMENT_...]++
+*agentuser logout* _PRESET_++
 *agentuser ssh-config* [_NAME_]++
 *agentuser doctor* [*--fix* | *--policy* _FILE_]
 
@@ -171,11 +172,11 @@ agents. A word that could be a name is read as one:
 *secret list* [_NAME_|*--all*], *secret remove* [_NAME_|*--all*] _VARIABLE_
 	Lists the variables and which kind each is, or forgets one.
 
-*login* _PRESET_, *logout* _PRESET_
+*login* _PRESET_ [*--* _ARGUMENT_...], *logout* _PRESET_
 	*login* runs the sign-in of claude, codex or gemini in a sandbox with an empty
-	project. Your agents then share it, unless they have sign_in = "own", and each
-	can read and replace the token. *logout* removes it, without revoking it. Both
-	stop your idle sandboxes, so that the next login has the change.
+	project, with any further arguments. Your agents then share it, unless they have sign_in = "own", and each
+	can read and replace the token. *logout* removes it, without revoking it. A new
+	sign-in stops your idle sandboxes, so that the next login has it.
 
 *ssh-config* [_NAME_]
 	Prints two Host blocks for *ssh_config*(5): one for an editor on this

@@ -85,7 +85,8 @@ class Parser {
       arguments.erase(arguments.begin());
       arguments.emplace_back("--help");
     }
-    if (!arguments.empty() && (arguments[0] == "run" || arguments[0] == "learn")) {
+    if (!arguments.empty() &&
+        (arguments[0] == "run" || arguments[0] == "learn" || arguments[0] == "login")) {
       const auto mark = std::find(arguments.begin(), arguments.end(), "--");
       if (mark != arguments.end()) result_.command.assign(mark + 1, arguments.end());
       arguments.erase(mark, arguments.end());
@@ -345,7 +346,7 @@ class Parser {
     }
     add_json(list);
 
-    for (auto* command : {add_command(app_, "login", Verb::kLogin, "PRESET",
+    for (auto* command : {add_command(app_, "login", Verb::kLogin, "PRESET [-- ARGUMENT...]",
                                       "Sign in to an agent program once, for all of your agents"),
                           add_command(app_, "logout", Verb::kLogout, "PRESET",
                                       "Remove the sign-in that your agents share")}) {

@@ -9,6 +9,7 @@
 #include "cli/terminal/login_relay.h"
 #include "cli/views/format.h"
 #include "lib/base/files.h"
+#include "lib/base/process.h"
 #include "lib/presets/preset.h"
 #include "lib/protocol/reports.h"
 #include "lib/protocol/runtime_files.h"
@@ -27,6 +28,8 @@ mkdir -p "$home/$(dirname "$file")"
 HOME=$home AGENTUSER_SIGNING_IN=1 "$@" && [ -s "$home/$file" ] && mv "$home/$file" "$shared/"
 )SH";
 
+constexpr char kEmptyProjectName[] = "agentuser-login-";
+
 presets::SignIn sign_in_of(const std::string& name) {
   std::vector<std::string> known;
   for (const presets::Preset& preset : presets::load_presets(read_local_presets())) {
@@ -35,15 +38,17 @@ presets::SignIn sign_in_of(const std::string& name) {
     known.push_back(preset.name);
   }
   throw Error("'" + name + "' has no sign-in to share; these have: " + join(known, ", "),
-              "agentuser login " + nearest(name, known) +
-                  ", or store a key with agentuser secret set --all",
+              edit_distance(name, nearest(name, known)) <= 2
+                  ? "agentuser login " + nearest(name, known)
+                  : "agentuser secret set --all VARIABLE, to store a key",
               ErrorKind::kInvalid);
 }
 
 /// Every agent has a project, so the one that signs in gets an empty directory.
 class EmptyProject {
  public:
-  explicit EmptyProject(const std::string& home) : path_(home + "/agentuser-login-XXXXXX") {
+  explicit EmptyProject(const std::string& home)
+      : path_(join_path(home, kEmptyProjectName) + "XXXXXX") {
     if (::mkdtemp(path_.data()) == nullptr) throw_errno("make a directory in", home);
   }
   EmptyProject(const EmptyProject&) = delete;
@@ -59,8 +64,8 @@ class EmptyProject {
   std::string path_;
 };
 
-/// Returns whether the program has stored its token.
-bool run_sign_in(DaemonLink& daemon, const std::string& preset, const presets::SignIn& sign_in) {
+/// Returns 0 if the program has stored its token, and otherwise a status as a shell reports it.
+int run_sign_in(DaemonLink& daemon, const std::string& preset, const presets::SignIn& sign_in) {
   const EmptyProject project(caller_paths().home);
   const Json settings{{"presets", Json::array({preset})}, {"sign_in", "shared"}};
   const auto agent =
@@ -76,13 +81,14 @@ bool run_sign_in(DaemonLink& daemon, const std::string& preset, const presets::S
   command.insert(command.end(), sign_in.command.begin(), sign_in.command.end());
   const int status = terminal::relay_login(daemon.run(agent.name).get(), agent.project, command);
   daemon.call_with_progress("Destroy", agent.name, {{"force", true}});
-  return status == 0;
+  return shell_status(status);
 }
 
 /// A sandbox mounts the sign-ins when it starts, and runs on for a while after its last login.
 void restart_idle_agents(DaemonLink& daemon) {
   for (const AgentRow& agent : callers_agents(daemon)) {
-    if (agent.state == "stopped") continue;
+    if (agent.state == "stopped" || base_name(agent.project).starts_with(kEmptyProjectName))
+      continue;
     run_and_log([&] {
       const auto status = daemon.call<StatusReply>("Status", agent.name, {});
       if (!settings::settings_from_json(status.settings).shares_sign_in) return;
@@ -101,13 +107,16 @@ void restart_idle_agents(DaemonLink& daemon) {
 
 int login_command(const Invocation& invocation) {
   const std::string preset = to_lower(invocation.operand.value());
-  const presets::SignIn sign_in = sign_in_of(preset);
+  presets::SignIn sign_in = sign_in_of(preset);
+  sign_in.command.insert(sign_in.command.end(), invocation.command.begin(),
+                         invocation.command.end());
   DaemonLink daemon;
   const bool is_new = daemon.call("Login", "", {{"preset", preset}}).at("created");
   try {
-    if (!run_sign_in(daemon, preset, sign_in)) {
-      throw Error(preset + " did not sign in", "see that " + sign_in.command.front() +
-                                                   " is on your PATH, and repeat the command");
+    constexpr int kNotFound = 127;
+    if (const int status = run_sign_in(daemon, preset, sign_in); status != 0) {
+      throw Error(preset + " did not sign in",
+                  status == kNotFound ? "put " + sign_in.command.front() + " on your PATH" : "");
     }
   } catch (const Error&) {
     if (is_new) run_and_log([&] { daemon.call("Logout", "", {{"preset", preset}}); });
@@ -128,7 +137,6 @@ int logout_command(const Invocation& invocation) {
   daemon.call("Logout", "", {{"preset", preset}});
   views::print_result("Removed your agents' sign-in to " + preset +
                       ". A copy of the token works until you revoke it at the provider.\n");
-  restart_idle_agents(daemon);
   return 0;
 }
 

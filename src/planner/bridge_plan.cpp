@@ -77,7 +77,6 @@ void plan_bridge(const std::string& name, const settings::Settings& settings,
   plan.has_bridge = lends_git || config.desktop != DesktopSettings();
   plan.git_files =
       git_files_for(lends_git && start.remotes ? *start.remotes : std::vector<Remote>());
-  plan.view_differs = plan.view_differs || (lends_git && !start.remotes);
   if (!plan.has_bridge) return;
   // The stand-ins come first, and hand over to the real programs where the agent has a display.
   plan.variables["PATH"].insert(0, std::string(kBridgeClients) + ":");

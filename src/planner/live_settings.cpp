@@ -109,6 +109,9 @@ LivePlan plan_live(const LiveRequest& request) {
   rules.preset_hosts = start.hosts;
   rules.authorities = start.authorities;
   plan_bridge(agent.name, settings, start, rules, plan);
+  if (request.started && request.tools && usable_git(settings).lends() &&
+      start.remotes != read_owner_tools(*request.tools).remotes)
+    plan.view_differs = true;
   if (has_gateway(settings.network.mode)) {
     plan.denied_ranges = gateway_denied_ranges(rules);
     plan.gateway = std::move(rules);

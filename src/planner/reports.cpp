@@ -65,7 +65,13 @@ std::vector<LeftOut> left_out_of(const ReportFacts& facts, const OwnerTools& too
 Lent lent_of(const ReportFacts& facts, const OwnerTools& tools) {
   Lent lent;
   if (usable_git(settings::settings_from_json(facts.settings)).lends()) {
-    for (const Remote& remote : tools.remotes) lent.remotes.push_back(printable(remote.url));
+    // A running bridge has those of its start.
+    const auto remotes =
+        facts.running ? parse_sandbox_start(facts.running->started).remotes : tools.remotes;
+    for (const Remote& remote : remotes.value_or(std::vector<Remote>())) {
+      if (std::ranges::count(lent.remotes, remote.url) == 0)
+        lent.remotes.push_back(printable(remote.url));
+    }
   }
   for (const std::string& preset : tools.sign_ins) {
     if (std::ranges::count(facts.sign_ins, preset) != 0) lent.sign_ins.push_back(preset);

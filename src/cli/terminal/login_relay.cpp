@@ -25,10 +25,13 @@ void drop_carriage_returns(std::string& text) {
 /// A program may have asked the terminal to send keys in kitty's form, which adds 64 for Caps Lock
 /// and 128 for Num Lock and names the key of another alphabet first, or in xterm's.
 bool has_paste_key(std::string_view keys) {
-  return std::ranges::any_of(
-      std::array{"\026", "\033[118;5u", "\033[118;5:1u", "\033[118;69u", "\033[118;133u",
-                 "\033[118;197u", "::118;5u", "\033[27;5;118~"},
-      [keys](const char* key) { return keys.find(key) != keys.npos; });
+  // Keys come a few at a time. More is pasted text, or the terminal's answer to the agent.
+  constexpr std::size_t kMostTypedAtOnce = 32;
+  return keys.size() <= kMostTypedAtOnce &&
+         ((keys.starts_with("\033[") && keys.ends_with("::118;5u")) ||
+          std::ranges::any_of(std::array{"\026", "\033[118;5u", "\033[118;5:1u", "\033[118;69u",
+                                         "\033[118;133u", "\033[118;197u", "\033[27;5;118~"},
+                              [keys](const char* key) { return keys.find(key) != keys.npos; }));
 }
 
 [[noreturn]] void throw_session_failure(const std::optional<SessionMessage>& message) {

@@ -91,7 +91,7 @@ std::string describe_limits(const Limits& limits) {
 void add_loans(std::vector<TableRow>& rows, const settings::Settings& settings, const Lent& lent) {
   const GitSettings& git = settings.git;
   if (!lent.remotes.empty()) {
-    add_items(rows, "remotes", lent.remotes);
+    add_paths(rows, "remotes", lent.remotes, {});
     const std::string pushes =
         git.push.empty()
             ? "pushes nothing (see --push)"

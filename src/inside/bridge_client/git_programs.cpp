@@ -56,6 +56,7 @@ Json transfer(const Json& event, const std::string& url) {
   const std::string path =
       join_path(directory, event.at("oid").get<std::string>() + "-" + std::to_string(::getpid()));
   copy_stream(remote.get(), open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0666).get());
+  call.await_end();
   return {{"path", path}};
 }
 

@@ -33,7 +33,7 @@ std::vector<std::string> own_environment() {
 }
 
 Output run(Command command, std::string_view input,
-           std::optional<std::chrono::milliseconds> timeout) {
+           std::optional<std::chrono::milliseconds> timeout, int caller) {
   using Clock = std::chrono::steady_clock;
   const auto start = Clock::now();
   const std::string program = command.arguments.at(0);
@@ -46,7 +46,8 @@ Output run(Command command, std::string_view input,
   err.write.reset();
 
   Output output;
-  std::array<pollfd, 2> sources{{{out.read.get(), POLLIN, 0}, {err.read.get(), POLLIN, 0}}};
+  std::array<pollfd, 3> sources{
+      {{out.read.get(), POLLIN, 0}, {err.read.get(), POLLIN, 0}, {caller, 0, 0}}};
   while (sources[0].fd >= 0 || sources[1].fd >= 0) {
     const auto spent = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
     const int left = timeout ? static_cast<int>(std::max<long>((*timeout - spent).count(), 0)) : -1;
@@ -54,6 +55,7 @@ Output run(Command command, std::string_view input,
               program) == 0) {
       throw Error(program + " did not finish in time");
     }
+    if (sources[2].revents != 0) throw Error("the caller left before " + program + " had finished");
     collect_output(sources[0], output.out, program);
     collect_output(sources[1], output.err, program);
   }

@@ -14,8 +14,9 @@ struct Output {
 /// This process's variables, as a Command takes them.
 std::vector<std::string> own_environment();
 
-/// Runs to the end with `input` as stdin. Throws if it outlasts `timeout` or writes over 16 MiB.
+/// Runs to the end with `input` as stdin. Throws if it outlasts `timeout` or writes over 16 MiB, or
+/// if the other end of the socket `caller` is closed first.
 Output run(Command command, std::string_view input = {},
-           std::optional<std::chrono::milliseconds> timeout = std::nullopt);
+           std::optional<std::chrono::milliseconds> timeout = std::nullopt, int caller = -1);
 
 }  // namespace agentuser::inline base

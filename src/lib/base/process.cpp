@@ -18,7 +18,7 @@ namespace {
 
 class SpawnSettings {
  public:
-  explicit SpawnSettings(const std::vector<int>& descriptors) {
+  SpawnSettings(const std::vector<int>& descriptors, bool leads_group) {
     const int count = static_cast<int>(descriptors.size());
     const Fd null = open_file("/dev/null", O_RDWR);
     for (const int source : descriptors) {
@@ -39,7 +39,9 @@ class SpawnSettings {
     ::posix_spawnattr_setsigmask(&attributes, &signals);
     ::sigfillset(&signals);
     ::posix_spawnattr_setsigdefault(&attributes, &signals);
-    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    ::posix_spawnattr_setflags(&attributes,
+                               static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                                  (leads_group ? POSIX_SPAWN_SETPGROUP : 0)));
   }
   SpawnSettings(const SpawnSettings&) = delete;
   SpawnSettings& operator=(const SpawnSettings&) = delete;
@@ -57,8 +59,8 @@ class SpawnSettings {
 
 }  // namespace
 
-Child::Child(const Command& command) {
-  const SpawnSettings settings(command.descriptors);
+Child::Child(const Command& command) : leads_group_(command.leads_group) {
+  const SpawnSettings settings(command.descriptors, leads_group_);
   const auto arguments = c_strings(command.arguments);
   const auto environment = c_strings(command.environment);
   const int error = ::posix_spawn(&pid_, command.arguments.at(0).c_str(), &settings.actions,
@@ -68,7 +70,7 @@ Child::Child(const Command& command) {
 
 Child::~Child() {
   if (pid_ < 0) return;
-  ::kill(pid_, SIGKILL);
+  ::kill(leads_group_ ? -pid_ : pid_, SIGKILL);
   TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
 }
 

@@ -18,6 +18,8 @@ struct Command {
   std::vector<std::string> environment = {"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C"};
   /// The child's descriptors 0, 1, 2 and so on; -1 gives /dev/null. It inherits no others.
   std::vector<int> descriptors = {-1, -1, 2};
+  /// The child leads a process group, which is killed with it.
+  bool leads_group = false;
 };
 
 /// A child process. One that has not been waited for is killed when this goes out of scope.
@@ -33,6 +35,7 @@ class Child {
 
  private:
   pid_t pid_ = -1;
+  bool leads_group_;
 };
 
 /// Returns up to 1 MiB of stdout, or throws with what the program wrote to stderr.

@@ -59,6 +59,7 @@ struct Remote {
   /// Empty for a submodule's.
   std::vector<std::string> push_urls;
 
+  bool operator==(const Remote&) const = default;
   AGENTUSER_FIELDS(name, url, push_urls)
 };
 

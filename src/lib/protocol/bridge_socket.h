@@ -1,6 +1,7 @@
 // How an agent's bridge is reached. systemd holds its sockets, and starts it at the first request.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "lib/base/fd.h"
@@ -9,6 +10,10 @@ namespace agentuser::inline protocol {
 
 /// In a sandbox's view directory, and in its gateway's.
 inline constexpr char kBridgeSocketName[] = "bridge";
+
+/// The descriptors on which systemd passes those two. The gateway's comes first, so that a paste is
+/// noted before the agent's request for it is read.
+inline constexpr std::array kBridgeListeners{3, 4};
 
 /// Each bridge, and nobody else, sees its agent's directories at these two paths.
 inline constexpr char kBridgeConfigMount[] = "/run/agentuser-bridge/config";

@@ -31,13 +31,14 @@ void start_browser(const Variables& desktop, const std::string& url) {
     command.arguments.emplace_back("--setenv=").append(name).append("=").append(value);
   command.arguments.insert(command.arguments.end(), {"--", "/usr/bin/xdg-open", url});
   if (run(command, {}, kDesktopTimeout).status != 0)
-    throw Error("your user's session did not start a browser", "ask your user to open " + url);
+    throw Error("your user's session did not start a browser",
+                "in a browser outside the sandbox, open " + url);
 }
 
 }  // namespace
 
 void open_address(const Caller& caller, const BridgeConfig& config, const Request& request) {
-  const std::string by_hand = "ask your user to open " + request.url;
+  const std::string by_hand = "in a browser outside the sandbox, open " + request.url;
   if (config.desktop.open_urls == OpenUrls::kNever)
     throw Error(R"(this agent has desktop.open_urls = "never")", by_hand);
   const Variables desktop = find_desktop();

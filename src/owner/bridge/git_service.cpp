@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -14,6 +16,9 @@
 
 namespace agentuser::owner::bridge {
 namespace {
+
+/// Each can take disk space up to its own limits, for as long as the agent keeps it open.
+constexpr std::size_t kMaxPushesAtOnce = 4;
 
 std::string scratch_directory() { return join_path(kBridgeStoreMount, "scratch"); }
 
@@ -40,11 +45,36 @@ void receive_file(int stream, const std::string& path, std::uint64_t size) {
   }
 }
 
+/// Removes what a git that was killed has left, which the owner could not reach to remove. Call it
+/// while no git writes in the mirror. Returns whether there was any.
+bool remove_leftovers(const std::string& mirror) {
+  std::vector<std::string> leftovers;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(mirror)) {
+    const std::string path = entry.path();
+    if (path.ends_with(".lock") || path.starts_with(mirror + "/objects/pack/tmp_"))
+      leftovers.push_back(path);
+  }
+  for (const std::string& path : leftovers) remove_file(path);
+  return !leftovers.empty();
+}
+
+void start_repository(const OwnersGit& git, const Scratch& repository, const std::string& url) {
+  git.run(repository.path(), {"init", "--quiet", "--bare", "--template="});
+  git.run(repository.path(), {"remote", "add", "--", "origin", url});
+}
+
+/// The owner's pushInsteadOf may lead to an address for which alone they have a credential.
+std::string url_for_pushing(const OwnersGit& git, const std::string& url) {
+  const Scratch repository;
+  start_repository(git, repository, url);
+  const std::string pushed = git.run(repository.path(), {"remote", "get-url", "--push", "origin"});
+  return pushed == git.run(repository.path(), {"remote", "get-url", "origin"}) ? url : pushed;
+}
+
 void send_lfs_object(const Caller& caller, const OwnersGit& git, const std::string& url,
                      const Request& request) {
   const Scratch repository;
-  git.run(repository.path(), {"init", "--quiet", "--bare", "--template="});
-  git.run(repository.path(), {"remote", "add", "--", "origin", url});
+  start_repository(git, repository, url);
   // git-lfs fetches one object only by its pointer. It would print the object, which is too large
   // to collect, so the shell sends that nowhere and the stored copy is passed on.
   git.run(repository.path(), {"-c", "alias.download=!git lfs smudge >/dev/null", "download"},
@@ -52,7 +82,13 @@ void send_lfs_object(const Caller& caller, const OwnersGit& git, const std::stri
                       request.object, request.size));
   const Fd file = open_file(lfs_path(repository, request.object), O_RDONLY);
   caller.log("done", "downloaded the LFS object " + request.object + " from " + url);
-  caller.reply(BridgeReply::kDescriptor, {}, file.get());
+  // With the file's own descriptor, the agent could keep its space in use for ever.
+  const Fd stream = caller.open_stream();
+  const timeval patience{.tv_sec = 60};
+  ::setsockopt(stream.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  while (check(::sendfile(stream.get(), file.get(), nullptr, 1U << 30U), "send an LFS object") >
+         0) {
+  }
 }
 
 }  // namespace
@@ -78,7 +114,8 @@ GitService::GitService() {
 }
 
 /// The agent's URL only chooses among the owner's, and goes no further.
-GitService::Upstream GitService::choose(const BridgeConfig& config, const Request& request) const {
+GitService::Upstream GitService::choose(const Caller& caller, const BridgeConfig& config,
+                                        const Request& request) const {
   const bool pushes = request.action == Action::kPush || request.action == Action::kLfsUpload;
   if (!config.git.lends() || (!pushes && !config.git.fetch)) {
     throw Error("this agent may not use its user's credentials for that",
@@ -89,13 +126,17 @@ GitService::Upstream GitService::choose(const BridgeConfig& config, const Reques
     if (!pushes) urls.push_back(remote.url);
     if (pushes) urls.insert(urls.end(), remote.push_urls.begin(), remote.push_urls.end());
   }
-  const OwnersGit git(lent_);
+  const OwnersGit git(lent_, caller.connection());
   const auto rewritten = [&](const std::string& url) {
     return git.run("/", {"ls-remote", "--get-url", "--", url});
   };
   auto found = std::ranges::find(urls, request.url);
   // The agent's git has some of the owner's rules for rewriting a URL.
   if (found == urls.end()) found = std::ranges::find(urls, request.url, rewritten);
+  if (found == urls.end() && std::ranges::count(lent_.remotes, request.url, &Remote::url) != 0) {
+    throw Error(request.url + " is lent only for fetching, as a submodule's remote is",
+                "ask your user to push outside the sandbox");
+  }
   if (found == urls.end()) {
     throw Error(fmt::format("{} is not a remote that your user gave this project{}", request.url,
                             pushes ? " to push to" : ""),
@@ -112,11 +153,18 @@ std::string GitService::update_mirror(const Caller& caller, const Upstream& upst
   all.unlock();
   const std::scoped_lock lock(own);
   if (path_exists(mirror)) {
-    upstream.git.run(mirror, {"fetch", "--quiet", "--prune", "origin", "+refs/heads/*:refs/heads/*",
-                              "+refs/tags/*:refs/tags/*"});
+    const auto fetch = [&] {
+      upstream.git.run(mirror, {"fetch", "--quiet", "--prune", "origin",
+                                "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"});
+    };
+    try {
+      fetch();
+    } catch (const GitFailure&) {
+      if (!remove_leftovers(mirror)) throw;
+      fetch();
+    }
   } else {
-    caller.reply(BridgeReply::kNote,
-                 "copying " + upstream.url + " once, with your user's credentials");
+    caller.reply(BridgeReply::kNote, "copying the remote once, with your user's credentials");
     const Scratch copy;
     upstream.git.run(copy.path(),
                      {"clone", "--quiet", "--bare", "--template=", "--", upstream.url, "."});
@@ -132,21 +180,24 @@ void GitService::serve_push(const Caller& caller, const BridgeConfig& config,
   const auto push = std::make_shared<OpenPush>();
   push->url = upstream.url;
   const std::string& repository = push->repository.path();
+  const std::string url = url_for_pushing(git, upstream.url);
+  if (url != upstream.url) git.require_reachable(config, url);
   git.run(repository, {"clone", "--quiet", "--bare", "--shared", "--template=", "--",
-                       update_mirror(caller, upstream), "."});
+                       update_mirror(caller, {git, url}), "."});
   git.run(repository, {"remote", "set-url", "--", "origin", upstream.url});
-  git.require_reachable(config, git.run(repository, {"remote", "get-url", "--push", "origin"}));
   // git-lfs takes its server from a file in HEAD's commit, which an agent may have pushed.
   replace_file(repository + "/HEAD", "ref: refs/agentuser/none\n", 0600);
   {
     const std::scoped_lock lock(mutex_);
     pushes_.remove_if([](const auto& other) { return other.expired(); });
+    if (pushes_.size() == kMaxPushesAtOnce)
+      throw Error("the limit of 4 pushes at once is reached", "repeat the command");
     pushes_.push_back(push);
   }
-  caller.log("done", "began a push to " + upstream.url);
+  caller.log("done", "listed the branches of " + upstream.url + " for a push");
   git.serve({"receive-pack", repository}, caller.open_stream().get());
   for (const auto& [outcome, message] : read_push_outcomes(repository))
-    caller.log(outcome, message);
+    caller.log(outcome, message + " (" + upstream.url + ")");
 }
 
 void GitService::keep_lfs_object(const Caller& caller, const Upstream& upstream,
@@ -178,7 +229,7 @@ void GitService::keep_lfs_object(const Caller& caller, const Upstream& upstream,
 }
 
 void GitService::serve(const Caller& caller, const BridgeConfig& config, const Request& request) {
-  const Upstream upstream = choose(config, request);
+  const Upstream upstream = choose(caller, config, request);
   if (request.action == Action::kPush) return serve_push(caller, config, upstream);
   if (request.action == Action::kLfsUpload) return keep_lfs_object(caller, upstream, request);
   if (request.action == Action::kLfsDownload)

@@ -48,7 +48,8 @@ class GitService {
     std::uint64_t lfs_bytes = 0;
   };
 
-  [[nodiscard]] Upstream choose(const BridgeConfig& config, const Request& request) const;
+  [[nodiscard]] Upstream choose(const Caller& caller, const BridgeConfig& config,
+                                const Request& request) const;
   std::string update_mirror(const Caller& caller, const Upstream& upstream);
   void serve_push(const Caller& caller, const BridgeConfig& config, const Upstream& upstream);
   void keep_lfs_object(const Caller& caller, const Upstream& upstream, const Request& request);

@@ -1,5 +1,6 @@
 // agentuser-bridge UID: lends one agent a few fixed uses of its owner's git credentials and
 // desktop. It runs as the owner, outside the sandbox. git also runs it as the hooks of a push.
+#include "lib/base/credentials.h"
 #include "lib/base/error.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
@@ -15,6 +16,7 @@ int main(int argc, char** argv) {
   return run_and_log([&] {
     const auto agent = argc == 2 ? parse_integer<uid_t>(argv[1]) : std::nullopt;
     if (!agent) throw Error("agentuser-bridge is started by agentuserd");
+    finish_dropping_privilege();
     serve_until_idle(*agent);
   });
 }

@@ -79,18 +79,21 @@ void Notices::show_flagged(const BridgeConfig& config) {
   }
 }
 
-void Notices::show_limit(const BridgeConfig& config, const std::string& limit) {
+void Notices::show_limit(const BridgeConfig& config, const std::string& limit, bool may_wait) {
   const std::unique_lock lock(limits_, std::try_to_lock);
   if (!lock || std::chrono::steady_clock::now() < next_limit_notice_) return;
   const auto notifier = Notifier::on(find_desktop());
   if (!notifier) return;
-  const std::string answer =
-      notifier->ask({config.name + " reached its limit of " + limit,
-                     "To raise it: agentuser modify " + config.name + " --" + limit + " VALUE",
-                     {{"freeze", "Freeze the agent"}}},
-                    kNoticeTime);
-  next_limit_notice_ = std::chrono::steady_clock::now() + kNoticeRest;
-  if (answer == "freeze") bus::ManagerClient().call("Freeze", config.name, {});
+  const Notification notice{
+      config.name + " reached its limit of " + limit,
+      "To raise it: agentuser modify " + config.name + " --" + limit + " VALUE",
+      {{"freeze", "Freeze the agent"}}};
+  if (!may_wait) {
+    notifier->tell(notice);
+  } else if (notifier->ask(notice, kNoticeTime) == "freeze") {
+    bus::ManagerClient().call("Freeze", config.name, {});
+  }
+  next_limit_notice_ = std::chrono::steady_clock::now() + kNoticeTime;
 }
 
 }  // namespace agentuser::owner::bridge

@@ -17,7 +17,8 @@ class Notices {
   /// Replies once the gateway can tell that somebody watches.
   void answer_questions(const Caller& gateway, const BridgeConfig& config);
   void show_flagged(const BridgeConfig& config);
-  void show_limit(const BridgeConfig& config, const std::string& limit);
+  /// Unless it `may_wait`, the notification has no button.
+  void show_limit(const BridgeConfig& config, const std::string& limit, bool may_wait);
 
  private:
   std::mutex questions_;

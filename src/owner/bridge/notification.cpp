@@ -79,8 +79,7 @@ std::unique_ptr<Notifier> Notifier::on(Variables desktop) try {
   return nullptr;
 }
 
-std::string Notifier::ask(const Notification& notification,
-                          const std::function<bool()>& still_matters) {
+void Notifier::show(const Notification& notification) {
   constexpr std::int32_t kUntilClosed = 0;
   Connection& desktop = *connection_;
   std::vector<std::string> actions;
@@ -92,6 +91,16 @@ std::string Notifier::ask(const Notification& notification,
       notification.title, desktop.can("body-markup") ? without_markup(body) : body, actions,
       std::map<std::string, sdbus::Variant>(), kUntilClosed);
   reply >> desktop.shown;
+}
+
+void Notifier::tell(const Notification& notification) {
+  show({notification.title, notification.body});
+}
+
+std::string Notifier::ask(const Notification& notification,
+                          const std::function<bool()>& still_matters) {
+  show(notification);
+  Connection& desktop = *connection_;
   while (!desktop.answer) {
     if (bus::dbus::process_one(*desktop.bus)) continue;
     if (!still_matters()) break;

@@ -29,12 +29,15 @@ class Notifier {
   /// Returns the key of the button that was pressed. Returns "" if the notification was dismissed,
   /// or `still_matters`, which is called every second, has said no.
   std::string ask(const Notification& notification, const std::function<bool()>& still_matters);
-  /// As above, for as long as `patience`.
+  /// Shows it without its buttons, and does not wait.
+  void tell(const Notification& notification);
+  /// As the first, for as long as `patience`.
   std::string ask(const Notification& notification, std::chrono::seconds patience);
 
  private:
   struct Connection;
   explicit Notifier(std::unique_ptr<Connection> connection);
+  void show(const Notification& notification);
 
   std::unique_ptr<Connection> connection_;
 };

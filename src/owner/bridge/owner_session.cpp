@@ -107,12 +107,23 @@ Variables login_variables() {
           {"DBUS_SESSION_BUS_ADDRESS", "unix:path=" + runtime_directory() + "/bus"}};
 }
 
-Variables find_ssh_agent() {
+Variables find_ways_out() {
+  Variables found;
+  bool is_first = true;
   for (const std::string& process : owners_processes()) {
-    const std::string path = environment_of(process)["SSH_AUTH_SOCK"];
-    if (path.starts_with('/') && listener_at(path) == ::getuid()) return {{"SSH_AUTH_SOCK", path}};
+    Variables all = environment_of(process);
+    if (all.empty()) continue;
+    for (const char* name : {"https_proxy", "HTTPS_PROXY", "http_proxy", "all_proxy", "ALL_PROXY",
+                             "no_proxy", "NO_PROXY"}) {
+      if (is_first && all.contains(name)) found[name] = all[name];
+    }
+    is_first = false;
+    const std::string path = all["SSH_AUTH_SOCK"];
+    if (!path.starts_with('/') || listener_at(path) != ::getuid()) continue;
+    found["SSH_AUTH_SOCK"] = path;
+    break;
   }
-  return {};
+  return found;
 }
 
 Variables find_desktop(std::optional<pid_t> process) {

@@ -15,8 +15,8 @@ using Variables = std::map<std::string, std::string>;
 
 /// HOME and the like, the system's PATH, and the owner's session bus if they are logged in.
 Variables login_variables();
-/// SSH_AUTH_SOCK, or nothing.
-Variables find_ssh_agent();
+/// SSH_AUTH_SOCK and the proxy's variables, as far as the owner has them.
+Variables find_ways_out();
 /// DISPLAY or WAYLAND_DISPLAY and what goes with them, or nothing. With `process`, only that
 /// process's desktop counts.
 Variables find_desktop(std::optional<pid_t> process = std::nullopt);

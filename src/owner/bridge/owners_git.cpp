@@ -39,8 +39,8 @@ constexpr std::array<std::pair<const char*, const char*>, 12> kBridgeSettings{{
 
 }  // namespace
 
-OwnersGit::OwnersGit(const LentRemotes& lent) {
-  Variables variables = find_ssh_agent();
+OwnersGit::OwnersGit(const LentRemotes& lent, int caller) : caller_(caller) {
+  Variables variables = find_ways_out();
   for (const std::string& entry : lent.variables)
     variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
   // Nobody is there to answer a prompt.
@@ -65,7 +65,8 @@ Output OwnersGit::attempt(const std::string& directory, const std::vector<std::s
                           std::string_view input) const {
   Command command{{kGit, "-C", directory}, environment_};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
-  return base::run(std::move(command), input, kGitTimeout);
+  command.leads_group = true;
+  return base::run(std::move(command), input, kGitTimeout, caller_);
 }
 
 std::string OwnersGit::run(const std::string& directory, const std::vector<std::string>& arguments,
@@ -109,7 +110,9 @@ std::string for_the_agent(const std::string& said) {
   constexpr std::size_t kMostSaid = 4096;
   std::vector<std::string> lines;
   std::size_t size = 0;
-  for (const std::string& line : split(trim(said), '\n')) {
+  for (std::string line : split(trim(said), '\n')) {
+    // The agent's git puts this before each line of a hook's.
+    if (line.starts_with("remote:")) line.erase(0, std::size("remote:") - 1);
     lines.push_back(holds_credential(line) ? "(a line that may hold a credential is left out)"
                                            : printable(trim(line).substr(0, kMostSaid)));
     size += lines.back().size() + 1;

@@ -9,7 +9,8 @@ namespace agentuser::owner::bridge {
 
 class OwnersGit {
  public:
-  explicit OwnersGit(const LentRemotes& lent);
+  /// A command that waits for a server is ended if the socket `caller` is closed.
+  OwnersGit(const LentRemotes& lent, int caller);
   /// For a hook, which inherits that environment.
   explicit OwnersGit(std::vector<std::string> environment) : environment_(std::move(environment)) {}
 
@@ -28,6 +29,7 @@ class OwnersGit {
 
  private:
   std::vector<std::string> environment_;
+  int caller_ = -1;
 };
 
 /// What git, ssh or a server said, for the agent: no line that may hold a credential, and no more

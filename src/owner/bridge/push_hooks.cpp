@@ -39,6 +39,20 @@ int run_hook(const std::function<void()>& work) try {
   return 1;
 }
 
+void judge_update(const BridgeConfig& config, const OwnersGit& git, const std::string& ref,
+                  const std::string& from, const std::string& to) {
+  require_pushable(config, {ref, is_no_commit(to)});
+  if (git.run(".", {"cat-file", "-t", to}) != "commit")
+    throw Error("a branch can only point at a commit");
+  const std::string known(
+      trim(git.attempt(".", {"show-ref", "--verify", "--hash", "--", ref}).out));
+  if (known != (is_no_commit(from) ? "" : from))
+    throw Error(ref + " is not where the push says", "git fetch");
+  const bool rewrites =
+      !known.empty() && git.attempt(".", {"merge-base", "--is-ancestor", known, to}).status != 0;
+  require_pushable(config, {.ref = ref, .rewrites = rewrites});
+}
+
 void upload_lfs_objects(const OwnersGit& git) {
   if (!path_exists(kLfsObjects)) return;
   std::vector<std::string> objects;
@@ -66,13 +80,7 @@ int run_pre_receive_hook() {
     for (const std::string& line : lines) {
       const std::vector<std::string> fields = split(line, ' ');
       if (fields.size() != 3) throw Error("a push names no plain ref");
-      const std::string& from = fields[0];
-      const std::string& to = fields[1];
-      const bool moves = !is_no_commit(from) && !is_no_commit(to);
-      require_pushable(
-          config,
-          {fields[2], is_no_commit(to),
-           moves && git.attempt(".", {"merge-base", "--is-ancestor", from, to}).status != 0});
+      judge_update(config, git, fields[2], fields[0], fields[1]);
     }
     git.require_reachable(config, git.run(".", {"remote", "get-url", "--push", "origin"}));
     upload_lfs_objects(git);
@@ -83,11 +91,9 @@ int run_update_hook(const std::string& ref, const std::string& from, const std::
   return run_hook([&] {
     // git gives this hook each ref by itself, so no name can hide a second line in this check.
     const BridgeConfig config = read_bridge_config();
-    require_pushable(config, {ref, is_no_commit(to)});
     const OwnersGit git(own_environment());
-    if (git.run(".", {"cat-file", "-t", to}) != "commit")
-      throw Error("a branch can only point at a commit");
-    // `from` is only the agent's word. Without force, git itself checks against the remote.
+    judge_update(config, git, ref, from, to);
+    // The remote may have moved on since the mirror was made, and git checks against that.
     std::vector<std::string> arguments{"push", "--quiet"};
     if (config.git.force_push) arguments.push_back("--force-with-lease=" + ref + ":" + from);
     arguments.insert(arguments.end(), {"--", "origin", to + ":" + ref});

@@ -15,9 +15,6 @@
 namespace agentuser::owner::bridge {
 namespace {
 
-/// In the order of the unit's sockets. The gateway's comes first, so that a paste is noted before
-/// the agent's request for it is read.
-constexpr std::array kListeners{3, 4};
 constexpr int kMaxRequestsAtOnce = 32;
 constexpr std::chrono::seconds kRequestPatience{2};
 /// It is no shorter than the period of the rates, which start afresh with the process.
@@ -58,14 +55,15 @@ class Server {
 
   /// False if there was nothing to do.
   bool serve_next() {
-    std::array<pollfd, 2> listeners{{{kListeners[0], POLLIN, 0}, {kListeners[1], POLLIN, 0}}};
+    std::array<pollfd, 2> listeners{
+        {{kBridgeListeners[0], POLLIN, 0}, {kBridgeListeners[1], POLLIN, 0}}};
     const bool was_busy = requests_ > 0 || notices_in_progress_ > 0;
     if (check(TEMP_FAILURE_RETRY(
                   ::poll(listeners.data(), listeners.size(), static_cast<int>(kIdleLife.count()))),
               "wait for a request") == 0) {
       return was_busy;
     }
-    Fd connection(::accept4(kListeners[listeners[0].revents != 0 ? 0 : 1], nullptr, nullptr,
+    Fd connection(::accept4(kBridgeListeners[listeners[0].revents != 0 ? 0 : 1], nullptr, nullptr,
                             SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!connection) return true;
     const uid_t peer = peer_of(connection.get()).uid;
@@ -130,7 +128,10 @@ class Server {
     refuse(caller, error);
   } catch (const GitFailure& failure) {
     const std::string said = std::string("your user's git failed:\n") + failure.what();
-    refuse(caller, join(words(said), " "), said);
+    refuse(caller, join(words(said), " "),
+           said +
+               "\n  try: ask your user whether the same works outside without a prompt; a key may "
+               "need ssh-add");
   } catch (const std::exception& error) {
     refuse(caller, Error(error.what()));
   }
@@ -146,10 +147,11 @@ class Server {
     const auto show = [this, caller, peer, hint, config] {
       if (hint[0] == kQuestionHint) notices_.answer_questions(*caller, config);
       if (peer == 0 && hint[0] == kFlaggedHint) notices_.show_flagged(config);
-      if (peer == 0 && hint[0] == kLimitHint) notices_.show_limit(config, hint[1]);
+      if (peer == 0 && hint[0] == kLimitHint) notices_.show_limit(config, hint[1], true);
     };
     // The news of the task limit comes just when there is no room for a thread.
-    if (!start_thread(notices_in_progress_, show) && hint[0] == kLimitHint) show();
+    if (!start_thread(notices_in_progress_, show) && peer == 0 && hint[0] == kLimitHint)
+      notices_.show_limit(config, hint[1], false);
   }
 
   uid_t agent_;

@@ -48,6 +48,8 @@ void take_away(ScanContext& context, const std::string& path,
   FileWarnings& warnings = context.state.warnings;
   if (const auto directory = context.trees.open_file(parent_path(path))) {
     const std::string aside = unused_name(directory->fd(), base_name(path), ".agentuser-aside");
+    if (replacement && context.agent_may_run)
+      context.replaced.insert(join_path(directory->id().str(), base_name(path)));
     const auto rename = [&] {
       return rename_aside(directory->fd(), base_name(path), aside, replacement);
     };

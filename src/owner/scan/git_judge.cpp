@@ -46,6 +46,7 @@ std::optional<std::pair<std::string, tree::Inode>> GitJudge::resolve_and_open(
 }
 
 Author GitJudge::likely_author(const std::string& path, const tree::Inode& file) const {
+  if (context_.was_replaced(path)) return Author::kAgent;
   const Author writer = context_.authorship.writer_of(path);
   if (writer != Author::kUnknown) return writer;
   if (presumed_author == Author::kAgent) return Author::kAgent;

@@ -3,8 +3,8 @@
 // them to this agent or a later one.
 #pragma once
 
-#include <map>
 #include <set>
+#include <tuple>
 
 #include "owner/git/git_files.h"
 #include "owner/scan/authorship.h"
@@ -15,6 +15,9 @@ struct ScanContext;
 
 class RemoteMarks {
  public:
+  /// A file, a key in it, and its URL. Being the owner's in one place vouches for no other.
+  using Use = std::tuple<std::string, std::string, std::string>;
+
   /// `author` last wrote the file at `path`, which holds `config`. With `is_contested`, a later
   /// write of the agent's may be in the file already, with its event still to come.
   void notice(const std::string& path, const git::GitConfig& config, Author author,
@@ -23,9 +26,9 @@ class RemoteMarks {
   void write(ScanContext& context);
 
  private:
-  std::set<std::string> owners_urls_;
+  std::set<Use> owners_;
   /// These become the owner's at the next write(), unless they have become the agent's.
-  std::set<std::string> contested_urls_;
+  std::set<Use> contested_;
   std::set<std::string> agents_urls_;
   /// The files that have one of `agents_urls_`.
   std::set<std::string> unmarked_;

@@ -42,6 +42,15 @@ struct ScanContext {
   /// The covers that were in place when the files now being judged were written.
   CoverSet earlier_covers;
   RemoteMarks remote_marks;
+  /// Where the keeper has put a file in place of the agent's during this turn, each as a
+  /// directory's id and a name. The kernel reports that as the owner's write, but the agent can
+  /// change the file.
+  std::set<std::string> replaced;
+
+  [[nodiscard]] bool was_replaced(const std::string& path) const {
+    const auto directory = replaced.empty() ? std::nullopt : trees.open_file(parent_path(path));
+    return directory && replaced.contains(join_path(directory->id().str(), base_name(path)));
+  }
 
   /// Whether the agent made the file. The answer outlasts a hand-back and a restart.
   bool is_agents(const tree::Inode& file, Author author) {

@@ -297,7 +297,10 @@ bool TreeScanner::update_covers(tree::ProgressCounter& counter) {
     complete = false;
   }
   const bool git_changed = guard_.check(counter);
-  if (!context_.agent_may_run) context_.remote_marks.write(context_);
+  if (!context_.agent_may_run) {
+    context_.remote_marks.write(context_);
+    context_.replaced.clear();
+  }
   if (!std::exchange(covers_changed_, false) && !git_changed) return complete;
 
   CoverSet all = guard_.covers();

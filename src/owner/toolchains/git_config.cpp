@@ -144,10 +144,13 @@ void turn_signing_off(const std::vector<GitSetting>& settings, OwnerTools& tools
 std::set<std::string> ssh_hosts_of(const std::vector<GitSetting>& settings) {
   std::set<std::string> hosts;
   for (const GitSetting& setting : settings) {
-    if (!matches_any(setting.key,
-                     std::array{"remote.*.url", "remote.*.pushurl", "submodule.*.url"}))
+    const std::string& key = setting.key;
+    const bool is_rewrite = key.starts_with("url.");
+    if (!is_rewrite &&
+        !matches_any(key, std::array{"remote.*.url", "remote.*.pushurl", "submodule.*.url"}))
       continue;
-    const std::string host = ssh_host_of(setting.value);
+    const std::string host =
+        ssh_host_of(is_rewrite ? key.substr(4, key.rfind('.') - 4) : setting.value);
     if (!host.empty() && hosts.size() < kMaxSshHosts) hosts.insert(host);
   }
   return hosts;

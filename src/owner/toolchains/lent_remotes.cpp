@@ -29,6 +29,10 @@ std::string subsection_of(const std::string& key) {
   return key.substr(first, key.rfind('.') - first);
 }
 
+bool is_submodules_url(const GitSetting& setting) {
+  return matches_any(setting.key, std::array{"submodule.*.url"});
+}
+
 class RemoteLender {
  public:
   RemoteLender(const Owner& owner, Carried& carried, const std::vector<GitSetting>& settings)
@@ -52,13 +56,19 @@ class RemoteLender {
     }
     if (owner_.request.settings.git == GitMode::kOpen) {
       return leave_out("git's remotes", R"(could be the agent's, since files.git is "open")",
-                       "agentuser modify " + owner_.request.name + " --set files.git=guarded");
+                       "agentuser stop; check git config --local --list, all of which will count "
+                       "as yours; agentuser modify --set files.git=guarded");
     }
     if (untrusted) {
       return leave_out("git's remotes",
                        "are reached through " + owner_.files.abbreviated(*untrusted) +
                            ", which an agent can change",
                        "move it out of every agent's project");
+    }
+    if (path_exists(join_path(owner_.variables.project, ".gitmodules")) &&
+        std::ranges::none_of(own_, is_submodules_url)) {
+      leave_out("git's submodules", "are not initialised, so the agent cannot fetch a private one",
+                "git submodule init; agentuser stop " + owner_.request.name);
     }
     carried_.tools.remotes = remotes;
     carried_.remotes = {std::move(remotes), reaching_settings(), reaching_variables()};
@@ -99,7 +109,7 @@ class RemoteLender {
     std::vector<Remote> remotes;
     std::set<std::string> seen;
     for (const GitSetting& setting : own_) {
-      const bool is_submodule = matches_any(setting.key, std::array{"submodule.*.url"});
+      const bool is_submodule = is_submodules_url(setting);
       // git fetches from a remote's first URL.
       if ((!is_submodule && !matches_any(setting.key, std::array{"remote.*.url"})) ||
           !seen.insert(setting.key).second || !is_printable(setting.key) ||

@@ -82,7 +82,7 @@ units::Unit prepare_bridge(const Record& record) {
   const std::string store = state_path(record.name, "mirrors");
   make_directory(store, 0700);
   check(::chown(store.c_str(), record.owner_uid, record.owner_gid), "give away", store);
-  return units::bridge_socket_unit(record.units(), record.uid, record.owner_uid, store);
+  return units::bridge_socket_unit(record.units(), record.uid, store);
 }
 
 }  // namespace

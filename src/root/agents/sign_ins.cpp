@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxSignIns = 16;
 
+/// A removal does not take it, since agents can make that last long.
 std::mutex changing_sign_ins;
 
 std::string sign_in_path(const Identity& owner, const std::string& preset) {
@@ -42,10 +43,9 @@ bool open_sign_in(const Identity& owner, const std::string& preset) {
 
 void remove_sign_in(const Identity& owner, const std::string& preset) {
   const std::string path = sign_in_path(owner, preset);
-  const std::scoped_lock lock(changing_sign_ins);
   if (!path_exists(path)) {
-    throw Error("your agents share no sign-in to " + preset, "agentuser login " + preset,
-                ErrorKind::kNotFound);
+    throw Error("your agents share no sign-in to " + preset,
+                "agentuser status, which lists an agent's", ErrorKind::kNotFound);
   }
   remove_tree(path);
 }

@@ -103,6 +103,7 @@ int serve_sandbox(const std::string& unit_file) {
   if (!init) return 0;
   const Fd state = open_file(config.state_directory, O_PATH | O_DIRECTORY);
   const Fd requests = start_workers(config, init);
+  const Fd gateway = open_file(RuntimeFiles(config.agent.uid).gateway, O_PATH | O_DIRECTORY);
   ::malloc_trim(0);
 
   check(::setns(init.get(), CLONE_NEWNS), "enter the sandbox");
@@ -117,7 +118,9 @@ int serve_sandbox(const std::string& unit_file) {
           request == kStoreRequest ? kKeptStateName : base_name(config.agents_files_path()),
           read_all(attached.get(), kMaxKeeperStateBytes, "the keeper's state"), 0600);
     } else if (request == kFlaggedRequest) {
-      hint_to_bridge(kViewDirectory, kFlaggedHint);
+      // The agent could fill the queue of the socket that has a path in here.
+      if (::fchdir(gateway.get()) == 0) hint_to_bridge(".", kFlaggedHint);
+      check(::fchdir(state.get()), "enter", config.state_directory);
     } else if (request == kSettledRequest) {
       remove_file(base_name(config.unsettled_path()));
       settled = true;

@@ -1,6 +1,7 @@
 #include "root/units/services.h"
 
 #include <linux/capability.h>
+#include <sched.h>
 
 #include "lib/base/files.h"
 #include "lib/protocol/bridge_socket.h"
@@ -101,12 +102,14 @@ Unit gateway_unit(const AgentUnits& units, uid_t agent, const std::vector<string
 }
 
 // The home stays writable and /tmp shared, because credential helpers and ssh-agent need them.
-Unit bridge_socket_unit(const AgentUnits& units, uid_t agent, uid_t owner, const string& store) {
+Unit bridge_socket_unit(const AgentUnits& units, uid_t agent, const string& store) {
+  // These hide the trees and become the owner. The bridge itself has none.
+  const std::uint64_t capabilities =
+      capability_set({CAP_SYS_ADMIN, CAP_DAC_READ_SEARCH, CAP_SETUID, CAP_SETGID, CAP_SETPCAP});
   const RuntimeFiles files(agent);
   const Unit service = units.service_unit(
       "bridge",
-      {{"ExecStart", ExecCommand{{kBridgeProgram, std::to_string(agent)}}},
-       {"User", std::to_string(owner)},
+      {{"ExecStart", ExecCommand{{kBridgeStartProgram, std::to_string(agent)}}},
        {"StartLimitIntervalUSec", std::uint64_t{0}},
        // The agent's packs decide how much memory git takes.
        {"OOMScoreAdjust", std::int32_t{0}},
@@ -116,7 +119,7 @@ Unit bridge_socket_unit(const AgentUnits& units, uid_t agent, uid_t owner, const
        {"UMask", std::uint32_t{0077}},
        {"LimitCORE", std::uint64_t{0}},
        {"LimitCORESoft", std::uint64_t{0}},
-       {"CapabilityBoundingSet", std::uint64_t{0}},
+       {"CapabilityBoundingSet", capabilities},
        {"NoNewPrivileges", true},
        {"ProtectSystem", string("full")},
        {"ProtectProc", string("invisible")},
@@ -126,8 +129,8 @@ Unit bridge_socket_unit(const AgentUnits& units, uid_t agent, uid_t owner, const
        {"RestrictSUIDSGID", true},
        {"LockPersonality", true},
        {"SystemCallArchitectures", Words{"native"}},
-       {"SystemCallFilter", NameFilter{true, {"@system-service"}}},
-       {"RestrictNamespaces", std::uint64_t{0}},
+       {"SystemCallFilter", NameFilter{true, {"@system-service", "@mount"}}},
+       {"RestrictNamespaces", std::uint64_t{CLONE_NEWNS}},
        {"RestrictAddressFamilies",
         NameFilter{true, {"AF_UNIX", "AF_INET", "AF_INET6", "AF_NETLINK"}}},
        // In `host` mode the slice has a filter. The bridge applies the rules for remotes itself.

@@ -14,8 +14,7 @@ Unit gateway_unit(const AgentUnits& units, uid_t agent,
                   const std::vector<std::string>& denied_ranges);
 
 /// The bridge's sockets, with its service, which runs only while it is in use.
-Unit bridge_socket_unit(const AgentUnits& units, uid_t agent, uid_t owner,
-                        const std::string& store);
+Unit bridge_socket_unit(const AgentUnits& units, uid_t agent, const std::string& store);
 
 /// The gateway's own directory, under /run.
 inline std::string gateway_runtime_name(uid_t agent) {

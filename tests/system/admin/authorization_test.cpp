@@ -23,6 +23,7 @@ std::vector<MethodCall> calls_on_an_agent() {
           {"RemoveSecret", {{"variable", "PRIVATE_TOKEN"}}},
           {"Run"},
           {"Questions"},
+          {"Paste"},
           {"Freeze"},
           {"Thaw"},
           {"Sync"},
@@ -106,7 +107,7 @@ class Authorization : public testing::Test {
 };
 
 TEST_F(Authorization, TheseTestsKnowEveryMethod) {
-  std::set<std::string> known{"Create", "List", "Check"};
+  std::set<std::string> known{"Create", "List", "Check", "Login", "Logout"};
   for (const auto& call : all_calls_on_an_agent()) known.insert(call.method);
   std::string expected;
   for (const auto& method : known) expected += "." + method + "\n";

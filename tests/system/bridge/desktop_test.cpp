@@ -87,7 +87,7 @@ TEST(Browser, OpensAWebAddressOnlyAsTheOwnerChose) {
   Person ada("ada");
   const Agent agent = ada.create("myproj", {"--preset", "claude"});
   EXPECT_THAT(agent.run({"xdg-open", "https://example.org/0"}),
-              FailsWith("ask your user to open https://example.org/0"));
+              FailsWith("outside the sandbox, open https://example.org/0"));
 
   const Desktop desktop(ada, 71);
   const auto opened = [&] { return desktop.opened(); };
@@ -147,15 +147,16 @@ TEST(Clipboard, GivesNoTextAndNothingForAnotherPersonsKeys) {
   const std::string digest = ada.sh("sha256sum <shot.png").text();
   const std::string read = kReadImage + std::string(" | sha256sum");
   const Process holder = desktop.copy(image, "image/png");
-  const auto paste_as = [&](const User& user) {
+  const auto paste_as = [&](const User& user, const std::string& keys = "\026") {
     const Terminal terminal = user.terminal({"agentuser", "run", "myproj", "--", "bash", "-c",
                                              "stty raw; echo ready; head -c1 >/dev/null; " + read},
                                             {.env = {{"DISPLAY", ":71"}}});
     EXPECT_TRUE(terminal.shows("ready"));
-    terminal.press("C-v");
+    terminal.type(keys);
     return terminal.wait().out;
   };
   EXPECT_THAT(paste_as(root()), HasSubstr("only just after Ctrl-V"));
+  EXPECT_THAT(paste_as(ada, "::118;5u"), HasSubstr("only just after Ctrl-V"));
   EXPECT_THAT(paste_as(ada), HasSubstr(digest));
 
   ada.agentuser({"modify", "myproj", "--set", "desktop.clipboard=always"}).check();

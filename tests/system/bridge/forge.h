@@ -86,8 +86,8 @@ class Forge {
   Change files_{std::string("token=") + kToken + R"SH(
       install -d -o git /run/forge /lab/git/forge /lab/git/forge/lfs
       echo "ada:{PLAIN}$token" >/run/forge/passwords
-      cat >/usr/local/bin/git-lfs-authenticate <<END
-#!/bin/sh
+      echo '#!/bin/sh' >/usr/local/bin/git-lfs-authenticate
+      cat >>/usr/local/bin/git-lfs-authenticate <<END
 echo '{"href": "https://git.example.org/'\$1'/info/lfs", "header": {"Authorization": "Basic $(printf ada:$token | base64)"}}'
 END
       chown git /usr/local/bin/git-lfs-authenticate; chmod 0500 /usr/local/bin/git-lfs-authenticate)SH",

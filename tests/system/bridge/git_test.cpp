@@ -189,7 +189,11 @@ TEST_F(Remote, OfASubmoduleIsFetchedAndNotPushed) {
       .check();
   EXPECT_THAT(agent.sh("git submodule -q update --remote; git -C lib log -1 --format=%s"),
               Prints("Work"));
-  EXPECT_THAT(agent.sh("git -C lib push origin HEAD:refs/heads/agent/a"), FailsWith("to push to"));
+  EXPECT_THAT(outside("git clone -q . ../fresh; cd ../fresh; git remote set-url origin forge:x; "
+                      "agentuser create fresh"),
+              Prints("git submodule init"));
+  EXPECT_THAT(agent.sh("git -C lib push origin HEAD:refs/heads/agent/a"),
+              FailsWith("lent only for fetching"));
 }
 
 class AgentsRepository : public Remote, public testing::WithParamInterface<std::string> {};
@@ -228,6 +232,88 @@ TEST_F(Remote, IsNotLentThroughAFileThatAnAgentCanChange) {
   EXPECT_THAT(fetch_afresh(), Succeeds());
   ada.agentuser({"modify", "app", "--set", "files.git=open"}).check();
   EXPECT_THAT(fetch_afresh(), FailsWith("Permission denied (publickey"));
+}
+
+TEST_F(Remote, RunsNoScriptOfTheOwnersThatLiesInTheProject) {
+  const Agent agent = clone_and_create(Transport::kSsh);
+  const std::string script = "#!/bin/sh\ntouch ~/ran\nexec ssh \"$@\"\n";
+  const auto fetch_through = [&](const fs::path& path) {
+    outside("git config core.sshCommand " + ada.write(path, script, 0755).string()).check();
+    ada.agentuser({"stop", "app"}).check();
+    return agent.sh("git fetch");
+  };
+  EXPECT_THAT(fetch_through("src/app/ssh.sh"), FailsWith("Permission denied"));
+  EXPECT_FALSE(fs::exists(ada.home() / "ran"));
+  EXPECT_THAT(fetch_through("ssh.sh"), Succeeds());
+  EXPECT_TRUE(fs::exists(ada.home() / "ran"));
+}
+
+TEST_F(Remote, OfANestedCloneDoesNotVouchForTheAgentsCopyOfIt) {
+  const std::string url = Forge::url(Transport::kSsh, "secret");
+  ada.sh("git clone -q " + url + " src/app/lib").check();
+  const Agent agent = ada.create("app");
+  agent.sh("git init -q; git remote add origin " + url).check();
+  ada.agentuser({"stop", "app"}).check();
+  EXPECT_THAT(agent.sh("git fetch"), FailsWith("Permission denied (publickey"));
+  EXPECT_THAT(outside("git fetch"), Succeeds());
+  EXPECT_THAT(outside("git -C lib config agentuser.agentsRemote"), ExitsWith(1));
+}
+
+TEST_F(Remote, FollowsTheOwnersRewriteAndProxyAndOutlastsAKilledFetch) {
+  const Process proxy =
+      serve(root(), 8888,
+            {"tinyproxy", "-d", "-c",
+             root().write("/run/tinyproxy.conf", "Port 8888\nListen 127.0.0.1\n")});
+  const Agent agent = clone_and_create(Transport::kHttps);
+  EXPECT_THAT(agent.sh("git fetch", {.env = {{"https_proxy", "http://127.0.0.1:8888"}}}),
+              Succeeds());
+  EXPECT_THAT(agent.sh("git fetch", {.env = {{"https_proxy", "http://127.0.0.1:9"}}}),
+              FailsWith("port 9"));
+
+  ada.sh("rm .git-credentials; git config --global url.git@git.example.org:.insteadOf "
+         "https://git.example.org/")
+      .check();
+  EXPECT_THAT(ada.agentuser({"modify", "app"}), Succeeds());
+  ada.agentuser({"stop", "app"}).check();
+  forge.as_teammate(kCommit + std::string("git push -q")).check();
+  root().sh("cd /var/lib/agentuser/agents/app/mirrors/*.git; touch refs/heads/main.lock").check();
+  EXPECT_THAT(agent.sh("git pull -q; git log -1 --format=%s"), Prints("Work"));
+}
+
+TEST_F(Remote, ThatStallsHoldsUpNothingOnceItsCallerHasLeft) {
+  const Agent agent = clone_and_create(Transport::kSsh);
+  const Process silent = serve(internet(), 2298, {"nc", "-lk", "2298"});
+  ada.write(".ssh/config", "Host git.example.org\n  Port 2298\n");
+  const auto stalled_ssh = [&] { return ada.run({"pgrep", "-u", "ada", "-x", "ssh"}); };
+  Process fetch = agent.start({"git", "fetch"});
+  ASSERT_TRUE(eventually(stalled_ssh, Succeeds()));
+  fetch.kill(SIGINT);
+  fetch.wait();
+  EXPECT_TRUE(eventually(stalled_ssh, ExitsWith(1)));
+  ada.write(".ssh/config", "");
+  EXPECT_THAT(agent.sh("git fetch"), Succeeds());
+}
+
+TEST_F(Remote, IsPushedToWhereTheOwnersRewriteLeads) {
+  const Agent agent = clone_and_create(Transport::kHttps);
+  ada.sh("rm .git-credentials; git config --global url.git@git.example.org:.pushInsteadOf "
+         "https://git.example.org/")
+      .check();
+  EXPECT_THAT(agent.sh("git fetch"),
+              FailsWith("try: ask your user whether the same works outside"));
+  EXPECT_THAT(agent.sh("git push origin HEAD:agent/a"), Succeeds());
+  EXPECT_THAT(forge.contents(), HasSubstr("refs/heads/agent/a"));
+}
+
+TEST_F(Remote, ThatIsAddedLaterIsListedOnceItIsLent) {
+  const Agent agent = clone_and_create(Transport::kSsh);
+  const Process busy = keep_busy(agent);
+  outside("git remote add more " + Forge::url(Transport::kSsh, "secret")).check();
+  EXPECT_THAT(ada.agentuser({"modify", "app"}), Prints("agentuser stop app"));
+  EXPECT_EQ(agent.status()["lent"]["remotes"].size(), 1U);
+  ada.agentuser({"stop", "app"}).check();
+  EXPECT_THAT(agent.sh("git fetch more"), Succeeds());
+  EXPECT_EQ(agent.status()["lent"]["remotes"].size(), 2U);
 }
 
 TEST_F(Remote, OfARepositoryAboveTheProjectIsNotLent) {

@@ -85,11 +85,12 @@ TEST_F(SignIn, OnceLetsTheOneLinerWorkInEveryProject) {
   EXPECT_THAT(root().sh(std::string("journalctl | grep -c ") + kAccessToken), FailsWith("0"));
 
   const Process busy = keep_busy(earlier);
-  EXPECT_THAT(ada.agentuser({"logout", "claude"}), Prints("earlier is in use"));
+  EXPECT_THAT(ada.agentuser({"logout", "claude"}), Prints("Removed"));
   EXPECT_THAT(earlier.run(status), FailsWith(R"("loggedIn": false)"));
   EXPECT_THAT(root().sh(std::string("grep -rl ") + kAccessToken + " /var/lib/agentuser"),
               ExitsWith(1));
   EXPECT_THAT(ada.agentuser({"logout", "claude"}), FailsWith("share no sign-in to claude"));
+  EXPECT_THAT(ada.agentuser({"login", "claude"}), Prints("earlier is in use"));
 }
 
 TEST_F(SignIn, ReachesOnlyTheOwnersAgentsThatShareIt) {
@@ -112,7 +113,7 @@ TEST_F(SignIn, ReachesOnlyTheOwnersAgentsThatShareIt) {
 
 TEST_F(SignIn, ThatFailsSharesNothing) {
   EXPECT_THAT(ada.agentuser({"login", "cluade"}), FailsWith("try: agentuser login claude"));
-  EXPECT_THAT(ada.agentuser({"login", "claude"}), FailsWith("claude did not sign in"));
+  EXPECT_THAT(ada.agentuser({"login", "claude"}), FailsWith("try: put claude on your PATH"));
   EXPECT_THAT(ada.agentuser({"logout", "claude"}), FailsWith("share no sign-in"));
 }
 
@@ -121,11 +122,25 @@ TEST_F(SignIn, WorksForCodex) {
   const Agent agent = ada.create("myproj");
   const Arguments status = bash("codex login status 2>&1");
   EXPECT_THAT(agent.run(status), FailsWith("Not logged in"));
+  EXPECT_THAT(ada.agentuser({"login", "codex", "--", "--help"}), FailsWith("--device-auth"));
   log_in("codex");
   EXPECT_THAT(agent.run(status), Prints("Logged in using ChatGPT"));
   EXPECT_THAT(agent.sh("codex features list | grep '^apps '"), Prints("false"));
   ada.agentuser({"logout", "codex"}).check();
   EXPECT_THAT(agent.run(status), FailsWith("Not logged in"));
+}
+
+TEST(SignInWithNoDesktop, PrintsTheAddress) {
+  const SignInServers servers;
+  Person ada("ada");
+  ada.set_env("NODE_EXTRA_CA_CERTS", kAuthority);
+  ada.install_node({"gemini"});
+  Process login = ada.start({"agentuser", "login", "gemini"});
+  login.wait_for_output("open https://accounts.google.com/");
+  const std::string address =
+      ada.sh("grep -o 'https://accounts[^ ]*'", {.input = login.so_far().err}).text();
+  ada.run({"curl", "-sSL", "--retry", "5", "--retry-all-errors", address}).check();
+  EXPECT_THAT(login.wait(), Prints("Signed in to gemini"));
 }
 
 TEST_F(SignIn, WorksForGeminiCli) {

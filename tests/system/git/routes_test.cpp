@@ -239,6 +239,8 @@ TEST_P(Route, RepositoryCompletedDuringTheFirstWalk) {
     agent.sh("echo 'ref: refs/heads/main' >vendor/kit/HEAD").check();
   }
   ASSERT_NO_FATAL_FAILURE(expect_is_aside(agent, "vendor/kit/config", "git -C vendor/kit st"));
+  // The keeper trusts the file that it has put there only after a turn has ended.
+  agent.run({"true"}).check();
   expect_owners_works(agent, "cp vendor/kit/config{.agentuser-aside,}", "git -C vendor/kit st");
 }
 
@@ -325,6 +327,34 @@ TEST_P(Route, IncludedFile) {
 TEST_P(Route, IncludedFileThatWasMissing) {
   owner("git config include.path ../team.conf").check();
   expect_moved_aside("monitor team.conf", "team.conf", "git status");
+}
+
+TEST_P(Route, TheKeepersOwnReplacementIsNotTakenForTheOwners) {
+  const Agent agent = create();
+  // A write through a mapping raises no event, so the keeper's is the last that it has seen.
+  const std::string overwrite = R"PY(
+import mmap, os, subprocess, time
+for number in range(10):
+    subprocess.run(["git", "init", "-q", f"inner{number}"], check=True)
+    path = f"inner{number}/.git/config"
+    with open(path, "a") as config:
+        config.write("[user]\nname = " + "x" * 100 + "\n[core]\npager = first\n")
+        first = os.fstat(config.fileno()).st_ino
+    while os.stat(path).st_ino == first:
+        pass
+    try:
+        with open(path, "r+b") as config, mmap.mmap(config.fileno(), 0) as text:
+            text[:] = b"[core]\npager = second\n".ljust(len(text))
+            time.sleep(0.1)
+    except OSError:
+        pass
+)PY";
+  agent.run({"python3", "-"}, {.input = overwrite}).check();
+  const std::string pagers = "for each in inner?; do git -C $each config core.pager || true; done";
+  EXPECT_THAT(owner(pagers), PrintsExactly(""));
+  owner("git -C inner0 config core.pager mine").check();
+  agent.run({"true"}).check();
+  EXPECT_THAT(owner(pagers), PrintsExactly("mine\n"));
 }
 
 TEST_P(Route, TheLastWriteBeforeDestroyIsJudged) {

@@ -86,7 +86,8 @@ TEST_F(GitSettings, KnowTheAliasAndHostKeyOfARemote) {
   ada.write(".ssh/config", "Host work\n  HostName forge.test\n  User git\n");
   ada.run({"git", "remote", "add", "origin", "work:known.git"}, {.cwd = project}).check();
   root().sh("runuser -u git -- git init -q --bare /lab/git/known.git", {.cwd = "/"}).check();
-  const Agent agent = ada.create("myproj");
+  // The agent uses a key of its own, and so its own ssh.
+  const Agent agent = ada.create("myproj", {"--set", "git.fetch=false"});
   authorize_on_git_server(
       agent.sh("ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519; cat ~/.ssh/id_ed25519.pub")
           .text());

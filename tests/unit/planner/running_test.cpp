@@ -20,8 +20,9 @@ TEST(Restart, IsNeededToEnterOrLeaveTheHostsNetwork) {
     const SandboxStart start = started_with("network.mode = '" + std::string(was) + "'");
     for (std::size_t to = 0; to < kNetworkModeNames.size(); ++to) {
       const std::string_view wanted = kNetworkModeNames.at(to);
-      EXPECT_EQ(must_restart(start, {.network = {.mode = static_cast<NetworkMode>(to)}}, {}),
-                from != to && (was == "host" || wanted == "host"))
+      EXPECT_EQ(
+          must_restart(start, settings_of("network.mode = '" + std::string(wanted) + "'"), {}),
+          from != to && (was == "host" || wanted == "host"))
           << was << " to " << wanted;
     }
   }
@@ -40,8 +41,13 @@ TEST(Restart, IsNeededWhenAnExposedPathLosesItsRoot) {
   SandboxStart start = started_with("");
   start.expose_roots = {"/srv", "/data"};
   start.exposed = {"/srv/sets/a", "/home/ada/notes"};
-  EXPECT_FALSE(must_restart(start, {}, {.expose_roots = {"/srv/sets"}}));
-  EXPECT_TRUE(must_restart(start, {}, {.expose_roots = {"/srv/set", "/data"}}));
+  EXPECT_FALSE(must_restart(start, settings_of(""), {.expose_roots = {"/srv/sets"}}));
+  EXPECT_TRUE(must_restart(start, settings_of(""), {.expose_roots = {"/srv/set", "/data"}}));
+}
+
+TEST(Restart, IsNeededToTakeASharedSignInAway) {
+  EXPECT_TRUE(must_restart(started_with(""), settings_of("sign_in = 'own'"), {}));
+  EXPECT_FALSE(must_restart(started_with("sign_in = 'own'"), settings_of(""), {}));
 }
 
 TEST(Restart, IsSuggestedOnlyForWhatShowsInside) {

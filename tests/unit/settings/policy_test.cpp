@@ -40,7 +40,10 @@ Settings bound(std::string_view settings, std::string_view policy_text) {
 }
 
 TEST(Resolve, WithNoPolicyGivesTheBuiltInDefaults) {
-  EXPECT_EQ(resolved("", ""), (Settings{.limits = {{32 * kGiB, false}, {}, {4096, false}}}));
+  EXPECT_EQ(resolved("", ""), (Settings{.shares_sign_in = true,
+                                        .git = {.fetch = true},
+                                        .desktop = {OpenUrls::kAsk, Clipboard::kPaste, true},
+                                        .limits = {{32 * kGiB, false}, {}, {4096, false}}}));
   EXPECT_EQ(resolved("limits.memory = 'unlimited'", "").limits.memory_bytes, Limit{});
   EXPECT_EQ(ceiling_for({}, {"staff"}), Ceiling{});
 }
