@@ -46,16 +46,17 @@ void receive_file(int stream, const std::string& path, std::uint64_t size) {
 }
 
 /// Removes what a git that was killed has left, which the owner could not reach to remove. Call it
-/// while no git writes in the mirror. Returns whether there was any.
-bool remove_leftovers(const std::string& mirror) {
+/// while no git writes in the mirror.
+void remove_leftovers(const std::string& mirror) {
   std::vector<std::string> leftovers;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(mirror)) {
     const std::string path = entry.path();
-    if (path.ends_with(".lock") || path.starts_with(mirror + "/objects/pack/tmp_"))
+    const bool is_partial =
+        is_within(path, mirror + "/objects") && base_name(path).starts_with("tmp_");
+    if (entry.is_regular_file() && (is_partial || path.ends_with(".lock")))
       leftovers.push_back(path);
   }
   for (const std::string& path : leftovers) remove_file(path);
-  return !leftovers.empty();
 }
 
 void start_repository(const OwnersGit& git, const Scratch& repository, const std::string& url) {
@@ -153,16 +154,9 @@ std::string GitService::update_mirror(const Caller& caller, const Upstream& upst
   all.unlock();
   const std::scoped_lock lock(own);
   if (path_exists(mirror)) {
-    const auto fetch = [&] {
-      upstream.git.run(mirror, {"fetch", "--quiet", "--prune", "origin",
-                                "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"});
-    };
-    try {
-      fetch();
-    } catch (const GitFailure&) {
-      if (!remove_leftovers(mirror)) throw;
-      fetch();
-    }
+    remove_leftovers(mirror);
+    upstream.git.run(mirror, {"fetch", "--quiet", "--prune", "origin", "+refs/heads/*:refs/heads/*",
+                              "+refs/tags/*:refs/tags/*"});
   } else {
     caller.reply(BridgeReply::kNote, "copying the remote once, with your user's credentials");
     const Scratch copy;
@@ -180,11 +174,14 @@ void GitService::serve_push(const Caller& caller, const BridgeConfig& config,
   const auto push = std::make_shared<OpenPush>();
   push->url = upstream.url;
   const std::string& repository = push->repository.path();
-  const std::string url = url_for_pushing(git, upstream.url);
-  if (url != upstream.url) git.require_reachable(config, url);
+  // git applies no pushInsteadOf to a remote's own pushurl.
+  const bool is_pushurl = std::ranges::count(lent_.remotes, upstream.url, &Remote::url) == 0;
+  const std::string url = is_pushurl ? upstream.url : url_for_pushing(git, upstream.url);
+  git.require_reachable(config, git.run("/", {"ls-remote", "--get-url", "--", url}));
   git.run(repository, {"clone", "--quiet", "--bare", "--shared", "--template=", "--",
                        update_mirror(caller, {git, url}), "."});
   git.run(repository, {"remote", "set-url", "--", "origin", upstream.url});
+  git.run(repository, {"remote", "set-url", "--push", "--", "origin", url});
   // git-lfs takes its server from a file in HEAD's commit, which an agent may have pushed.
   replace_file(repository + "/HEAD", "ref: refs/agentuser/none\n", 0600);
   {

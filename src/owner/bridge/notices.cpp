@@ -57,11 +57,17 @@ void Notices::answer_questions(const Caller& gateway, const BridgeConfig& config
   }
 }
 
-void Notices::show_flagged(const BridgeConfig& config) {
+void Notices::show_flagged(const BridgeConfig& config, bool may_wait) {
   has_new_flags_ = true;
   const std::unique_lock lock(flagged_, std::try_to_lock);
   const auto notifier = lock ? Notifier::on(find_desktop()) : nullptr;
   if (!notifier) return;
+  const std::string title = config.name + " wrote files that need your look";
+  if (!may_wait) {
+    if (std::chrono::steady_clock::now() < next_brief_notice_) return;
+    next_brief_notice_ = std::chrono::steady_clock::now() + kNoticeTime;
+    return notifier->tell({title, "To see them: agentuser status " + config.name});
+  }
   bus::ManagerClient daemon;
   for (; has_new_flags_.exchange(false); std::this_thread::sleep_for(kNoticeRest)) {
     auto flagged = decode_json<BriefStatusReply>(
@@ -70,10 +76,10 @@ void Notices::show_flagged(const BridgeConfig& config) {
     const std::set<std::string> earlier =
         std::exchange(shown_flags_, {flagged.begin(), flagged.end()});
     std::erase_if(flagged, [&](const std::string& sentence) { return earlier.contains(sentence); });
-    if (!flagged.empty() && notifier->ask({config.name + " wrote files that need your look",
-                                           join(flagged, ". ").substr(0, 1000),
-                                           {{"freeze", "Freeze the agent"}}},
-                                          kNoticeTime) == "freeze") {
+    if (!flagged.empty() &&
+        notifier->ask(
+            {title, join(flagged, ". ").substr(0, 1000), {{"freeze", "Freeze the agent"}}},
+            kNoticeTime) == "freeze") {
       daemon.call("Freeze", config.name, {});
     }
   }

@@ -16,8 +16,8 @@ class Notices {
   /// Watches the gateway's questions, as `watch` does, until there have been none for a while.
   /// Replies once the gateway can tell that somebody watches.
   void answer_questions(const Caller& gateway, const BridgeConfig& config);
-  void show_flagged(const BridgeConfig& config);
-  /// Unless it `may_wait`, the notification has no button.
+  /// Unless one of these two `may_wait`, its notification has no button.
+  void show_flagged(const BridgeConfig& config, bool may_wait);
   void show_limit(const BridgeConfig& config, const std::string& limit, bool may_wait);
 
  private:
@@ -25,9 +25,10 @@ class Notices {
   std::mutex flagged_;
   std::mutex limits_;
   std::atomic<bool> has_new_flags_ = false;
-  /// These two belong to whoever holds the mutex of their kind.
+  /// These belong to whoever holds the mutex of their kind.
   std::set<std::string> shown_flags_;
   std::chrono::steady_clock::time_point next_limit_notice_;
+  std::chrono::steady_clock::time_point next_brief_notice_;
 };
 
 }  // namespace agentuser::owner::bridge

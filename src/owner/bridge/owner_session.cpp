@@ -109,15 +109,13 @@ Variables login_variables() {
 
 Variables find_ways_out() {
   Variables found;
-  bool is_first = true;
   for (const std::string& process : owners_processes()) {
     Variables all = environment_of(process);
-    if (all.empty()) continue;
+    const bool lacks_proxy = found.empty();
     for (const char* name : {"https_proxy", "HTTPS_PROXY", "http_proxy", "all_proxy", "ALL_PROXY",
                              "no_proxy", "NO_PROXY"}) {
-      if (is_first && all.contains(name)) found[name] = all[name];
+      if (lacks_proxy && all.contains(name)) found[name] = all[name];
     }
-    is_first = false;
     const std::string path = all["SSH_AUTH_SOCK"];
     if (!path.starts_with('/') || listener_at(path) != ::getuid()) continue;
     found["SSH_AUTH_SOCK"] = path;

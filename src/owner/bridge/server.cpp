@@ -144,14 +144,13 @@ class Server {
       return clipboard_.note_paste(parse_integer<pid_t>(hint[1]).value_or(0));
     const BridgeConfig config = read_bridge_config();
     if (!config.desktop.notify || notices_in_progress_ >= kMaxRequestsAtOnce) return;
-    const auto show = [this, caller, peer, hint, config] {
-      if (hint[0] == kQuestionHint) notices_.answer_questions(*caller, config);
-      if (peer == 0 && hint[0] == kFlaggedHint) notices_.show_flagged(config);
-      if (peer == 0 && hint[0] == kLimitHint) notices_.show_limit(config, hint[1], true);
+    const auto show = [this, caller, peer, hint, config](bool may_wait) {
+      if (may_wait && hint[0] == kQuestionHint) notices_.answer_questions(*caller, config);
+      if (peer == 0 && hint[0] == kFlaggedHint) notices_.show_flagged(config, may_wait);
+      if (peer == 0 && hint[0] == kLimitHint) notices_.show_limit(config, hint[1], may_wait);
     };
-    // The news of the task limit comes just when there is no room for a thread.
-    if (!start_thread(notices_in_progress_, show) && peer == 0 && hint[0] == kLimitHint)
-      notices_.show_limit(config, hint[1], false);
+    // An agent that uses up its tasks must not silence the news.
+    if (!start_thread(notices_in_progress_, [show] { show(true); })) show(false);
   }
 
   uid_t agent_;

@@ -1,1 +1,1 @@
-agentuser_program(agentuser-bridge-start SOURCES main.cpp LINK mount)
+agentuser_program(agentuser-bridge-start SOURCES main.cpp LINK agents mount)

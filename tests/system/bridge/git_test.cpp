@@ -234,7 +234,7 @@ TEST_F(Remote, IsNotLentThroughAFileThatAnAgentCanChange) {
   EXPECT_THAT(fetch_afresh(), FailsWith("Permission denied (publickey"));
 }
 
-TEST_F(Remote, RunsNoScriptOfTheOwnersThatLiesInTheProject) {
+TEST_F(Remote, RunsNoScriptOfTheOwnersThatAnAgentCanWrite) {
   const Agent agent = clone_and_create(Transport::kSsh);
   const std::string script = "#!/bin/sh\ntouch ~/ran\nexec ssh \"$@\"\n";
   const auto fetch_through = [&](const fs::path& path) {
@@ -243,6 +243,8 @@ TEST_F(Remote, RunsNoScriptOfTheOwnersThatLiesInTheProject) {
     return agent.sh("git fetch");
   };
   EXPECT_THAT(fetch_through("src/app/ssh.sh"), FailsWith("Permission denied"));
+  ada.create("tools");
+  EXPECT_THAT(fetch_through("src/tools/ssh.sh"), FailsWith("Permission denied"));
   EXPECT_FALSE(fs::exists(ada.home() / "ran"));
   EXPECT_THAT(fetch_through("ssh.sh"), Succeeds());
   EXPECT_TRUE(fs::exists(ada.home() / "ran"));
@@ -278,6 +280,10 @@ TEST_F(Remote, FollowsTheOwnersRewriteAndProxyAndOutlastsAKilledFetch) {
   forge.as_teammate(kCommit + std::string("git push -q")).check();
   root().sh("cd /var/lib/agentuser/agents/app/mirrors/*.git; touch refs/heads/main.lock").check();
   EXPECT_THAT(agent.sh("git pull -q; git log -1 --format=%s"), Prints("Work"));
+  const std::string partial = "/var/lib/agentuser/agents/app/mirrors/*.git/objects/pack";
+  root().sh("cd " + partial + "; touch tmp_pack_left").check();
+  agent.sh("git fetch").check();
+  EXPECT_THAT(root().sh("ls " + partial), PrintsThat(Not(HasSubstr("tmp_pack"))));
 }
 
 TEST_F(Remote, ThatStallsHoldsUpNothingOnceItsCallerHasLeft) {
