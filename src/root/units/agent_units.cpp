@@ -98,6 +98,14 @@ Unit AgentUnits::service_unit(std::string_view part, UnitProperties properties) 
   return counted_as_its_slice({service(part), std::move(properties)});
 }
 
+Unit AgentUnits::socket_unit(std::string_view part, StringPairs listen, Unit service) const {
+  return counted_as_its_slice({socket(part),
+                               {{"Slice", slice()},
+                                {"CollectMode", std::string("inactive-or-failed")},
+                                {"Listen", std::move(listen)}},
+                               std::pair(std::move(service.name), std::move(service.properties))});
+}
+
 Unit AgentUnits::login_unit(const LoginName& login) const {
   std::string service_name = login.service;
   std::ranges::replace_if(

@@ -44,6 +44,8 @@ class AgentUnits {
 
   /// Puts a service in the agent's slice.
   [[nodiscard]] Unit service_unit(std::string_view part, UnitProperties properties) const;
+  /// A socket in that slice, with the service that it starts.
+  [[nodiscard]] Unit socket_unit(std::string_view part, StringPairs listen, Unit service) const;
   [[nodiscard]] Unit login_unit(const LoginName& login) const;
 
  private:

@@ -138,11 +138,7 @@ Unit bridge_socket_unit(const AgentUnits& units, uid_t agent, const string& stor
   // Anyone may connect, but only root, the sandbox and the gateway have a way to these directories.
   const StringPairs sockets{{{"SequentialPacket", join_path(files.gateway, kBridgeSocketName)},
                              {"SequentialPacket", join_path(files.view, kBridgeSocketName)}}};
-  return {units.socket("bridge"),
-          {{"Slice", units.slice()},
-           {"CollectMode", string("inactive-or-failed")},
-           {"Listen", sockets}},
-          std::pair(service.name, service.properties)};
+  return units.socket_unit("bridge", sockets, service);
 }
 
 }  // namespace agentuser::root::units
