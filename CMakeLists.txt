@@ -21,6 +21,7 @@ include(cmake/Layers.cmake)
 include(cmake/Locations.cmake)
 include(cmake/Targets.cmake)
 
+agentuser_precompiled_headers(product_headers)
 agentuser_add_subdirectories(src lib/* root/* planner owner/* inside/* gateway authorized_keys cli)
 agentuser_add_subdirectories(. pam systemd-units polkit packaging man cockpit)
 
@@ -30,5 +31,7 @@ add_custom_target(check_includes ALL "${CMAKE_COMMAND}" -P "${PROJECT_SOURCE_DIR
 if(BUILD_TESTING)
   enable_testing()
   find_package(GTest REQUIRED)
+  agentuser_precompiled_headers(test_headers <gmock/gmock.h>)
+  target_link_libraries(test_headers PRIVATE GTest::gmock)
   agentuser_add_subdirectories(tests)
 endif()

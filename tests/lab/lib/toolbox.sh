@@ -2,7 +2,7 @@
 # The toolbox: a Debian root with the compilers, linters and emulator. Installing those on the host
 # would upgrade its PAM and add groups to it.
 
-# Sanitizers give GCC's warnings false alarms; the package's own build has them on.
+# The warnings are chosen for GCC; the package's own build has them on.
 # shellcheck disable=SC2034 # For the scripts.
 SANITIZER_FLAGS='-w -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 
