@@ -8,6 +8,11 @@
       <arg name="options" type="s" direction="in"/>
       <arg name="result" type="s" direction="out"/>
     </method>
+    <method name="Fork">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="options" type="s" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
     <method name="Modify">
       <arg name="name" type="s" direction="in"/>
       <arg name="options" type="s" direction="in"/>

@@ -16,11 +16,6 @@ namespace {
 
 constexpr char kSshKeygen[] = "/usr/bin/ssh-keygen";
 
-std::string account_home() {
-  const auto user = find_user(::getuid());
-  return user ? user->home : "";
-}
-
 /// Symlinks are resolved as far as the path exists; the daemon reports on the rest.
 std::string resolved_path(const std::filesystem::path& path) {
   std::error_code error;
@@ -48,6 +43,11 @@ void append_lists(Json& document, const Json& more) {
 }
 
 }  // namespace
+
+std::string account_home() {
+  const auto user = find_user(::getuid());
+  return user ? user->home : "";
+}
 
 settings::PathContext caller_paths() {
   const char* home = std::getenv("HOME");

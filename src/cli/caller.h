@@ -11,6 +11,8 @@ namespace agentuser::cli {
 /// removed.
 settings::PathContext caller_paths();
 views::Viewer caller_view();
+/// The home in the user database, whatever HOME says.
+std::string account_home();
 
 /// Returns the absolute directory that `create NAME [DIR]` means.
 std::string choose_project(const std::string& name, const std::optional<std::string>& directory,

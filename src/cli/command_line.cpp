@@ -3,8 +3,8 @@
 #include <array>
 #include <memory>
 
+#include "cli/operands.h"
 #include "cli/suggestions.h"
-#include "lib/base/agent_name.h"
 #include "lib/base/locations.h"
 #include "lib/base/text.h"
 
@@ -75,6 +75,7 @@ class Parser {
     add_lifecycle_commands();
     add_inspecting_commands();
     add_controlling_commands();
+    add_history_commands();
     add_review_commands();
     add_secret_commands();
     app_.footer("See `agentuser COMMAND --help`, or `man agentuser`.");
@@ -85,16 +86,7 @@ class Parser {
       arguments.erase(arguments.begin());
       arguments.emplace_back("--help");
     }
-    if (!arguments.empty() &&
-        (arguments[0] == "run" || arguments[0] == "learn" || arguments[0] == "login")) {
-      const auto mark = std::find(arguments.begin(), arguments.end(), "--");
-      if (mark != arguments.end()) result_.command.assign(mark + 1, arguments.end());
-      arguments.erase(mark, arguments.end());
-    }
-    if (!arguments.empty() &&
-        (arguments[0] == "diff" || arguments[0] == "apply" || arguments[0] == "discard")) {
-      take_paths(arguments);
-    }
+    take_trailing_operands(arguments, result_);
     std::reverse(arguments.begin(), arguments.end());
     try {
       app_.parse(arguments);
@@ -113,51 +105,11 @@ class Parser {
       throw UsageError(error.what(), help_command());
     }
     refuse_leftovers();
-    place_lone_operand();
-    check_combinations();
-    refuse_swapped_operands(result_, words_of(chosen()));
+    settle_operands(result_, words_of(chosen()));
     return result_;
   }
 
  private:
-  /// Takes out every operand after NAME or "--". CLI11 would read a file called "[a,b]" as a list.
-  void take_paths(std::vector<std::string>& arguments) {
-    std::vector<std::string> rest;
-    int operands = 0;
-    bool has_flags = true;
-    for (std::string& argument : arguments) {
-      if (has_flags && argument == "--") {
-        has_flags = false;
-      } else {
-        const bool is_flag = has_flags && argument.starts_with('-');
-        (is_flag || (has_flags && ++operands <= 2) ? rest : result_.paths)
-            .push_back(std::move(argument));
-      }
-    }
-    arguments = std::move(rest);
-  }
-
-  /// Where two operands are possible and one was given, decides whether NAME or the other one was
-  /// left out. A word that could be an agent's name is never taken for a host or a variable.
-  void place_lone_operand() {
-    const bool takes_host = result_.verb == Verb::kAllow || result_.verb == Verb::kDeny;
-    const bool takes_variable =
-        result_.verb == Verb::kSecretSet || result_.verb == Verb::kSecretRemove;
-    if (result_.operand || (!takes_host && !takes_variable)) return;
-    const std::string word = result_.name.value_or("");
-    if (takes_host ? word.find_first_of(".:") != std::string::npos
-                   : !word.empty() && (result_.all || !AgentName::is_valid(word))) {
-      result_.operand = std::exchange(result_.name, std::nullopt);
-      return;
-    }
-    const std::string missing = takes_host ? "HOST" : "VARIABLE";
-    // The error does not repeat the word, which may be a secret.
-    throw UsageError(
-        missing + " is required" +
-            (word.empty() ? "" : ", and one that looks like an agent's name needs NAME before it"),
-        words_of(chosen()) + " NAME " + missing);
-  }
-
   CLI::App* add_command(CLI::App& parent, const std::string& name, Verb verb,
                         const std::string& operands, const std::string& help) {
     CLI::App* command = parent.add_subcommand(name, help);
@@ -245,18 +197,54 @@ class Parser {
     destroy->add_flag("--force", result_.force, "Even if unreviewed changes are lost");
   }
 
-  void add_review_commands() {
-    auto* diff = add_command(app_, "diff", Verb::kDiff, "[NAME] [--stat] [--json] [-- PATH...]",
-                             "Show the changes of an agent made with --share review");
-    for (auto* command : {diff,
-                          add_command(app_, "apply", Verb::kApply, "[NAME] [-- PATH...]",
-                                      "Bring reviewed changes into the project"),
-                          add_command(app_, "discard", Verb::kDiscard, "[NAME] [-- PATH...]",
-                                      "Drop unreviewed changes")}) {
-      add_name(command);
-    }
+  void add_step(CLI::App* command, const std::string& flag, const std::string& help) {
+    const auto set = [this, flag](const std::string& text) {
+      result_.step = parse_integer<std::int64_t>(text);
+      if (result_.step.value_or(-1) < 0)
+        throw UsageError(flag + " takes the number of a step", "agentuser history");
+    };
+    command->add_option_function<std::string>(flag, set, help)->type_name("N");
+  }
+
+  void add_history_commands() {
+    auto* history = add_command(app_, "history", Verb::kHistory, "[NAME] [--json]",
+                                "List the steps in which the agent changed the project");
+    auto* diff = add_command(app_, "diff", Verb::kDiff,
+                             "[NAME] [--step N] [--stat] [--all] [--json] [-- PATH...]",
+                             "Show the agent's changes: its last login's, or those in review");
+    auto* undo = add_command(app_, "undo", Verb::kUndo,
+                             "[NAME] [--to N] [--force] [--dry-run] [--json] [-- PATH...]",
+                             "Take back the agent's last step, and keep your own changes");
+    auto* redo = add_command(app_, "redo", Verb::kRedo, "[NAME] [--dry-run] [--json]",
+                             "Reverse the last undo");
+    auto* checkpoint = add_command(app_, "checkpoint", Verb::kCheckpoint, "[NAME] [-m TEXT]",
+                                   "End the present step, so that undo can come back here");
+    for (auto* command : {history, diff, undo, redo, checkpoint}) add_name(command);
+    add_step(diff, "--step", "The changes of step N");
     diff->add_flag("--stat", result_.stat, "One line for each change");
-    add_json(diff);
+    diff->add_flag("--all", result_.all, "Also the files in directories that git ignores");
+    add_step(undo, "--to", "Take back every step after step N");
+    undo->add_flag("--force", result_.force, "For the paths named, even if you changed them too");
+    for (auto* command : {undo, redo})
+      command->add_flag("--dry-run", result_.dry_run, "Print the plan and change nothing");
+    for (auto* command : {history, diff, undo, redo}) add_json(command);
+    add_value(checkpoint, "-m,--message", result_.message, "The step's label")->type_name("TEXT");
+  }
+
+  void add_review_commands() {
+    auto* fork = add_command(app_, "fork", Verb::kFork, "[NAME] NEW [SETTINGS]",
+                             "Make another agent, on a copy of the project");
+    auto* apply =
+        add_command(app_, "apply", Verb::kApply, "[NAME] [--branch [--force]] [-- PATH...]",
+                    "Bring reviewed changes into the project");
+    auto* discard = add_command(app_, "discard", Verb::kDiscard, "[NAME] [-- PATH...]",
+                                "Drop unreviewed changes");
+    for (auto* command : {fork, apply, discard}) add_name(command);
+    add_value(fork, "NEW", result_.operand, "The new agent's name");
+    add_settings(fork);
+    add_json(fork);
+    apply->add_flag("--branch", result_.branch, "Bring only its commits, as the branch agent/NAME");
+    apply->add_flag("--force", result_.force, "Even if that branch has other commits");
   }
 
   void add_inspecting_commands() {
@@ -406,21 +394,6 @@ class Parser {
     if (known.empty()) throw UsageError("unexpected argument '" + word + "'", help_command());
     throw UsageError(std::string(is_flag ? "unknown flag '" : "unknown command '") + word + "'",
                      words_of(chosen()) + " " + command_meant_by(word, known));
-  }
-
-  void check_combinations() const {
-    const auto require = [this](bool holds, const std::string& cause) {
-      if (!holds) throw UsageError(cause, help_command());
-    };
-    require(result_.verb != Verb::kPrint, "no command was given");
-    require(result_.verb != Verb::kLearn || !result_.command.empty(), "give a command after --");
-    if (result_.verb == Verb::kRun) {
-      require(!result_.ephemeral || !result_.name,
-              "--rm names the agent itself; the command to run comes after --");
-      require(result_.ephemeral || (result_.settings.empty() && !result_.dry_run),
-              "run takes settings only with --rm; `agentuser modify` changes an agent's own");
-    }
-    require(!result_.name || !result_.all, "give either NAME or --all");
   }
 
   CLI::App app_;

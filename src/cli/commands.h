@@ -5,8 +5,11 @@
 
 namespace agentuser::cli {
 
+class DaemonLink;
+
 // lifecycle_commands.cpp
 int create_command(const Invocation& invocation);
+int fork_command(const Invocation& invocation);
 int modify_command(const Invocation& invocation);
 int destroy_command(const Invocation& invocation);
 
@@ -41,6 +44,14 @@ int logout_command(const Invocation& invocation);
 int diff_command(const Invocation& invocation);
 int apply_command(const Invocation& invocation);
 int discard_command(const Invocation& invocation);
+
+// history_commands.cpp
+int history_command(const Invocation& invocation);
+/// Runs `diff` for an agent that works in the project itself, or for one that is gone.
+int history_diff_command(const Invocation& invocation, DaemonLink& daemon);
+/// Runs `undo` or `redo`.
+int undo_command(const Invocation& invocation);
+int checkpoint_command(const Invocation& invocation);
 
 // watch_command.cpp
 int watch_command(const Invocation& invocation);

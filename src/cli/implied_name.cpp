@@ -6,6 +6,7 @@
 #include "lib/base/agent_name.h"
 #include "lib/base/credentials.h"
 #include "lib/base/files.h"
+#include "owner/history/location.h"
 
 namespace agentuser::cli {
 namespace {
@@ -13,10 +14,17 @@ namespace {
 constexpr char kNoAgentHere[] = "none of your agents has this directory in its project";
 
 const AgentRow* find_agent_in(const std::vector<AgentRow>& agents, const std::string& directory) {
-  // No two agents' projects overlap, so there is at most one.
-  const auto found = std::ranges::find_if(
-      agents, [&](const AgentRow& agent) { return is_within(directory, agent.project); });
-  return found == agents.end() ? nullptr : &*found;
+  std::vector<const AgentRow*> found;
+  for (const AgentRow& agent : agents) {
+    if (is_within(directory, agent.project)) found.push_back(&agent);
+  }
+  const auto is_fork = [](const AgentRow* agent) { return agent->fork_of.has_value(); };
+  if (!std::ranges::all_of(found, is_fork)) std::erase_if(found, is_fork);
+  if (found.size() <= 1) return found.empty() ? nullptr : found.front();
+  std::vector<std::string> names;
+  for (const AgentRow* agent : found) names.push_back(agent->name);
+  throw UsageError("NAME is required, because this project has several agents",
+                   "give one of: " + join(names, ", "));
 }
 
 /// Returns a further next step if an agent's project is missing, since the caller may be standing
@@ -31,9 +39,10 @@ std::string advice_on_moved_project(const std::vector<AgentRow>& agents) {
 }
 
 bool lacks_name(const Invocation& invocation) {
-  constexpr std::array kNeedNoLookup{Verb::kRun,   Verb::kList,   Verb::kWatch, Verb::kDoctor,
-                                     Verb::kLogin, Verb::kLogout, Verb::kPrint};
-  return !invocation.name && !invocation.all &&
+  constexpr std::array kNeedNoLookup{Verb::kRun,   Verb::kList,   Verb::kWatch,     Verb::kDoctor,
+                                     Verb::kLogin, Verb::kLogout, Verb::kPrint,     Verb::kHistory,
+                                     Verb::kUndo,  Verb::kRedo,   Verb::kCheckpoint};
+  return !invocation.name && (!invocation.all || invocation.verb == Verb::kDiff) &&
          std::ranges::count(kNeedNoLookup, invocation.verb) == 0;
 }
 
@@ -72,7 +81,9 @@ void fill_in_name(Invocation& invocation) {
   if (!paths.empty() && names_an_agent(paths.front(), agents)) {
     // One reading would apply or discard every change, and the other only some.
     if (invocation.verb != Verb::kDiff && path_exists(paths.front()) &&
-        find_agent_in(agents, caller_paths().cwd) != nullptr) {
+        std::ranges::any_of(agents, [](const AgentRow& agent) {
+          return is_within(caller_paths().cwd, agent.project);
+        })) {
       throw UsageError(
           "'" + paths.front() + "' is both an agent and a path here",
           "write ./" + paths.front() + " for the path, or put the agent's name before --");
@@ -83,6 +94,11 @@ void fill_in_name(Invocation& invocation) {
   }
   if (const AgentRow* agent = find_agent_in(agents, caller_paths().cwd)) {
     invocation.name = agent->name;
+    return;
+  }
+  // A history outlives its agent.
+  if (invocation.verb == Verb::kDiff &&
+      owner::history::project_with_store(account_home(), caller_paths().cwd)) {
     return;
   }
   const bool takes_all = invocation.verb == Verb::kStop || invocation.verb == Verb::kFreeze ||

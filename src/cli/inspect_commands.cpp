@@ -3,6 +3,8 @@
 #include "cli/caller.h"
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
+#include "cli/implied_name.h"
+#include "cli/review_commands.h"
 #include "cli/views/format.h"
 
 namespace agentuser::cli {
@@ -21,10 +23,18 @@ int list_command(const Invocation& invocation) {
 }
 
 int status_command(const Invocation& invocation) {
-  const Json status = DaemonLink().call("Status", invocation.name.value(), {});
-  views::print_result(invocation.json
-                          ? dump_json(status, 2) + "\n"
-                          : views::format_status(decode_reply<StatusReply>(status), caller_view()));
+  const std::string& name = invocation.name.value();
+  DaemonLink daemon;
+  Json json = daemon.call("Status", name, {});
+  const auto status = decode_reply<StatusReply>(json);
+  // Only the owner can read the changes. Root would have to become the owner for good.
+  const bool can_count =
+      settings::settings_from_json(status.settings).share == ShareMode::kReview &&
+      is_callers_agent(daemon, name);
+  const auto waiting = can_count ? count_waiting_changes(daemon, name) : std::nullopt;
+  if (waiting) json["waiting_changes"] = *waiting;
+  views::print_result(invocation.json ? dump_json(json, 2) + "\n"
+                                      : views::format_status(status, caller_view(), waiting));
   return 0;
 }
 

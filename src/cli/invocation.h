@@ -26,6 +26,11 @@ enum class Verb {
   kDiff,
   kApply,
   kDiscard,
+  kHistory,
+  kUndo,
+  kRedo,
+  kCheckpoint,
+  kFork,
   kAllow,
   kDeny,
   kSecretSet,
@@ -53,18 +58,22 @@ struct SettingsFlags {
 struct Invocation {
   Verb verb = Verb::kPrint;
   std::optional<std::string> name;
-  /// What follows NAME: a directory, a host or a variable. For `doctor`, the policy file, and
-  /// for `login` and `logout`, the preset.
+  /// What follows NAME: a directory, a host, a variable or a fork's name. For `doctor`, the policy
+  /// file, and for `login` and `logout`, the preset.
   std::optional<std::string> operand;
   /// For `modify --project`.
   std::optional<std::string> project;
   /// For `secret set`.
   std::optional<std::string> host;
   std::optional<std::string> header;
-  /// For `diff`, `apply` and `discard`. Without a `name`, the first may turn out to be one.
+  /// For `diff`, `apply`, `discard` and `undo`. Without a `name`, the first may turn out to be one.
   std::vector<std::string> paths;
   /// What follows "--".
   std::vector<std::string> command;
+  /// For `diff --step` and `undo --to`.
+  std::optional<std::int64_t> step;
+  /// For `checkpoint`.
+  std::optional<std::string> message;
   SettingsFlags settings;
   bool dry_run = false;
   bool json = false;
@@ -73,6 +82,7 @@ struct Invocation {
   bool fix = false;
   bool force = false;
   bool stat = false;
+  bool branch = false;
   bool ephemeral = false;
   unsigned lines = 1000;
   std::string text;

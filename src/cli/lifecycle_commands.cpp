@@ -7,7 +7,9 @@
 #include "cli/doctor/sshd.h"
 #include "cli/implied_name.h"
 #include "cli/owner_defaults.h"
+#include "cli/project_history.h"
 #include "cli/views/format.h"
+#include "lib/base/agent_name.h"
 
 namespace agentuser::cli {
 namespace {
@@ -65,6 +67,7 @@ int create_command(const Invocation& invocation) {
   add_owner_defaults(options, paths, daemon);
   add_caller_options(options, invocation.dry_run);
   const Json reply = daemon.call_with_progress("Create", name, options);
+  if (!invocation.dry_run) expire_histories(daemon);
   if (invocation.json) {
     views::print_result(dump_json(reply, 2) + "\n");
     return 0;
@@ -77,6 +80,38 @@ int create_command(const Invocation& invocation) {
                                   : "agent-" + name + " exists already, as asked.",
                   summary);
     views::print_result(next_steps(summary, options.contains("ssh_key")));
+  }
+  return 0;
+}
+
+int fork_command(const Invocation& invocation) {
+  const std::string& source = invocation.name.value();
+  const std::string name = AgentName(invocation.operand.value()).str();
+  Json options{{"name", name}, {"dry_run", invocation.dry_run}};
+  Json& edit = options["edit"] = edit_from_flags(invocation.settings, caller_paths());
+  if (edit.at("set").value("share", "review") != "review")
+    throw UsageError("a fork is always in review", "leave out --share");
+  DaemonLink daemon;
+  // Only one agent can write a directory, so the fork gets to read the others of its source.
+  const auto status = daemon.call<BriefStatusReply>("Status", source, {{"brief", true}});
+  for (const std::string& path : settings::settings_from_json(status.settings).files.writable) {
+    edit["remove"]["files"]["writable"].push_back(path);
+    if (!is_within(path, status.project)) edit["add"]["files"]["expose"].push_back(path);
+  }
+  add_caller_options(options, invocation.dry_run);
+  options.erase("environment");
+  const Json reply = daemon.call_with_progress("Fork", source, options);
+  if (invocation.json) {
+    views::print_result(dump_json(reply, 2) + "\n");
+    return 0;
+  }
+  const auto summary = decode_reply<SummaryReply>(reply);
+  print_summary((invocation.dry_run ? "Would fork " : "Forked ") + source + " as agent-" + name +
+                    (invocation.dry_run ? ". Nothing was changed." : "."),
+                summary);
+  if (!invocation.dry_run) {
+    views::print_result(next_steps(summary, options.contains("ssh_key")) + "  agentuser apply " +
+                        name + " --branch\n");
   }
   return 0;
 }
@@ -118,8 +153,10 @@ int modify_command(const Invocation& invocation) {
 
 int destroy_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
+  DaemonLink daemon;
   const auto files =
-      DaemonLink().call_with_progress<FilesReply>("Destroy", name, {{"force", invocation.force}});
+      daemon.call_with_progress<FilesReply>("Destroy", name, {{"force", invocation.force}});
+  expire_histories(daemon);
   views::print_remark(views::format_warnings(files.warnings, files.flagged));
   views::print_result("Destroyed agent-" + name + ".\n");
   return 0;

@@ -64,6 +64,15 @@ int dispatch(const Invocation& invocation) {
       return apply_command(invocation);
     case Verb::kDiscard:
       return discard_command(invocation);
+    case Verb::kHistory:
+      return history_command(invocation);
+    case Verb::kUndo:
+    case Verb::kRedo:
+      return undo_command(invocation);
+    case Verb::kCheckpoint:
+      return checkpoint_command(invocation);
+    case Verb::kFork:
+      return fork_command(invocation);
     case Verb::kAllow:
     case Verb::kDeny:
       return host_command(invocation);

@@ -9,8 +9,11 @@
 
 #include "cli/caller.h"
 #include "cli/commands.h"
-#include "cli/views/change_views.h"
+#include "cli/project_history.h"
 #include "cli/views/format.h"
+#include "owner/review/commits.h"
+#include "owner/review/folding.h"
+#include "owner/review/rules.h"
 
 namespace agentuser::cli {
 namespace {
@@ -34,6 +37,48 @@ views::DiffMedium medium_of(int fd) {
   const char* refusal = std::getenv("NO_COLOR");
   const bool colour = views::understands_escapes(fd) && (refusal == nullptr || *refusal == '\0');
   return colour ? views::DiffMedium::kColourTerminal : views::DiffMedium::kTerminal;
+}
+
+/// With `folds`, the changes in ignored directories are taken out of `changes`.
+views::DiffSummary summarise(const owner::review::Review& review,
+                             std::vector<owner::review::Change>& changes, bool folds) {
+  views::DiffSummary summary;
+  if (folds) summary.folded = owner::review::fold_ignored(review.sides(), changes);
+  try {
+    if (owner::review::may_have_commits(review.sides()))
+      summary.commits = owner::review::AgentsCommits(review.sides()).list();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kNotFound)
+      views::print_remark("agentuser: cannot list the commits: " + describe(error) + "\n");
+  }
+  return summary;
+}
+
+int apply_branch(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  if (!invocation.paths.empty())
+    throw UsageError("--branch brings whole commits, and takes no paths", "agentuser apply --help");
+  DaemonLink daemon;
+  const owner::review::Review review = open_review(daemon, name, Access::kRead);
+  const owner::review::AgentsCommits commits(review.sides());
+  const std::vector<std::string> lines = commits.list();
+  if (lines.empty()) {
+    views::print_result("agent-" + name + " has no commit that you lack.\n");
+    return 0;
+  }
+  const auto guarded = owner::review::protected_among(review.sides(), commits.changed_paths());
+  const std::string branch = "agent/" + name;
+  commits.fetch_as(branch, invocation.force);
+  views::print_result("Brought these commits, as the branch " + branch + ":\n" +
+                      views::format_commits(lines) + "\nNext:\n  git merge " + branch +
+                      "\n  agentuser destroy " + name + " --force\n");
+  if (!guarded.empty()) {
+    views::print_remark(views::format_remarks(
+        "check", {"the commits change files that can start programs on your side, or that the "
+                  "settings guard; read them before you merge: " +
+                  join(guarded, ", ")}));
+  }
+  return 0;
 }
 
 struct Selection {
@@ -130,17 +175,19 @@ char ask_about_changes() {
 /// Shows the changes until there is a decision: 'a', 'd' or 'k'.
 char decide_about_changes(DaemonLink& daemon, const std::string& name) {
   const owner::review::Review review = open_review(daemon, name, Access::kRead);
-  const auto changes = review.changes();
+  auto changes = review.changes();
   if (std::ranges::none_of(changes, owner::review::is_worth_keeping)) {
     views::print_remark("agentuser: the agent changed nothing\n");
     return 'd';
   }
+  const views::DiffSummary summary = summarise(review, changes, true);
   views::print_remark("\nThe agent's changes:\n" +
-                      views::format_change_stat(changes, patches_of(review)));
+                      views::format_change_stat(changes, patches_of(review), summary));
   for (;;) {
     const char choice = ask_about_changes();
     if (choice != 's') return choice;
-    views::write_diff(changes, patches_of(review), medium_of(STDERR_FILENO), views::print_remark);
+    views::write_diff(changes, patches_of(review), medium_of(STDERR_FILENO), views::print_remark,
+                      summary);
   }
 }
 
@@ -181,29 +228,48 @@ bool review_before_destroy(DaemonLink& daemon, const std::string& name) {
   return false;
 }
 
-int diff_command(const Invocation& invocation) {
-  DaemonLink daemon;
-  const owner::review::Review review = open_review(daemon, invocation.name.value(), Access::kRead);
-  const auto changes =
-      review.changes(paths_in_project(invocation.paths, review.project(), caller_paths().cwd));
+void print_changes(const Invocation& invocation, const std::vector<owner::review::Change>& changes,
+                   const views::PatchSource& patch_of, const views::DiffSummary& summary) {
   if (invocation.json) {
     // Print one change at a time, so that only one file's lines are in memory.
     for (const owner::review::Change& change : changes) {
       const bool compared = !change.in_git && change.hold != owner::review::Hold::kUnreadable;
       const Json row = views::change_to_json(
-          change, compared ? review.patch(change) : owner::review::Patch{}, !invocation.stat);
+          change, compared ? patch_of(change) : owner::review::Patch{}, !invocation.stat);
       views::print_result((&change == &changes.front() ? "[\n" : ",\n") + dump_json(row));
     }
     views::print_result(changes.empty() ? "[]\n" : "\n]\n");
   } else if (invocation.stat) {
-    views::print_result(views::format_change_stat(changes, patches_of(review)));
+    views::print_result(views::format_change_stat(changes, patch_of, summary));
   } else {
-    views::write_diff(changes, patches_of(review), medium_of(STDOUT_FILENO), views::print_result);
+    views::write_diff(changes, patch_of, medium_of(STDOUT_FILENO), views::print_result, summary);
   }
+}
+
+std::optional<std::size_t> count_waiting_changes(DaemonLink& daemon, const std::string& name) try {
+  return std::ranges::count_if(open_review(daemon, name, Access::kRead).changes(),
+                               owner::review::is_worth_keeping);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+int diff_command(const Invocation& invocation) {
+  DaemonLink daemon;
+  if (!invocation.name || invocation.step || !works_on_a_copy(daemon, *invocation.name))
+    return history_diff_command(invocation, daemon);
+  const owner::review::Review review = open_review(daemon, *invocation.name, Access::kRead);
+  const auto paths = paths_in_project(invocation.paths, review.project(), caller_paths().cwd);
+  auto changes = review.changes(paths);
+  // A file or a pipe gets every change, since it may be applied. So does a path that is named.
+  const bool is_read = !invocation.json && (invocation.stat || ::isatty(STDOUT_FILENO) != 0);
+  const views::DiffSummary summary =
+      is_read && paths.empty() ? summarise(review, changes, !invocation.all) : views::DiffSummary();
+  print_changes(invocation, changes, patches_of(review), summary);
   return 0;
 }
 
 int apply_command(const Invocation& invocation) {
+  if (invocation.branch) return apply_branch(invocation);
   const std::string& name = invocation.name.value();
   DaemonLink daemon;
   const Selection selection = select_changes(daemon, invocation);

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/implied_name.h"
 #include "cli/owner_defaults.h"
+#include "cli/project_history.h"
 #include "cli/review_commands.h"
 #include "cli/run_support.h"
 #include "cli/terminal/login_relay.h"
@@ -25,14 +26,17 @@ struct AgentFiles {
   std::string project;
   std::vector<std::string> writable;
   std::vector<std::string> flagged;
+  std::optional<std::string> history_stopped;
+  bool is_copied = false;
 };
 
 /// Returns empty members on failure, since an error here must not replace the command's status.
 AgentFiles try_read_agent_files(DaemonLink& daemon, const std::string& name, bool settled) try {
   const auto status = daemon.call_without_prompt<BriefStatusReply>(
       "Status", name, {{"brief", true}, {"settled", settled}});
-  return {status.project, settings::settings_from_json(status.settings).files.writable,
-          status.flagged};
+  const settings::Settings settings = settings::settings_from_json(status.settings);
+  return {status.project, settings.files.writable, status.flagged, status.history_stopped,
+          settings.share == ShareMode::kReview};
 } catch (const Error&) {
   return {};
 }
@@ -99,11 +103,16 @@ int run_existing(const Invocation& invocation, const settings::PathContext& path
   advise_on_denials(try_read_events(daemon, name, started), invocation, "agentuser allow " + name);
   // The supervisor counts among the agent's processes until it has closed its end.
   wait_readable(session.get(), std::chrono::seconds(1));
-  auto flagged = try_read_agent_files(daemon, name, true).flagged;
+  const AgentFiles after = try_read_agent_files(daemon, name, true);
+  auto flagged = after.flagged;
   std::erase_if(
       flagged, [&before](const auto& one) { return std::ranges::count(before.flagged, one) != 0; });
   views::print_remark(views::format_remarks("check", flagged));
   advise_on_new_repository(name, before.project);
+  if (after.history_stopped && after.history_stopped != before.history_stopped)
+    views::print_remark("agentuser: the history has stopped: " + *after.history_stopped + "\n");
+  if (!before.is_copied)
+    report_lost_work(before.project, name, Time(std::chrono::microseconds(started)));
   return status;
 }
 
@@ -135,8 +144,10 @@ int run_ephemeral(const Invocation& invocation, const settings::PathContext& pat
                     "agentuser run --rm --allow");
   const bool in_review = settings::settings_from_json(summary.settings).share == ShareMode::kReview;
   if (in_review && !review_before_destroy(daemon, name)) return status;
+  if (!in_review) report_lost_work(summary.project, "", Time(std::chrono::microseconds(started)));
   const auto files = daemon.call_with_progress<FilesReply>("Destroy", name, {{"force", in_review}});
   views::print_remark(views::format_warnings(files.warnings, files.flagged));
+  expire_histories(daemon);
   return status;
 }
 

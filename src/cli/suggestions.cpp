@@ -10,12 +10,12 @@ namespace agentuser::cli {
 
 std::string command_meant_by(const std::string& word, const std::vector<std::string>& commands) {
   const std::multimap<std::string, std::string> synonyms{
-      {"add", "create"},     {"add", "set"},       {"attach", "run"}, {"del", "destroy"},
-      {"delete", "destroy"}, {"delete", "remove"}, {"enter", "run"},  {"exec", "run"},
-      {"info", "status"},    {"init", "create"},   {"kill", "stop"},  {"ls", "list"},
-      {"new", "create"},     {"pause", "freeze"},  {"ps", "list"},    {"remove", "destroy"},
-      {"resume", "thaw"},    {"rm", "destroy"},    {"rm", "remove"},  {"shell", "run"},
-      {"start", "run"}};
+      {"add", "create"},     {"add", "set"},       {"attach", "run"},  {"del", "destroy"},
+      {"delete", "destroy"}, {"delete", "remove"}, {"enter", "run"},   {"exec", "run"},
+      {"info", "status"},    {"init", "create"},   {"kill", "stop"},   {"ls", "list"},
+      {"new", "create"},     {"pause", "freeze"},  {"ps", "list"},     {"remove", "destroy"},
+      {"resume", "thaw"},    {"rm", "destroy"},    {"rm", "remove"},   {"shell", "run"},
+      {"start", "run"},      {"clone", "fork"},    {"revert", "undo"}, {"rollback", "undo"}};
   for (auto [each, end] = synonyms.equal_range(word); each != end; ++each) {
     if (std::ranges::count(commands, each->second) != 0) return each->second;
   }

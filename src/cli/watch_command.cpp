@@ -6,6 +6,7 @@
 #include "cli/caller.h"
 #include "cli/commands.h"
 #include "cli/daemon_link.h"
+#include "cli/project_history.h"
 #include "cli/terminal/signals.h"
 #include "cli/terminal/terminal.h"
 #include "cli/views/format.h"
@@ -59,10 +60,12 @@ class Watcher {
 
  private:
   /// What earlier rounds have read about one agent.
-  struct AgentHistory {
+  struct LastRead {
     std::optional<views::WatchedAgent> last;
     WatchClock::time_point read_at;
     std::string log_cursor;
+    std::optional<owner::history::Report> report;
+    std::int64_t revision = -1;
   };
 
   void refresh_agents() {
@@ -70,15 +73,15 @@ class Watcher {
                             : daemon_.call_without_prompt<std::vector<AgentRow>>("List", "", {});
     state_.agents.clear();
     for (const AgentRow& row : rows) {
-      AgentHistory& history = histories_[row.uid];
+      LastRead& last_read = last_read_[row.uid];
       // Many agents may be stopped, and there is nothing new to learn about those.
-      if (row.state == "stopped" && history.last && history.last->status.state == "stopped" &&
+      if (row.state == "stopped" && last_read.last && last_read.last->status.state == "stopped" &&
           rounds_ % 20 != 1) {
-        state_.agents.push_back(*history.last);
+        state_.agents.push_back(*last_read.last);
         continue;
       }
-      state_.agents.push_back(read_status(row.name, history));
-      read_events(row.name, history);
+      state_.agents.push_back(read_status(row.name, last_read));
+      read_events(row.name, last_read);
     }
     std::ranges::stable_sort(state_.events, {}, [](const views::WatchedEvent& one) {
       return views::parse_rfc3339(one.event.time);
@@ -88,25 +91,44 @@ class Watcher {
                         state_.events.begin() + static_cast<std::ptrdiff_t>(excess));
   }
 
-  views::WatchedAgent read_status(const std::string& name, AgentHistory& history) {
+  views::WatchedAgent read_status(const std::string& name, LastRead& last_read) {
     views::WatchedAgent agent{daemon_.call_without_prompt<StatusReply>("Status", name, {})};
     agent.network = settings::settings_from_json(agent.status.settings).network.mode;
     const auto now = WatchClock::now();
-    if (history.last && agent.status.state != "stopped") {
-      const double used = agent.status.usage.cpu_seconds - history.last->status.usage.cpu_seconds;
-      const std::chrono::duration<double> passed = now - history.read_at;
+    if (last_read.last && agent.status.state != "stopped") {
+      const double used = agent.status.usage.cpu_seconds - last_read.last->status.usage.cpu_seconds;
+      const std::chrono::duration<double> passed = now - last_read.read_at;
       agent.cpu_percent = 100 * std::max(used, 0.0) / passed.count();
     }
-    history.last = agent;
-    history.read_at = now;
+    agent.steps = read_steps(agent.status, last_read);
+    last_read.last = agent;
+    last_read.read_at = now;
     return agent;
   }
 
-  void read_events(const std::string& name, AgentHistory& history) {
+  static std::vector<owner::history::Step> read_steps(const StatusReply& status,
+                                                      LastRead& last_read) try {
+    constexpr std::int64_t kStepsShown = 3;
+    const auto directory = history_directory_of(status.project);
+    if (!directory || settings::settings_from_json(status.settings).share == ShareMode::kReview)
+      return {};
+    if (!last_read.report) last_read.report.emplace(*directory, status.project);
+    const std::int64_t revision = last_read.report->revision();
+    if (std::exchange(last_read.revision, revision) == revision)
+      return last_read.last.value().steps;
+    return last_read.report->steps(kStepsShown, false);
+  } catch (const Error&) {
+    // `status` says what is wrong with the history, and the rest of the screen does not need it.
+    last_read.report.reset();
+    last_read.revision = -1;
+    return {};
+  }
+
+  void read_events(const std::string& name, LastRead& last_read) {
     Json options{{"limit", kEventsKept}};
-    if (!history.log_cursor.empty()) options["after"] = history.log_cursor;
+    if (!last_read.log_cursor.empty()) options["after"] = last_read.log_cursor;
     const auto log = daemon_.call_without_prompt<LogReply>("Log", name, options);
-    history.log_cursor = log.cursor;
+    last_read.log_cursor = log.cursor;
     for (const Json& event : log.events) {
       state_.events.push_back({name, decode_reply<LogEvent>(event)});
     }
@@ -135,7 +157,7 @@ class Watcher {
   DaemonLink daemon_;
   std::optional<std::string> name_;
   /// The key is the uid, since a name can pass to a new agent.
-  std::map<uid_t, AgentHistory> histories_;
+  std::map<uid_t, LastRead> last_read_;
   views::WatchState state_;
   unsigned rounds_ = 0;
   bool failing_ = false;

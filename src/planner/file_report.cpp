@@ -69,7 +69,7 @@ const char* wording_of(WarningKind kind) {
   return "see";
 }
 
-std::string sentence_for(WarningKind kind, const std::set<std::string>& paths,
+std::string sentence_for(const char* wording, const std::set<std::string>& paths,
                          const std::string& project) {
   std::vector<std::string> shown;
   for (const auto& path : paths) {
@@ -77,7 +77,7 @@ std::string sentence_for(WarningKind kind, const std::set<std::string>& paths,
     const bool inside = path != project && is_within(path, project);
     shown.push_back(printable(inside ? path.substr(project.size() + 1) : path));
   }
-  std::string sentence = fmt::format("{}: {}", wording_of(kind), join(shown, ", "));
+  std::string sentence = fmt::format("{}: {}", wording, join(shown, ", "));
   if (paths.size() > shown.size()) {
     sentence += fmt::format(" and {}{} more", paths.size() == kMaxWarnedPaths ? "at least " : "",
                             paths.size() - shown.size());
@@ -98,7 +98,19 @@ FileReport report_on_files(const FileFacts& facts, const std::string& project) {
   FileReport report;
   for (const auto& [kind, paths] : state.warnings.paths()) {
     (is_flag(kind) ? report.flagged : report.warnings)
-        .push_back(sentence_for(kind, paths, project));
+        .push_back(sentence_for(wording_of(kind), paths, project));
+  }
+  const HistoryGaps& gaps = state.history_gaps;
+  if (gaps.stopped) {
+    report.history_stopped = printable(*gaps.stopped);
+    report.warnings.push_back("no history is being recorded, so undo cannot help: " +
+                              *report.history_stopped);
+  }
+  if (!gaps.unstored.empty()) {
+    report.warnings.push_back(
+        sentence_for("undo cannot bring these back, because they are unreadable, over 50 MiB or "
+                     "past history.size",
+                     {gaps.unstored.begin(), gaps.unstored.end()}, project));
   }
   if (facts.scan_failure)
     report.warnings.push_back("the last look for files that run on your side failed: " +

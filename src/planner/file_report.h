@@ -14,6 +14,7 @@ struct FileReport {
   /// Absolute paths.
   std::vector<std::string> hidden;
   std::vector<std::string> read_only;
+  std::optional<std::string> history_stopped;
 };
 
 /// Paths in `project` are given relative to it.

@@ -47,6 +47,8 @@ Environment login_variables(const AgentFacts& agent, const settings::Settings& s
   variables["XDG_RUNTIME_DIR"] = "/run/user/" + std::to_string(agent.uid);
   variables["AGENTUSER_NAME"] = name.str();
   variables["AGENTUSER_PROJECT"] = agent.trees.at(0).path;
+  // The presets' hooks name the program by this, since they cannot know where it is installed.
+  variables["AGENTUSER_PROMPT_HOOK"] = kPromptHookProgram;
   return variables;
 }
 

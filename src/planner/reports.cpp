@@ -111,8 +111,9 @@ Opaque status_report(const StatusRequest& request) {
 }
 
 Opaque brief_status_report(const BriefStatusRequest& request) {
-  return {public_json(BriefStatusReply{request.project, request.settings,
-                                       report_on_files(request.files, request.project).flagged})};
+  const FileReport files = report_on_files(request.files, request.project);
+  return {public_json(
+      BriefStatusReply{request.project, request.settings, files.flagged, files.history_stopped})};
 }
 
 Opaque summary_report(const SummaryRequest& request) {

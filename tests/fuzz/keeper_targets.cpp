@@ -3,6 +3,8 @@
 
 #include "owner/git/commit_contents.h"
 #include "owner/git/git_files.h"
+#include "owner/git/ignore_rules.h"
+#include "owner/history/step_log.h"
 #include "owner/keeper/agent_requests.h"
 #include "owner/keeper/private_copies.h"
 #include "support.h"
@@ -13,13 +15,18 @@ void request(std::string_view input) {
   const auto read = owner::keeper::parse_agent_request(input);
   if (!read) return;
   require(is_normal_path(read->path) && read->path.size() < PATH_MAX, "a path is normal");
-  require(read->mode <= 07777 && read->action <= FileAction::kRemoveForGit,
+  require(read->mode <= 07777 && read->action <= FileAction::kBeginStep,
           "a mode and an action are known");
   require(sizeof(FileRequest) + read->path.size() + read->contents.size() == input.size(),
           "every byte is accounted for");
+  const std::string label = owner::history::label_from(read->contents);
+  require(label.size() <= 200 && label.find('\n') == label.npos, "a label is one short line");
 }
 
 void repository(std::string_view input) {
+  owner::git::IgnoreRules ignored(
+      {}, [&](const std::string& /*file*/) { return owner::git::ignore_patterns_in(input); });
+  ignored.ignores("src/node_modules", true);
   for (const std::string& id : owner::git::ids_in_refs(input))
     require(id.find_first_not_of("0123456789abcdef") == id.npos,
             "an id cannot be an option or a range");

@@ -6,6 +6,7 @@
 // It prints "listening on PORT", and then one JSON line for each request, with the key that came
 // with it and every word of its body that starts with "marked-". With --redirect, every request is
 // sent on to the same path at ORIGIN. STEPS is a JSON list, which takes the place of the greeting.
+// The script pauses at a step with a "prompt", until the conversation has that text.
 import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
@@ -27,7 +28,8 @@ const { values: options } = parseArgs({
     script: { type: 'string' },
   },
 });
-const script = options.script ? JSON.parse(options.script) : greeting;
+/** @type {(import('./script.js').Step & {prompt?: string})[]} */
+const steps = options.script ? JSON.parse(options.script) : greeting;
 
 /**
  * @param {string} path
@@ -35,6 +37,8 @@ const script = options.script ? JSON.parse(options.script) : greeting;
  * @returns {import('./script.js').Reply | undefined}
  */
 function replyTo(path, body) {
+  const waiting = steps.findIndex(({ prompt }) => prompt && !body.includes(prompt));
+  const script = waiting < 0 ? steps : steps.slice(0, waiting);
   if (path.endsWith('/v1/messages')) return messages(script, JSON.parse(body));
   if (path.endsWith('/v1/responses')) return responses(script, JSON.parse(body));
   if (path.endsWith(':streamGenerateContent')) return generateContent(script, JSON.parse(body), true);

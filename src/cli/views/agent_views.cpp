@@ -88,6 +88,14 @@ std::string describe_limits(const Limits& limits) {
   return parts.empty() ? "none" : join(parts, ", ");
 }
 
+void add_history(std::vector<TableRow>& rows, const settings::Settings& settings) {
+  if (settings.share == ShareMode::kReview) return;
+  rows.push_back({"history", settings.history_size == 0
+                                 ? "off"
+                                 : "up to " + format_bytes(settings.history_size) +
+                                       " for undo, without the directories that git ignores"});
+}
+
 void add_loans(std::vector<TableRow>& rows, const settings::Settings& settings, const Lent& lent) {
   const GitSettings& git = settings.git;
   if (!lent.remotes.empty()) {
@@ -190,6 +198,7 @@ std::string format_access(const SummaryReply& summary, const Viewer& viewer) {
   add_paths(rows, "reads", readable, viewer);
   add_items(rows, "hidden", within_project(summary.hidden, summary.project));
   add_items(rows, "protected", within_project(summary.protected_, summary.project));
+  add_history(rows, settings);
   add_items(rows, "presets", summary.presets);
   std::vector<std::string> hosts = settings.network.allow;
   // The presets' hosts are listed only in the modes that block other hosts.
@@ -265,13 +274,22 @@ std::string format_agent_list(const std::vector<AgentRow>& agents, bool with_own
   return format_table(rows);
 }
 
-std::string format_status(const StatusReply& status, const Viewer& viewer) {
+std::string format_status(const StatusReply& status, const Viewer& viewer,
+                          std::optional<std::size_t> waiting_changes) {
   const settings::Settings settings = settings::settings_from_json(status.settings);
   std::vector<TableRow> rows{
       {"account", fmt::format("{} (uid {}), owned by {}", status.user, status.uid, status.owner)},
       {"project", short_path(status.project, viewer)},
       {"sharing", fmt::format("{}, git {}", settings::name_of(settings.share),
                               settings::name_of(settings.files.git))}};
+  if (status.fork_of) rows.push_back({"fork of", *status.fork_of});
+  if (waiting_changes) {
+    rows.push_back({"changes", *waiting_changes == 0
+                                   ? "none"
+                                   : fmt::format("{} waiting (agentuser diff {} --stat)",
+                                                 *waiting_changes, status.name)});
+  }
+  add_history(rows, settings);
   add_paths(rows, "writable", settings.files.writable, viewer);
   add_paths(rows, "exposed", settings.files.expose, viewer);
   add_items(rows, "hidden", settings.files.hide);

@@ -19,7 +19,8 @@ std::string format_access(const SummaryReply& summary, const Viewer& viewer);
 std::string format_plan(const SummaryReply& summary);
 std::string format_agent_list(const std::vector<AgentRow>& agents, bool with_owners,
                               const Viewer& viewer);
-std::string format_status(const StatusReply& status, const Viewer& viewer);
+std::string format_status(const StatusReply& status, const Viewer& viewer,
+                          std::optional<std::size_t> waiting_changes = {});
 /// Describes one login and its processes, after an empty line.
 std::string format_login(const Login& login, const Viewer& viewer);
 /// Returns "-" if the kernel does not count memory.

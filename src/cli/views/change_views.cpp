@@ -44,6 +44,10 @@ std::string plural(std::size_t count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string describe_folded(std::size_t changes) {
+  return plural(changes, "change") + " that git ignores (--all shows them)";
+}
+
 /// Quotes a path that holds unusual characters, as git does.
 std::string git_quoted(const std::string& path) {
   if (is_printable(path) && path.find_first_of("\"\\") == std::string::npos) return path;
@@ -166,8 +170,19 @@ Json state_to_json(const owner::review::EntryState& state) {
 
 }  // namespace
 
+std::string format_commits(const std::vector<std::string>& commits) {
+  std::string text;
+  for (const std::string& commit : commits) text += "  " + printable(commit) + "\n";
+  return text;
+}
+
 void write_diff(const std::vector<owner::review::Change>& changes, const PatchSource& patch_of,
-                DiffMedium medium, const std::function<void(const std::string&)>& write) {
+                DiffMedium medium, const std::function<void(const std::string&)>& write,
+                const DiffSummary& summary) {
+  for (const std::string& commit : summary.commits)
+    write(coloured("# commit " + printable(commit), "33", medium));
+  for (const auto& [directory, count] : summary.folded)
+    write(diff_remark(directory + "/", describe_folded(count), medium));
   for (const auto& [repository, files] : changed_repositories(changes)) {
     write(diff_remark(repository, "commits and other data of git, in " + plural(files, "file"),
                       medium));
@@ -178,8 +193,10 @@ void write_diff(const std::vector<owner::review::Change>& changes, const PatchSo
 }
 
 std::string format_change_stat(const std::vector<owner::review::Change>& changes,
-                               const PatchSource& patch_of) {
+                               const PatchSource& patch_of, const DiffSummary& summary) {
   std::vector<TableRow> rows;
+  for (const auto& [directory, count] : summary.folded)
+    rows.push_back({"ignored", directory + "/", describe_folded(count)});
   for (const auto& repository : changed_repositories(changes)) {
     rows.push_back({"modified", repository.first + "/", "commits and other data of git"});
   }
@@ -195,8 +212,10 @@ std::string format_change_stat(const std::vector<owner::review::Change>& changes
         {change.kind(), change.path + (directory ? "/" : ""), stat_detail(change, patch)});
   }
   if (rows.empty()) return {};
-  return format_table(rows, "  ") + fmt::format("{}: +{} -{}\n", count_changes(changes),
-                                                total.added_lines, total.removed_lines);
+  return format_table(rows, "  ") +
+         fmt::format("{}: +{} -{}\n", count_changes(changes), total.added_lines,
+                     total.removed_lines) +
+         (summary.commits.empty() ? "" : "Commits:\n" + format_commits(summary.commits));
 }
 
 std::string format_held_changes(const std::vector<owner::review::Change>& held) {

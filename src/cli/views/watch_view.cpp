@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cli/views/format.h"
+#include "cli/views/history_views.h"
 #include "lib/settings/document.h"
 
 namespace agentuser::cli::views {
@@ -33,7 +34,7 @@ std::string take_characters(std::string& utf8, std::size_t columns) {
 ScreenLines agent_lines(const WatchState& state) {
   if (state.agents.empty()) return {"No agents."};
   std::vector<TableRow> rows{{"AGENT", "STATE", "NETWORK", "CPU", "MEMORY", "TASKS", "PORTS"}};
-  for (const auto& [status, network, cpu_percent] : state.agents) {
+  for (const auto& [status, network, cpu_percent, steps] : state.agents) {
     const Usage& usage = status.usage;
     std::vector<std::string> ports;
     for (const PublishedPort& port : status.ports) ports.push_back(std::to_string(port.outside));
@@ -56,6 +57,23 @@ ScreenLines login_lines(const WatchState& state, const Viewer& viewer) {
     }
   }
   if (lines.size() == 2) lines.emplace_back("  none");
+  return lines;
+}
+
+ScreenLines step_lines(const WatchState& state) {
+  constexpr std::size_t kMostFilesShown = 6;
+  ScreenLines lines;
+  for (const WatchedAgent& agent : state.agents) {
+    for (const owner::history::Step& step : agent.steps) {
+      if (lines.empty()) lines = {"", "STEPS"};
+      const std::string time = format_local_time(format_time(step.time));
+      lines.push_back(fmt::format("  {}  {}  step {}{}  {}", time.substr(time.find(' ') + 1),
+                                  printable(agent.status.name), step.number,
+                                  step.is_undone ? " (undone)" : "", printable(step.label)));
+      if (const std::string files = describe_files(step, kMostFilesShown); !files.empty())
+        lines.push_back("    " + files);
+    }
+  }
   return lines;
 }
 
@@ -108,6 +126,7 @@ std::vector<std::string> draw_watch(const WatchState& state, std::size_t rows, s
   ScreenLines screen;
   add_at_most(screen, agent_lines(state), (room + 1) / 2);
   add_at_most(screen, login_lines(state, viewer), (room - screen.size()) / 2);
+  add_at_most(screen, step_lines(state), (room - screen.size()) * 2 / 3);
   add_at_most(screen, event_lines(state, room - screen.size()), room - screen.size());
   screen.resize(room);
   for (const auto& line : std::span(footer).last(rows - room)) screen.push_back(line);

@@ -3,6 +3,7 @@
 
 #include "cli/views/agent_views.h"
 #include "lib/protocol/modes.h"
+#include "owner/history/report.h"
 
 namespace agentuser::cli::views {
 
@@ -13,6 +14,8 @@ struct WatchedAgent {
   NetworkMode network = NetworkMode::kNone;
   /// This is the average since the previous Status call. One full core is 100.
   std::optional<double> cpu_percent;
+  /// These are its latest steps, the newest first.
+  std::vector<owner::history::Step> steps;
 };
 
 struct WatchedEvent {

@@ -1,4 +1,4 @@
-// Named places at which a test can crash a root program, so that a failure can be replayed.
+// Named places at which a test can crash a program, so that a failure can be replayed.
 #pragma once
 
 #include <unistd.h>
@@ -12,6 +12,13 @@ namespace agentuser::inline base {
 /// root can make one.
 inline void failpoint(const std::string& name) {
   if (::unlink(("/run/agentuser/failpoint-" + name).c_str()) == 0) ::kill(::getpid(), SIGKILL);
+}
+
+/// The same for an owner's program, with the file /run/agentuser/owners-failpoints/NAME. Only root
+/// can make that directory, and give it to the owner.
+inline void owners_failpoint(const std::string& name) {
+  if (::unlink(("/run/agentuser/owners-failpoints/" + name).c_str()) == 0)
+    ::kill(::getpid(), SIGKILL);
 }
 
 }  // namespace agentuser::inline base

@@ -1,5 +1,6 @@
-// What a sandbox's preloaded libraries ask of the keeper. A request is one packet on a connection
-// of its own: a FileRequest, then a path, then any contents. The reply is an errno value, or 0.
+// What a sandbox's libraries and its prompt hook ask of the keeper. A request is one packet on a
+// connection of its own: a FileRequest, then a path, then any contents. The reply is an errno
+// value, or 0.
 #pragma once
 
 #include <array>
@@ -23,6 +24,8 @@ enum class FileAction : std::uint32_t {
   /// These two ask for a read-only file to become what one of the owner's commits holds.
   kWriteForGit,
   kRemoveForGit,
+  /// Ends the history's step. The path is "/", and the contents are the prompt of the next.
+  kBeginStep,
 };
 
 struct FileRequest {

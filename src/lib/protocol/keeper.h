@@ -35,8 +35,9 @@ struct OtherTree {
   SharedTree tree;
   std::string agent;
   uid_t owner = 0;
+  ShareMode mode = ShareMode::kAcl;
 
-  AGENTUSER_FIELDS(tree, agent, owner)
+  AGENTUSER_FIELDS(tree, agent, owner, mode)
 };
 
 /// What the settings and the policy say about the paths to share.
@@ -93,6 +94,8 @@ struct KeeperConfig {
   /// The owner's patterns, which root does not interpret.
   std::vector<std::string> hide;
   std::vector<std::string> protect;
+  /// `history.size` as the planner wrote it, which root does not interpret either.
+  std::optional<std::string> history_size;
 
   /// Otherwise the trees are mounted id-mapped, and the agent's files are the owner's from the
   /// start.
@@ -109,7 +112,8 @@ struct KeeperConfig {
   /// Exists from a keeper's start until it has judged the agent's last write.
   [[nodiscard]] std::string unsettled_path() const { return state_directory + "/unsettled"; }
 
-  AGENTUSER_FIELDS(name, owner, agent, agents, state_directory, trees, mode, git, hide, protect)
+  AGENTUSER_FIELDS(name, owner, agent, agents, state_directory, trees, mode, git, hide, protect,
+                   history_size)
 };
 
 /// The file that a keeper's unit starts from. A keeper that restarts after an upgrade reads the one
@@ -146,7 +150,7 @@ struct StoredKeeperState {
   AGENTUSER_FIELDS(granted, kept)
 };
 
-/// The request of the jobs "check", "try-mapping", "scan", "grant" and "hand-back".
+/// The request of the jobs "check", "try-mapping", "scan", "grant", "record" and "hand-back".
 struct TreeJob {
   KeeperConfig config;
   /// The agent is losing the trees: those that have moved are looked for, and its entries go.
@@ -155,7 +159,7 @@ struct TreeJob {
   bool needs_every_cover = false;
   /// How many entries the scan met, for the progress of the jobs after it.
   std::uint64_t entries = 0;
-  /// For "grant": these two are as the scan gave them.
+  /// For "grant": these two are as the scan gave them. "record" takes the state from "grant".
   Opaque state;
   Opaque hidden;
   /// For "grant": the warnings of a hand-back since the scan.
@@ -163,8 +167,11 @@ struct TreeJob {
 
   /// For "hand-back": the keeper's list of the agent's files, which spares a walk of the trees.
   std::optional<Opaque> paths;
+  /// For "scan": what the keeper of the agent that is being forked knows of the same project.
+  std::optional<StoredKeeperState> inherited;
 
-  AGENTUSER_FIELDS(config, is_release, needs_every_cover, entries, state, hidden, warnings, paths)
+  AGENTUSER_FIELDS(config, is_release, needs_every_cover, entries, state, hidden, warnings, paths,
+                   inherited)
 };
 
 struct ScanResult {

@@ -14,8 +14,9 @@ struct StateFile {
 
   std::optional<std::map<std::string, CheckoutHistory>> histories;
   std::optional<bool> large;
+  std::optional<HistoryGaps> gaps;
 
-  AGENTUSER_FIELDS(version, rules, covers, memory, notes, histories, large)
+  AGENTUSER_FIELDS(version, rules, covers, memory, notes, histories, large, gaps)
 };
 
 KeeperState parse_state_file(const Opaque& text) {
@@ -29,6 +30,7 @@ KeeperState parse_state_file(const Opaque& text) {
   state.warnings.add_all(file.notes);
   if (file.histories) state.histories = std::move(*file.histories);
   state.is_large = file.large.value_or(false);
+  state.history_gaps = file.gaps.value_or(HistoryGaps());
   return state;
 }
 
@@ -77,7 +79,8 @@ std::string rules_digest(const KeeperConfig& config) {
 
 Opaque format_keeper_state(const KeeperState& state) {
   return pack(StateFile{kStateVersion, state.rules, state.covers, state.memory.facts(),
-                        state.warnings.groups(), state.histories, state.is_large});
+                        state.warnings.groups(), state.histories, state.is_large,
+                        state.history_gaps});
 }
 
 KeeperState parse_keeper_state(const StoredKeeperState& stored) {

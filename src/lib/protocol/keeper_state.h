@@ -3,6 +3,7 @@
 
 #include "lib/protocol/cover.h"
 #include "lib/protocol/file_warnings.h"
+#include "lib/protocol/history.h"
 #include "lib/protocol/keeper.h"
 
 namespace agentuser::inline protocol {
@@ -64,6 +65,7 @@ struct KeeperState {
   std::map<std::string, CheckoutHistory> histories;
   /// Whether a walk of the trees takes longer than a login should wait.
   bool is_large = false;
+  HistoryGaps history_gaps;
 
   bool operator==(const KeeperState&) const = default;
 };

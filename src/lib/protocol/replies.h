@@ -28,8 +28,10 @@ struct AgentRow {
   Nullable<std::string> last_used;
   Nullable<std::string> expires_at;
   Usage usage;
+  /// The agent that this one is a fork of, which may be gone.
+  std::optional<std::string> fork_of;
 
-  AGENTUSER_FIELDS(name, user, uid, owner, project, state, last_used, expires_at, usage)
+  AGENTUSER_FIELDS(name, user, uid, owner, project, state, last_used, expires_at, usage, fork_of)
 };
 
 struct LoginProcess {

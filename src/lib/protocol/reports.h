@@ -44,8 +44,10 @@ struct BriefStatusReply {
   std::string project;
   Json settings;
   std::vector<std::string> flagged;
+  /// Why the history is not being recorded.
+  std::optional<std::string> history_stopped;
 
-  AGENTUSER_FIELDS(project, settings, flagged)
+  AGENTUSER_FIELDS(project, settings, flagged, history_stopped)
 };
 
 /// Create and Modify.

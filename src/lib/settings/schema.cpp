@@ -21,6 +21,7 @@ constexpr std::array kSettingKeys{
     SchemaKey{"files.hide", KeyShape::kList, read_pattern},
     SchemaKey{"files.protect", KeyShape::kList, read_pattern},
     SchemaKey{"files.git", KeyShape::kOne, read_git_mode},
+    SchemaKey{"history.size", KeyShape::kOne, read_history_size},
     SchemaKey{"network.mode", KeyShape::kOne, read_network_mode},
     SchemaKey{"network.allow", KeyShape::kWordList, read_host_rule},
     SchemaKey{"network.deny", KeyShape::kWordList, read_host_rule},

@@ -53,6 +53,8 @@ struct Settings {
   std::string shell;
   bool shares_sign_in = false;
   FileSettings files;
+  /// In bytes. Zero is "off".
+  std::uint64_t history_size = std::uint64_t{2} << 30U;
   NetworkSettings network;
   GitSettings git;
   DesktopSettings desktop;

@@ -127,6 +127,7 @@ Json settings_to_json(const Settings& settings) {
   files["hide"] = settings.files.hide;
   files["protect"] = settings.files.protect;
   files["git"] = name_of(settings.files.git);
+  json["history"]["size"] = settings.history_size == 0 ? "off" : format_size(settings.history_size);
   Json& network = json["network"];
   network["mode"] = name_of(settings.network.mode);
   network["allow"] = settings.network.allow;
@@ -157,6 +158,8 @@ Settings settings_from_json(const Json& json) try {
   settings.expires = duration_of(json.value("expires", Json(kNever)));
   if (json.value("shell", "auto") != "auto") json.at("shell").get_to(settings.shell);
   settings.files = files_from_json(section("files"));
+  if (const std::string size = section("history").value("size", ""); !size.empty())
+    settings.history_size = size == "off" ? 0 : parse_size(size);
   settings.network = network_from_json(section("network"));
   settings.shares_sign_in = json.value("sign_in", "own") == "shared";
   const Json git = section("git");

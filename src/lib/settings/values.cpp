@@ -179,6 +179,21 @@ Json read_memory(const Json& value, const PathContext& /*paths*/) {
   return format_size(bytes);
 }
 
+Json read_history_size(const Json& value, const PathContext& /*paths*/) {
+  constexpr std::uint64_t kLeast = 8U << 20U;
+  constexpr std::uint64_t kMost = std::uint64_t{1} << 40U;
+  const std::string text = text_of(value);
+  if (is_one_of(text, {"off", "false", "no", "0"})) return "off";
+  // "none" could mean no history or no limit.
+  const bool is_word = means_no_limit(text) || is_one_of(text, {"true", "yes", "on"});
+  const std::uint64_t bytes = is_word ? 0 : parse_size(text);
+  if (bytes < kLeast || bytes > kMost) {
+    throw invalid_input(quote_input(text) + " is not a size from 8M to 1T",
+                        R"(give a size such as "2G", or "off")");
+  }
+  return format_size(bytes);
+}
+
 Json read_cpu(const Json& value, const PathContext& /*paths*/) {
   const std::string text = text_of(value);
   if (means_no_limit(text)) return kUnlimited;

@@ -34,6 +34,7 @@ Json read_branch_pattern(const Json& value, const PathContext& paths);
 
 Json read_shell(const Json& value, const PathContext& paths);
 
+Json read_history_size(const Json& value, const PathContext& paths);
 Json read_memory(const Json& value, const PathContext& paths);
 Json read_cpu(const Json& value, const PathContext& paths);
 Json read_tasks(const Json& value, const PathContext& paths);

@@ -25,7 +25,7 @@ std::uint32_t ledger_checksum(std::string_view text) {
 }
 
 Fd open_ledger(const std::string& path) {
-  if (!path_exists(path)) replace_file(path, std::string(kLedgerHeader) + "\n", 0600);
+  if (!path_exists(path)) replace_file(path, fmt::format("{}\n", kLedgerHeader), 0600);
   return open_file(path, O_WRONLY | O_APPEND);
 }
 

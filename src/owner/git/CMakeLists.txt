@@ -1,3 +1,4 @@
 agentuser_library(git
-  SOURCES commit_contents.cpp config_merge.cpp git_files.cpp repository_layout.cpp scratch_repository.cpp
-  LINK tree)
+  SOURCES commit_contents.cpp config_merge.cpp git_files.cpp ignore_rules.cpp repository_layout.cpp
+          scratch_repository.cpp
+  LINK path_patterns tree)

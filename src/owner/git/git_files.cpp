@@ -133,6 +133,13 @@ std::string format_git_config(const GitConfig& config) {
   return text;
 }
 
+std::string object_format_in(const std::string& config) {
+  const auto settings =
+      config.find("sha256") == std::string::npos ? std::nullopt : parse_git_config(config);
+  const GitSetting sha256{"extensions.objectformat", "sha256"};
+  return settings && std::ranges::count(*settings, sha256) != 0 ? "sha256" : "sha1";
+}
+
 bool is_inert(const GitSetting& setting) {
   static const std::vector<std::string> keys = words(kInertKeys);
   const std::string value = setting.value.value_or("");

@@ -32,6 +32,8 @@ std::optional<GitConfig> parse_git_config(const std::string& text);
 /// Parses many texts with one run of git. Empty unless each is whole and valid by itself.
 std::optional<std::vector<GitConfig>> parse_git_configs(const std::vector<std::string>& texts);
 std::string format_git_config(const GitConfig& config);
+/// "sha1" or "sha256", by the text of a repository's configuration.
+std::string object_format_in(const std::string& config);
 /// Whether it is on the list of settings known to start no program and to name no other file.
 bool is_inert(const GitSetting& setting);
 

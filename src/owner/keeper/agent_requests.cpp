@@ -55,7 +55,7 @@ std::optional<AgentRequest> parse_agent_request(std::string_view packet) {
   if (packet.size() < sizeof header) return std::nullopt;
   std::memcpy(&header, packet.data(), sizeof header);
   packet.remove_prefix(sizeof header);
-  if (header.action > FileAction::kRemoveForGit || header.mode > 07777 ||
+  if (header.action > FileAction::kBeginStep || header.mode > 07777 ||
       header.path_size > std::min<std::size_t>(packet.size(), PATH_MAX - 1)) {
     return std::nullopt;
   }
@@ -65,7 +65,9 @@ std::optional<AgentRequest> parse_agent_request(std::string_view packet) {
                        {{{header.times[0], header.times[1]}, {header.times[2], header.times[3]}}},
                        std::string(packet.substr(0, header.path_size)),
                        std::string(packet.substr(header.path_size))};
-  const std::size_t most = request.action == FileAction::kWriteForGit ? kMaxRequestContents : 0;
+  const bool has_contents =
+      request.action == FileAction::kWriteForGit || request.action == FileAction::kBeginStep;
+  const std::size_t most = has_contents ? kMaxRequestContents : 0;
   if (!is_normal_path(request.path) || request.contents.size() > most) return std::nullopt;
   return request;
 }

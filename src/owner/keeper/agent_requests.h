@@ -32,7 +32,7 @@ class AgentRequests {
 
   /// Readable when a request waits.
   [[nodiscard]] int descriptor() const { return thread_.get(); }
-  /// Each request that this returns needs a reply().
+  /// Each request that this returns needs a reply(), which any thread may give.
   std::optional<AgentRequest> take();
   void reply(int error) const;
 

@@ -4,6 +4,7 @@
 
 #include "lib/base/agent_name.h"
 #include "lib/base/symlinks.h"
+#include "lib/protocol/history.h"
 #include "lib/tree/trees.h"
 #include "owner/git/git_files.h"
 #include "owner/keeper/places.h"
@@ -126,6 +127,9 @@ class TreeChooser {
       refuse(path, kReasons.at(static_cast<std::size_t>(*reason)),
              "cd to one project, or name its directory");
     }
+    if (lies_in_any(path, {join_path(request_.owner.home, kHistoryDirectory)})) {
+      refuse(path, "it holds the history of your projects", "name another directory");
+    }
     if (is_within(path, AgentName(request_.name).home())) {
       refuse(path, "the agent's home has that path", "choose another name for the agent");
     }
@@ -139,13 +143,21 @@ class TreeChooser {
         refuse(path, "it overlaps a directory that somebody else's agent can write",
                "use a clone or a copy of your own");
       }
+      // Any number of agents can work on copies of one project, beside one that writes in it.
+      const bool has_copy =
+          request_.rules.mode == ShareMode::kReview || other.mode == ShareMode::kReview;
+      const bool is_same_project =
+          path == theirs && role == TreeRole::kProject && other.tree.role == TreeRole::kProject;
+      if (is_same_project && has_copy) continue;
       // The checkouts of one repository share its git directory.
       if ((role == TreeRole::kGitCommon && is_within(path, theirs)) ||
           (other.tree.role == TreeRole::kGitCommon && is_within(theirs, path))) {
         continue;
       }
       refuse(path, "it overlaps " + theirs + ", which agent " + other.agent + " can write",
-             "agentuser run " + other.agent + "; or destroy it, or use a git worktree elsewhere");
+             "agentuser run " + other.agent + "; or " +
+                 (is_same_project ? "agentuser fork " + other.agent + " NEW; or " : "") +
+                 "destroy it, or use a git worktree elsewhere");
     }
   }
 

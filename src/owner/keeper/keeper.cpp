@@ -7,9 +7,11 @@
 #include <cstdlib>
 #include <thread>
 
+#include "lib/base/wildcards.h"
 #include "owner/keeper/access_repair.h"
 #include "owner/keeper/cover_mounts.h"
 #include "owner/keeper/file_attributes.h"
+#include "owner/keeper/history_start.h"
 #include "owner/keeper/owners_commits.h"
 #include "owner/keeper/requests.h"
 #include "owner/keeper/tracked_files.h"
@@ -57,10 +59,14 @@ class Keeper {
                     return provenance_of(state_, path, file);
                   }}) {
     if (start_.ledger >= 0) repair_.emplace(start_, scanner_);
+    scanner_.context().before_own_write = [this](const std::string& path) {
+      if (history_) history_->claim(path);
+    };
   }
 
   void run() {
     watch_tops_and_covers();
+    start_history();
     commits_.start(start_.quiet_until != 0);
     announce_readiness();
     // Until a directory is watched, nothing says who writes in it, and the agent is the likelier
@@ -82,9 +88,27 @@ class Keeper {
 
  private:
   void watch(const tree::Inode& file, const std::string& path, bool every_write) {
-    if (!watcher_.watch(file, path, every_write))
+    if (watcher_.watch(file, path, every_write) == Watcher::Watch::kFailed)
       state_.warnings.add(WarningKind::kNotWatched, path);
   }
+
+  void start_history() {
+    if (history_size(config_) == 0) {
+      state_.history_gaps = {};
+      return;
+    }
+    history_.emplace(
+        config_, trees_, state_,
+        history::Surroundings{
+            [this](const tree::Inode& directory, const std::string& path) {
+              return watcher_.watch(directory, path, true) == Watcher::Watch::kWithAuthors;
+            },
+            [this](const tree::Inode& file) {
+              return file.uid() == config_.agent.uid && ask_acl_helper(start_, file, false);
+            }});
+  }
+
+  bool history_wants(HistoryThread::Want want) { return history_ && history_->want() == want; }
 
   /// Sets the watches that need no walk, so that they are in place before the first login.
   void watch_tops_and_covers() {
@@ -106,17 +130,21 @@ class Keeper {
     const std::optional<bool> is_idle = callers_.begin_round();
     const auto request = requests_.take();
     scanner_.context().agent_may_run = is_idle != true;
-    if (is_idle || request) catch_up();
+    // After an `undo`, the files that it wrote are judged and shared as they are before a login.
+    const bool settles = history_wants(HistoryThread::Want::kRound);
+    const bool is_awaited = is_idle || settles;
+    if (is_awaited || request || (history_ && history_->has_claims())) catch_up();
     if (is_idle == true) look_at_private_data();
     if (repair_ && is_idle && !callers_.last_says_idle()) repair_->queue_skipped();
     // Hard links can call for a second pass, over the whole trees.
-    for (int pass = 0; pass == 0 || (pass == 1 && is_idle && scan_all_); ++pass) {
-      process_changes(is_idle.has_value());
-      repair_access(is_idle.has_value());
+    for (int pass = 0; pass == 0 || (pass == 1 && is_awaited && scan_all_); ++pass) {
+      process_changes(is_awaited);
+      repair_access(is_awaited);
     }
     if (request) serve(*request);
     if (is_idle) await_commits();
     store();
+    if (settles) history_->grant();
     callers_.end_round(is_idle == true && repair_ ? repair_->agents_files()
                                                   : std::vector<std::string>());
     if (is_idle == true) agent_has_written_ = false;
@@ -130,6 +158,12 @@ class Keeper {
     do {
       process_changes(true);
     } while (read_events() || !changed_.empty());
+    if (history_) history_->begin_to_finish();
+    store_last_findings();
+    if (history_) history_->await_end();
+  }
+
+  void store_last_findings() {
     if (!store()) return;
     ask_process(start_.root, kSettledRequest);
     if (!repair_ || repair_->has_whole_walk_queued()) return;
@@ -153,9 +187,20 @@ class Keeper {
     }
   }
 
+  /// An undo writes as the owner, but a commit of the agent's that it puts back on a branch must
+  /// not become one of the owner's.
+  [[nodiscard]] scan::Author author_for_guard(const TreeEvent& event) const {
+    const bool is_restored_ref =
+        event.author == scan::Author::kOwner && history_ && history_->is_undoing() &&
+        history::is_in_git(event.path, config_.trees[0].path) &&
+        matches_any(event.path, std::array{"*/refs", "*/refs/*", "*/HEAD"});
+    return is_restored_ref ? scan::Author::kAgent : event.author;
+  }
+
   void take_event(const TreeEvent& event) {
+    if (history_) history_->notice(event);
     changed_[event.path] |= event.replaced;
-    authorship_.record_write(event.path, event.author);
+    authorship_.record_write(event.path, author_for_guard(event));
     if (event.author == scan::Author::kAgent) tracked_.distrust(event.path);
     if (event.author == scan::Author::kAgent ||
         (event.replaced && event.author != scan::Author::kOwner))
@@ -169,7 +214,9 @@ class Keeper {
   /// Reads the waiting events, and returns whether there were any. When the owner replaces a
   /// covered file the kernel drops its cover, so that is mounted again before anything else.
   bool read_events() {
-    bool had_events = false;
+    bool had_events = history_wants(HistoryThread::Want::kEvents);
+    if (had_events) watcher_.catch_up([this](const TreeEvent& event) { take_event(event); });
+    const bool grants = had_events;
     // The loop is bounded, because writes can come faster than they are read.
     constexpr int kMaxReads = 64;
     for (int reads = 0; reads < kMaxReads && changed_.size() < kLargestBacklog; ++reads) {
@@ -181,13 +228,16 @@ class Keeper {
     if (watcher_.take_overflow()) {
       scan_all_ = has_lost_events_ = true;
       mounts_.forget_all();
+      if (history_) history_->notice_lost_events();
     }
+    if (grants) history_->grant();
     return had_events;
   }
 
   /// Reads every event up to this instant.
   void catch_up() {
     watcher_.catch_up([this](const TreeEvent& event) { take_event(event); });
+    if (history_) history_->drop_claims();
     read_events();
   }
 
@@ -266,8 +316,18 @@ class Keeper {
   }
 
   void serve(const AgentRequest& request) {
+    if (request.action == FileAction::kBeginStep) {
+      if (!history_) return requests_.reply(0);
+      return history_->submit(
+          {.kind = Errand::Kind::kPrompt,
+           .prompt = request.contents,
+           .reply = [this](const history::RecordingReply&) { requests_.reply(0); }});
+    }
     int error = EIO;
     run_and_log([&] { error = answer(request); });
+    const bool changes_file =
+        request.action != FileAction::kCatchUp && request.action != FileAction::kAwaitCommits;
+    if (error == 0 && changes_file && history_) history_->claim(request.path);
     // A file that has just been written or removed must be judged before git goes on.
     if (error == 0 && request.action >= FileAction::kWriteForGit) {
       catch_up();
@@ -303,7 +363,9 @@ class Keeper {
 
   /// False if the state could not be stored.
   bool store() {
+    if (const auto gaps = history_ ? history_->gaps() : std::nullopt) state_.history_gaps = *gaps;
     if (state_ == last_stored_) return true;
+    if (history_) history_->follow_covers(state_);
     if (!ask_root(start_, kStoreRequest, format_keeper_state(state_))) return false;
     if (has_new_flags()) ask_process(start_.root, kFlaggedRequest);
     last_stored_ = state_;
@@ -313,10 +375,15 @@ class Keeper {
   /// With nothing to do, this sleeps until the kernel has an event or somebody a request.
   void wait() {
     if (!changed_.empty() || !callers_.empty()) return;
+    if (history_ && (history_->want() != HistoryThread::Want::kNothing ||
+                     history_->gaps().value_or(state_.history_gaps) != state_.history_gaps)) {
+      return;
+    }
     constexpr auto kNever = KeeperClock::time_point::max();
     auto due = std::min(scan_all_ ? next_walk_ : kNever, scanner_.next_update().value_or(kNever));
     if (repair_) due = std::min(due, repair_->next_run().value_or(kNever));
-    if (commits_.is_busy()) due = std::min(due, KeeperClock::now() + kGatherTime);
+    if (commits_.is_busy() || (history_ && history_->has_claims()))
+      due = std::min(due, KeeperClock::now() + kGatherTime);
     int timeout = -1;
     if (due == kNever) {
       ::malloc_trim(0);
@@ -325,14 +392,16 @@ class Keeper {
       timeout = static_cast<int>(std::max<long>(left.count(), 0));
     }
     const auto [event_reader, inotify] = watcher_.descriptors();
-    std::array<pollfd, 5> sources{{{callers_.descriptor(), POLLIN, 0},
+    std::array<pollfd, 6> sources{{{callers_.descriptor(), POLLIN, 0},
                                    {requests_.descriptor(), POLLIN, 0},
+                                   {history_ ? history_->descriptor() : -1, POLLIN, 0},
                                    {event_reader, POLLIN, 0},
                                    {inotify, POLLIN, 0},
                                    {start_.init, POLLIN, 0}}};
     check(TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), timeout)), "wait for events");
-    // Only the first two end the gathering.
-    if (read_events()) ::poll(sources.data(), 2, static_cast<int>(kGatherTime.count()));
+    // Only the first three end the gathering.
+    if (sources[2].revents == 0 && read_events())
+      ::poll(sources.data(), 3, static_cast<int>(kGatherTime.count()));
   }
 
   const tree::Trees& trees_;
@@ -348,7 +417,8 @@ class Keeper {
   CoverMounts mounts_{start_, scanner_.context()};
   OwnersCommits commits_{scanner_.context(), [this] { catch_up(); }};
   TrackedFiles tracked_{scanner_.context()};
-  WaitingCallers callers_{Fd(start_.daemon)};
+  std::optional<HistoryThread> history_;
+  WaitingCallers callers_{Fd(start_.daemon), history_};
   AgentRequests requests_{Fd(start_.agent)};
 
   Backlog changed_;

@@ -33,6 +33,7 @@ Opaque run_task(const std::string& task, const std::string& request) {
   const KeeperStart start = read_start(request);
   if (task == "scan") return pack(scan_trees(start, take_trees(start)));
   if (task == "grant") return grant_trees(start, take_trees(start));
+  if (task == "record") return record_trees(start, take_trees(start));
   throw Error("agentuser-keeper-owner has no task called " + task);
 }
 

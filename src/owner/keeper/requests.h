@@ -1,6 +1,8 @@
 // The owner's end of the requests in lib/protocol/keeper_messages.h.
 #pragma once
 
+#include <mutex>
+
 #include "lib/protocol/keeper_messages.h"
 #include "lib/tree/open_tree.h"
 
@@ -15,6 +17,9 @@ inline bool ask_process(int socket, char request, const std::vector<int>& descri
 }
 
 inline bool ask_acl_helper(const KeeperStart& start, const tree::Inode& file, bool unlock) {
+  // The guard and the history both ask, each from its own thread.
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
   return start.acl_helper >= 0 &&
          ask_process(start.acl_helper, unlock ? kUnlockRequest : kRepairRequest, {file.fd()});
 }

@@ -28,6 +28,17 @@ void WaitingCallers::accept_new() {
   }
 }
 
+void WaitingCallers::answer(Caller& caller, std::string_view reply, Fd attached) {
+  const auto socket = std::make_shared<Fd>(std::move(caller.socket));
+  const auto send = [socket, reply, file = std::make_shared<Fd>(std::move(attached))] {
+    tell(*socket, reply, *file ? std::vector{file->get()} : std::vector<int>());
+  };
+  if (!history_) return send();
+  history_->submit({.kind = caller.says_idle ? Errand::Kind::kIdle : Errand::Kind::kLogin,
+                    .reassure = [socket] { tell(*socket, kRecording); },
+                    .reply = [send](const history::RecordingReply&) { send(); }});
+}
+
 std::optional<bool> WaitingCallers::begin_round() {
   accept_new();
   for (Caller& caller : callers_) caller.in_round = true;
@@ -36,13 +47,10 @@ std::optional<bool> WaitingCallers::begin_round() {
 }
 
 void WaitingCallers::end_round(const std::vector<std::string>& agents_files) {
-  for (const Caller& caller : callers_) {
+  for (Caller& caller : callers_) {
     if (!caller.in_round) continue;
-    if (caller.says_idle && !agents_files.empty()) {
-      tell(caller.socket, kDone, {memory_file(pack(agents_files).bytes).get()});
-    } else {
-      tell(caller.socket, kDone);
-    }
+    const bool gets_list = caller.says_idle && !agents_files.empty();
+    answer(caller, kDone, gets_list ? memory_file(pack(agents_files).bytes) : Fd());
   }
   std::erase_if(callers_, [](const Caller& caller) { return caller.in_round; });
 }
@@ -52,11 +60,15 @@ void WaitingCallers::keep_waiting(bool logins, bool idlers) {
   const auto now = std::chrono::steady_clock::now();
   const bool reassure = now - last_reassured_ > std::chrono::milliseconds(250);
   if (reassure) last_reassured_ = now;
-  std::erase_if(callers_, [&](const Caller& caller) {
-    if (caller.says_idle ? idlers : logins) return reassure && !tell(caller.socket, kWorking);
-    tell(caller.socket, kRefused);
-    return true;
-  });
+  for (Caller& caller : callers_) {
+    if (!(caller.says_idle ? idlers : logins)) {
+      answer(caller, kRefused);
+    } else if (reassure && !tell(caller.socket, kWorking)) {
+      // A login that has stopped waiting goes ahead, and the history has to know of it.
+      answer(caller, kRefused);
+    }
+  }
+  std::erase_if(callers_, [](const Caller& caller) { return !caller.socket; });
 }
 
 }  // namespace agentuser::owner::keeper

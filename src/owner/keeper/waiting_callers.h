@@ -4,13 +4,15 @@
 #include <functional>
 #include <vector>
 
-#include "lib/base/fd.h"
+#include "owner/keeper/history_thread.h"
 
 namespace agentuser::owner::keeper {
 
 class WaitingCallers {
  public:
-  explicit WaitingCallers(Fd listener) : listener_(std::move(listener)) {}
+  /// If there is a `history`, each reply waits for that too.
+  WaitingCallers(Fd listener, std::optional<HistoryThread>& history)
+      : listener_(std::move(listener)), history_(history) {}
 
   /// Readable when another has come.
   [[nodiscard]] int descriptor() const { return listener_.get(); }
@@ -35,8 +37,10 @@ class WaitingCallers {
   };
 
   void accept_new();
+  void answer(Caller& caller, std::string_view reply, Fd attached = {});
 
   Fd listener_;
+  std::optional<HistoryThread>& history_;
   std::vector<Caller> callers_;
   std::chrono::steady_clock::time_point last_reassured_;
 };

@@ -25,10 +25,14 @@ static_assert(kUsualEvents == (FAN_CREATE | FAN_MOVED_TO | FAN_DELETE | FAN_MOVE
 std::size_t key_of_handle(std::string_view handle) { return std::hash<std::string_view>{}(handle); }
 
 TreeEvent tree_event(const std::string& directory, std::string_view name, std::uint64_t mask,
-                     scan::Author author) {
+                     scan::Author author, scan::Author actor) {
   return {.path = name.empty() || name == "." ? directory : join_path(directory, name),
           .replaced = (mask & (kArrivals | kDepartures)) != 0,
-          .author = (mask & (kArrivals | kWrites)) != 0 ? author : scan::Author::kUnknown};
+          .author = (mask & (kArrivals | kWrites)) != 0 ? author : scan::Author::kUnknown,
+          .actor = actor,
+          .written = (mask & kWrites) != 0,
+          .is_open = (mask & (kWrites | kArrivals | kDepartures)) == IN_MODIFY,
+          .changes_attributes = (mask & IN_ATTRIB) != 0};
 }
 
 /// Events are packed without regard to alignment.
@@ -44,11 +48,13 @@ Record record_at(const char* bytes) {
 Watcher::Watcher(Fd fanotify, Fd event_reader)
     : fanotify_(std::move(fanotify)), reader_(std::move(event_reader)) {}
 
-bool Watcher::watch(const tree::Inode& file, const std::string& path, bool every_write) {
+Watcher::Watch Watcher::watch(const tree::Inode& file, const std::string& path, bool every_write) {
   const bool directory = file.is_directory();
   const std::uint32_t events =
       directory ? kUsualEvents | (every_write ? IN_MODIFY : 0) : kWrites | IN_DELETE_SELF;
   const std::string handle = fanotify_ ? tree::handle_of(file.fd()) : "";
+  // The lock is taken before the mark is set, so that no event comes for an unknown handle.
+  const std::scoped_lock lock(watches_);
   if (!handle.empty()) {
     const bool marked =
         (directory ? ::fanotify_mark(fanotify_.get(), FAN_MARK_ADD | FAN_MARK_ONLYDIR,
@@ -59,21 +65,21 @@ bool Watcher::watch(const tree::Inode& file, const std::string& path, bool every
     // it readable, under this handle.
     if (marked || errno == EACCES) {
       marked_[key_of_handle(handle)] = path;
-      return true;
+      return Watch::kWithAuthors;
     }
   }
   if (!inotify_) inotify_ = Fd(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
   const int watch =
       ::inotify_add_watch(inotify_.get(), file.path().c_str(),
                           events | IN_MASK_ADD | (directory ? IN_ONLYDIR | IN_EXCL_UNLINK : 0));
-  if (watch < 0) return errno == EACCES || errno == ENOENT;
-  watched_[watch] = path;
-  return true;
+  if (watch < 0 && errno != EACCES && errno != ENOENT) return Watch::kFailed;
+  if (watch >= 0) watched_[watch] = path;
+  return Watch::kWithoutAuthors;
 }
 
 bool Watcher::read(const Listener& listener) {
   const bool marked = fanotify_ && read_fanotify(listener);
-  return (inotify_ && read_inotify(listener)) || marked;
+  return read_inotify(listener) || marked;
 }
 
 void Watcher::catch_up(const Listener& listener) {
@@ -82,7 +88,7 @@ void Watcher::catch_up(const Listener& listener) {
   while (awaited_barriers_ > 0 && reader_ && wait_readable(reader_.get(), std::chrono::seconds(1)))
     read_fanotify(listener);
   // The loop is bounded, because writes can come faster than they are read.
-  for (int reads = 0; reads < 64 && inotify_ && read_inotify(listener); ++reads) {
+  for (int reads = 0; reads < 64 && read_inotify(listener); ++reads) {
   }
 }
 
@@ -97,6 +103,7 @@ bool Watcher::read_fanotify(const Listener& listener) {
     --awaited_barriers_;
     return true;
   }
+  const std::scoped_lock lock(watches_);
   for (ssize_t at = 0; at < size;) {
     const char* bytes = buffer.data() + at;
     const auto event = record_at<fanotify_event_metadata>(bytes);
@@ -117,7 +124,8 @@ bool Watcher::read_fanotify(const Listener& listener) {
       const std::string_view name = named ? handle + sizeof(file_handle) + length : ".";
       // Only a write changes a file under its other names too.
       const std::uint64_t mask = named ? event.mask : event.mask & kWrites;
-      const TreeEvent change = tree_event(marked->second, name, mask, author);
+      const TreeEvent change =
+          tree_event(marked->second, name, mask, author, reader_ ? author : scan::Author::kUnknown);
       if ((event.mask & FAN_DELETE_SELF) != 0 && name == ".") marked_.erase(marked);
       if (mask != 0) listener(change);
     }
@@ -127,7 +135,8 @@ bool Watcher::read_fanotify(const Listener& listener) {
 
 bool Watcher::read_inotify(const Listener& listener) {
   std::array<char, kEventBufferSize> buffer;  // NOLINT(*-member-init): filled by the kernel
-  const ssize_t size = ::read(inotify_.get(), buffer.data(), buffer.size());
+  const std::scoped_lock lock(watches_);
+  const ssize_t size = inotify_ ? ::read(inotify_.get(), buffer.data(), buffer.size()) : 0;
   for (ssize_t at = 0; at < size;) {
     const char* bytes = buffer.data() + at;
     const auto event = record_at<inotify_event>(bytes);
@@ -140,7 +149,7 @@ bool Watcher::read_inotify(const Listener& listener) {
       continue;
     }
     listener(tree_event(directory->second, event.len > 0 ? bytes + sizeof event : "", event.mask,
-                        scan::Author::kUnknown));
+                        scan::Author::kUnknown, scan::Author::kUnknown));
   }
   return size > 0;
 }

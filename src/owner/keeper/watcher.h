@@ -2,6 +2,7 @@
 // inotify where a filesystem does not support that.
 #pragma once
 
+#include <mutex>
 #include <unordered_map>
 
 #include "owner/scan/authorship.h"
@@ -14,6 +15,12 @@ struct TreeEvent {
   bool replaced = false;
   /// Known only for a write or an arrival.
   scan::Author author = scan::Author::kUnknown;
+  /// Who caused the event, whatever its kind.
+  scan::Author actor = scan::Author::kUnknown;
+  bool written = false;
+  /// The file was written, and is still open.
+  bool is_open = false;
+  bool changes_attributes = false;
 };
 
 class Watcher {
@@ -23,15 +30,20 @@ class Watcher {
   /// `event_reader` carries the events of `fanotify`. Both may be empty.
   Watcher(Fd fanotify, Fd event_reader);
 
-  /// Returns false if the file can be read but not watched. A write to a watched regular file is
-  /// reported under `path`, whichever of its names was used.
-  bool watch(const tree::Inode& file, const std::string& path, bool every_write);
+  enum class Watch { kFailed, kWithoutAuthors, kWithAuthors };
+
+  /// Fails if the file can be read but not watched. A write to a watched regular file is reported
+  /// under `path`, whichever of its names was used. Any thread may call this one.
+  Watch watch(const tree::Inode& file, const std::string& path, bool every_write);
   /// Passes on some of the waiting events, and says whether there were any.
   bool read(const Listener& listener);
   /// Passes on every event that has happened so far.
   void catch_up(const Listener& listener);
   /// Readable when there are events.
-  [[nodiscard]] std::array<int, 2> descriptors() const { return {reader_.get(), inotify_.get()}; }
+  [[nodiscard]] std::array<int, 2> descriptors() const {
+    const std::scoped_lock lock(watches_);
+    return {reader_.get(), inotify_.get()};
+  }
 
   /// Whether events were lost since the last call.
   bool take_overflow() { return std::exchange(overflowed_, false); }
@@ -44,6 +56,8 @@ class Watcher {
 
   Fd fanotify_;
   Fd reader_;
+  /// Guards the next three.
+  mutable std::recursive_mutex watches_;
   Fd inotify_;
   /// The watched paths: fanotify's by a hash of the file handle, and inotify's by watch descriptor.
   std::unordered_map<std::size_t, std::string> marked_;

@@ -1,25 +1,14 @@
-// A change as the hunks of a unified diff.
+#include "owner/review/patch.h"
+
 #include <unistd.h>
 
+#include "lib/base/error.h"
+#include "lib/base/fd.h"
 #include "lib/base/process.h"
-#include "owner/review/review.h"
+#include "lib/base/text.h"
 
 namespace agentuser::owner::review {
 namespace {
-
-constexpr std::size_t kMaxPatchedBytes = 8U << 20U;
-
-/// Returns nothing if the file is binary, too large or unreadable.
-std::optional<std::string> text_of(const Fd& top, const std::string& path,
-                                   const EntryState& state) {
-  if (state.type == EntryType::kSymlink)
-    return link_target(open_parent(top, path), base_name(path));
-  if (state.type != EntryType::kFile) return "";
-  const Fd file = state.size <= kMaxPatchedBytes ? open_regular(top, path) : Fd();
-  if (!file) return std::nullopt;
-  std::string text = read_all(file.get(), 2 * kMaxPatchedBytes, path);
-  return text.find('\0') == std::string::npos ? std::optional(std::move(text)) : std::nullopt;
-}
 
 /// Most changes add or delete a whole file, and need no comparison.
 std::string whole_file_hunk(const std::string& text, char sign) {
@@ -47,10 +36,10 @@ std::string compared_hunks(const std::string& before, const std::string& after) 
 
 }  // namespace
 
-Patch Review::patch(const Change& change) const {
-  const auto before = text_of(sides_->project, change.path, change.before);
-  const auto after = text_of(sides_->upper, change.path, change.after);
-  if (!before || !after) return {.binary = true};
+Patch compare_texts(const std::optional<std::string>& before,
+                    const std::optional<std::string>& after) {
+  const auto is_text = [](const auto& bytes) { return bytes && bytes->find('\0') == bytes->npos; };
+  if (!is_text(before) || !is_text(after)) return {.binary = true};
   if (*before == *after) return {};
   Patch patch{before->empty()  ? whole_file_hunk(*after, '+')
               : after->empty() ? whole_file_hunk(*before, '-')

@@ -27,6 +27,17 @@ bool leads_to_any(const Change& change, const std::vector<std::string>& paths) {
                              [&](const std::string& path) { return is_within(path, change.path); });
 }
 
+/// Returns nothing if the file is too large or unreadable.
+std::optional<std::string> text_of(const Fd& top, const std::string& path,
+                                   const EntryState& state) {
+  if (state.type == EntryType::kSymlink)
+    return link_target(open_parent(top, path), base_name(path));
+  if (state.type != EntryType::kFile) return "";
+  const Fd file = state.size <= kMaxPatchedBytes ? open_regular(top, path) : Fd();
+  if (!file) return std::nullopt;
+  return read_all(file.get(), 2 * kMaxPatchedBytes, path);
+}
+
 }  // namespace
 
 Review Review::open(const Fd& socket) {
@@ -51,6 +62,11 @@ std::vector<Change> Review::changes(const std::vector<std::string>& paths) const
   std::vector<Change> changes = judged_changes(*sides_);
   std::erase_if(changes, [&](const Change& change) { return !is_selected(change, paths); });
   return changes;
+}
+
+Patch Review::patch(const Change& change) const {
+  return compare_texts(text_of(sides_->project, change.path, change.before),
+                       text_of(sides_->upper, change.path, change.after));
 }
 
 Applied Review::apply(const std::vector<std::string>& paths) {

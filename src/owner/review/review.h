@@ -4,18 +4,10 @@
 
 #include <memory>
 
+#include "owner/review/patch.h"
 #include "owner/review/sides.h"
 
 namespace agentuser::owner::review {
-
-struct Patch {
-  /// The hunks of a unified diff, from the first "@@". A symlink's text is its target. Any bytes.
-  std::string hunks;
-  std::size_t added_lines = 0;
-  std::size_t removed_lines = 0;
-  /// A binary change has no hunks. A file over 8 MiB counts as binary.
-  bool binary = false;
-};
 
 struct Applied {
   std::vector<Change> applied;
@@ -37,6 +29,7 @@ class Review {
   ~Review();
 
   [[nodiscard]] const std::string& project() const;
+  [[nodiscard]] const ReviewSides& sides() const { return *sides_; }
 
   // `paths` are relative to the project and normal. Each stands for what is below it too, and none
   // for everything. A directory comes before what is in it.

@@ -151,6 +151,15 @@ class Protection {
 
 }  // namespace
 
+std::vector<std::string> protected_among(const ReviewSides& sides, std::vector<std::string> paths) {
+  const Protection protection(sides);
+  // A symlink is protected wherever a file could be, and in the place of their directories too.
+  std::erase_if(paths, [&](const std::string& path) {
+    return !protection.protects({.path = path, .after = {EntryType::kSymlink}});
+  });
+  return paths;
+}
+
 void judge_changes(const ReviewSides& sides, std::vector<Change>& changes) {
   const Protection protection(sides);
   std::map<std::string, std::map<std::string, Change*>> repositories;

@@ -28,7 +28,8 @@ ReviewSides open_sides(const ReviewJob& job, Fd changes) {
   const KeeperConfig& config = job.config;
   ReviewSides sides{.project_path = config.trees.at(0).path,
                     .changes = std::move(changes),
-                    .rules = {config.git, tree::patterns_in(config.trees, config.protect)}};
+                    .rules = {config.git, tree::patterns_in(config.trees, config.protect)},
+                    .owners_home = config.owner.home};
   sides.rules.settings.emplace(job.local_presets);
   for (const Cover& cover : parse_keeper_state(job.stored).covers) {
     if (cover.kind != CoverKind::kPin && cover.path.starts_with(sides.project_path + "/")) {

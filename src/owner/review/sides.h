@@ -28,6 +28,7 @@ struct ReviewSides {
   ReviewRules rules;
   /// Keeps the sandbox from starting.
   Fd lock;
+  std::string owners_home;
 };
 
 /// Call it as the owner.

@@ -50,6 +50,8 @@ void take_away(ScanContext& context, const std::string& path,
     const std::string aside = unused_name(directory->fd(), base_name(path), ".agentuser-aside");
     if (replacement && context.agent_may_run)
       context.replaced.insert(join_path(directory->id().str(), base_name(path)));
+    context.before_own_write(path);
+    context.before_own_write(join_path(parent_path(path), aside));
     const auto rename = [&] {
       return rename_aside(directory->fd(), base_name(path), aside, replacement);
     };

@@ -46,6 +46,8 @@ struct ScanContext {
   /// directory's id and a name. The kernel reports that as the owner's write, but the agent can
   /// change the file.
   std::set<std::string> replaced;
+  /// This is called before the guard changes a path because of what the agent wrote.
+  std::function<void(const std::string& path)> before_own_write = [](const std::string&) {};
 
   [[nodiscard]] bool was_replaced(const std::string& path) const {
     const auto directory = replaced.empty() ? std::nullopt : trees.open_file(parent_path(path));

@@ -2,14 +2,11 @@
 
 #include "lib/base/path_sets.h"
 #include "lib/base/symlinks.h"
+#include "lib/tree/secret_names.h"
 #include "owner/scan/aside.h"
 
 namespace agentuser::owner::scan {
 namespace {
-
-std::vector<std::string> secret_patterns() {
-  return {".env*", "*.pem", "*.key", "id_*", "!id_*.pub"};
-}
 
 /// Packages ship test keys and editor settings, and a cover there would break `npm ci`.
 bool is_in_packages_or_git(const tree::OpenTree& tree, const std::string& path) {
@@ -40,7 +37,9 @@ TreeScanner::TreeScanner(ScanContext context)
       parties_(tree::parties_of(context_.config)),
       hide_(context_.config.hide),
       protect_(context_.config.protect),
-      secrets_(secret_patterns()) {
+      secrets_(tree::secret_patterns()),
+      history_(
+          resolve_path(join_path(context_.config.owner.home, kHistoryDirectory)).value_or("")) {
   for (const Cover& cover : context_.state.covers) context_.earlier_covers.add(cover);
 }
 
@@ -126,7 +125,7 @@ Fd TreeScanner::visit(const tree::OpenTree& tree, const tree::WalkEntry& entry, 
   const bool by_pattern = tree.role != TreeRole::kGitCommon;
   const auto hidden = by_pattern ? hide_.match(relative, directory) : std::nullopt;
   const auto read_only = by_pattern ? protect_.match(relative, directory) : std::nullopt;
-  if (hidden.value_or(false)) {
+  if (hidden.value_or(false) || path == history_) {
     cover(path, CoverKind::kHide);
     return {};
   }

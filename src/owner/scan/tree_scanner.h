@@ -67,6 +67,8 @@ class TreeScanner {
   tree::PathPatterns hide_;
   tree::PathPatterns protect_;
   tree::PathPatterns secrets_;
+  /// The history of all the owner's projects, which a writable directory could hold.
+  std::string history_;
   CoverSet covers_;
   /// Where protected symlinks lead, whether or not anything is there yet.
   std::set<std::string> link_targets_;

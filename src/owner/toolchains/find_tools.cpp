@@ -80,6 +80,7 @@ class ToolFinder {
     carry_git_config(owner_, carried_);
     find_providers(owner_, carried_, presets);
     finish_path(owners_path);
+    view_.hide_history();
     view_.finish(tools_);
     drop_repeats(tools_.hosts);
     std::optional<Opaque> home_files = home_.finish(previous_tools(request_), tools_);

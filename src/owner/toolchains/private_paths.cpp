@@ -5,6 +5,7 @@
 
 #include "lib/base/system_paths.h"
 #include "lib/base/wildcards.h"
+#include "lib/protocol/history.h"
 
 namespace agentuser::owner::toolchains {
 namespace {
@@ -34,8 +35,9 @@ constexpr std::array kPrivateNames = {".env",
                                       "pipx_metadata.json"};
 
 // Under the home. Nothing in these is shown, not even a program.
-constexpr std::array kKeyStores = {".ssh",  ".gnupg",          ".aws",
-                                   ".kube", ".password-store", ".local/share/keyrings"};
+constexpr std::array<const char*, 7> kKeyStores = {
+    ".ssh",           ".gnupg", ".aws", ".kube", ".password-store", ".local/share/keyrings",
+    kHistoryDirectory};
 
 // Under the home. A tool may be installed in these, but they are never shown whole.
 constexpr std::array kCommonDirectories = {

@@ -1,5 +1,9 @@
 #include "owner/toolchains/view.h"
 
+#include "lib/base/private_directories.h"
+#include "lib/base/symlinks.h"
+#include "lib/protocol/history.h"
+
 #include <fmt/format.h>
 
 #include "lib/base/agent_name.h"
@@ -91,6 +95,15 @@ void View::hide(const std::string& pattern) {
   for (const std::string& path : files_.matches(pattern)) {
     if (const auto resolved = files_.resolve(path)) hidden_.insert(resolved->path);
   }
+}
+
+// A cover needs its directory at the start, and the first history may be made only later.
+void View::hide_history() {
+  const std::string typed = join_path(request_.owner.home, kHistoryDirectory);
+  const std::string path = resolve_path(typed).value_or(typed);
+  if (!is_visible(path) && !is_within_any(path, request_.trees)) return;
+  make_private_directories(path);
+  hidden_.insert(path);
 }
 
 void View::keep_links(const Resolved& resolved) {

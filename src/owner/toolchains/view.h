@@ -20,6 +20,8 @@ class View {
   bool show(const std::string& path);
   /// Makes what matches the pattern unreadable, if it turns out to be shown.
   void hide(const std::string& pattern);
+  /// Hides the history of the owner's projects, if a directory above it is shown.
+  void hide_history();
   /// Keeps the symlinks on the way to a path that is shown in whole or in part, and returns a
   /// spelling of it that works inside. Empty if nothing of it is shown.
   std::optional<std::string> path_inside(const std::string& path);

@@ -92,7 +92,7 @@ std::vector<OtherTree> AgentStore::trees_besides(const std::optional<AgentName>&
     if (record->name == name) continue;
     const auto add = [&](const Grant& grant) {
       for (const auto& tree : grant.trees)
-        trees.push_back({tree, record->name.str(), record->owner_uid});
+        trees.push_back({tree, record->name.str(), record->owner_uid, grant.mode()});
     };
     add(record->grant);
     if (record->outgoing) add(*record->outgoing);

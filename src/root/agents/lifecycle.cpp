@@ -7,24 +7,32 @@
 #include "root/accounts/account.h"
 #include "root/accounts/ssh_key.h"
 #include "root/agents/sandbox_inputs.h"
+#include "root/agents/secrets.h"
 #include "root/agents/tree_locations.h"
 
 namespace agentuser::root::agents {
 namespace {
 
 Record first_record(const AgentName& name, const Creation& creation) {
-  return {.name = name,
-          .owner_uid = creation.owner.uid,
-          .owner_gid = creation.owner.gid,
-          .owner_name = creation.owner.name,
-          .created = current_time(),
-          .lease = creation.lease};
+  Record record{.name = name,
+                .owner_uid = creation.owner.uid,
+                .owner_gid = creation.owner.gid,
+                .owner_name = creation.owner.name,
+                .created = current_time(),
+                .lease = creation.lease};
+  if (creation.source) {
+    record.document = creation.source->document;
+    record.environment = creation.source->environment;
+    record.fork_of = creation.source->name.str();
+  }
+  return record;
 }
 
 bool guards_differ(const Grant& one, const Grant& other) {
-  return std::ranges::any_of(std::array{"hide", "protect", "git"}, [&](const char* key) {
-    return one.settings.at("files").at(key) != other.settings.at("files").at(key);
-  });
+  return one.settings.value("history", Json()) != other.settings.value("history", Json()) ||
+         std::ranges::any_of(std::array{"hide", "protect", "git"}, [&](const char* key) {
+           return one.settings.at("files").at(key) != other.settings.at("files").at(key);
+         });
 }
 
 /// A variable that is recorded without its value changes nothing inside.
@@ -81,6 +89,8 @@ ChangeResult Lifecycle::create(const Creation& creation, const ProgressSink& pro
 std::optional<ChangeResult> Lifecycle::repeat_creation(const AgentPtr& agent,
                                                        const Creation& creation) {
   const AgentName& name = creation.name;
+  // The caller of a fork holds a lock, and this could be that very agent.
+  if (creation.source) throw name_taken(name, "an agent");
   if (agent->record()->owner_uid != creation.owner.uid ||
       agent->record()->owner_name != creation.owner.name) {
     throw name_taken(name, "another person's agent");
@@ -150,7 +160,12 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
     failpoint("recorded");
     accounts::add_account(name, record.uid);
     failpoint("account-added");
-    outcome.files = workspace_of(record, record.grant)->prepare(progress);
+    std::optional<StoredKeeperState> inherited;
+    if (creation.source) {
+      SecretFile(name).copy_from(SecretFile(creation.source->name));
+      inherited = stored_file_facts(creation.source->name).stored;
+    }
+    outcome.files = workspace_of(record, record.grant)->prepare(progress, std::move(inherited));
     accounts::set_authorized_key(record.uid, record.ssh_key);
     failpoint("key-authorized");
     store_owner_tools(name, outcome.proposal.found);

@@ -17,6 +17,8 @@ struct Creation {
   bool dry_run = false;
   /// With a lease, `name` is only where the search for a free one starts.
   std::optional<Lease> lease;
+  /// For a fork: an agent of the same owner's, whose lock the caller holds.
+  std::shared_ptr<const Record> source;
 };
 
 struct Modification {

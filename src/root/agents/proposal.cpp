@@ -51,7 +51,7 @@ bool is_outdated(const Proposal& proposal, const std::vector<OtherTree>& before,
       return is_within(tree.path, other.tree.path) || is_within(other.tree.path, tree.path);
     };
     const auto is_same = [&](const OtherTree& seen) {
-      return seen.agent == other.agent && seen.tree == other.tree;
+      return seen.agent == other.agent && seen.tree == other.tree && seen.mode == other.mode;
     };
     return std::ranges::any_of(proposal.record.grant.trees, overlaps) &&
            std::ranges::none_of(before, is_same);

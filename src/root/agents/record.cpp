@@ -73,7 +73,8 @@ KeeperConfig keeper_config(const Record& record, const Grant& grant) {
           .mode = grant.mode(),
           .git = named<GitMode>(files.at("git"), kGitModeNames),
           .hide = files.at("hide"),
-          .protect = files.at("protect")};
+          .protect = files.at("protect"),
+          .history_size = grant.settings.value(Json::json_pointer("/history/size"), "off")};
 }
 
 std::unique_ptr<workspace::Workspace> workspace_of(const Record& record, const Grant& grant) {
@@ -103,6 +104,7 @@ std::string record_to_text(const Record& record) {
             {"grant", grant_to_json(record.grant)}};
   if (record.outgoing) json["outgoing"] = grant_to_json(*record.outgoing);
   if (record.lease) json["lease"] = {{"pid", record.lease->pid}, {"birth", record.lease->birth}};
+  if (record.fork_of) json["fork_of"] = *record.fork_of;
   return dump_json(json, 2) + "\n";
 }
 
@@ -124,6 +126,7 @@ Record record_from_text(std::string_view text, const std::string& file_name) try
   if (json.contains("outgoing")) record.outgoing = grant_from_json(json["outgoing"]);
   if (json.contains("lease"))
     record.lease = Lease{json["lease"].at("pid"), json["lease"].at("birth")};
+  if (json.contains("fork_of")) record.fork_of = json["fork_of"].get<std::string>();
   return record;
 } catch (const std::exception& error) {
   throw Error("cannot read " + file_name + ": " + error.what(),

@@ -40,6 +40,7 @@ struct Record {
   /// A grant that a `modify` has yet to undo.
   std::optional<Grant> outgoing;
   std::optional<Lease> lease;
+  std::optional<std::string> fork_of;
 
   [[nodiscard]] const std::string& project() const { return grant.trees.at(0).path; }
   [[nodiscard]] units::AgentUnits units() const { return {owner_uid, uid}; }

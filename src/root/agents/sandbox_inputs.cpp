@@ -68,6 +68,15 @@ FoundTools find_owner_tools(const Record& record, const AgentPermit& permit,
       ::stat(keeper_config(record, record.grant).unsettled_path().c_str(), &mark) == 0) {
     request.unjudged_since = mark.st_mtim.tv_sec;
   }
+  // In `mapped`, a remote that another agent has written in this project looks like the owner's
+  // until that agent's keeper has marked it.
+  for (const auto& other : others) {
+    const std::string theirs = state_path(AgentName(other.agent), "sharing/unsettled");
+    if (other.mode == ShareMode::kMapped && other.tree.path == record.project() &&
+        ::stat(theirs.c_str(), &mark) == 0) {
+      request.unjudged_since = std::min(request.unjudged_since.value_or(INT64_MAX), mark.st_mtime);
+    }
+  }
   return run_toolchains(request);
 }
 

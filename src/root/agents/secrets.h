@@ -29,6 +29,7 @@ class SecretFile {
   [[nodiscard]] Secrets load() const;
   /// The planner has checked `variable` and `use`. Throws on a bad value, without repeating it.
   void store(const std::string& variable, const std::string& value, SecretUse use) const;
+  void copy_from(const SecretFile& other) const { save(other.load()); }
   void forget(const std::string& variable) const;
 
   /// What stands for these secrets in a command: an agent's name, or "--all".

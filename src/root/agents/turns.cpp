@@ -23,10 +23,12 @@ std::optional<Packet> await_keeper(const Record& record, char request,
   if (!path_exists(socket)) return Packet();
   const Fd keeper = connect_to(socket, SOCK_SEQPACKET | SOCK_NONBLOCK);
   send_packet(keeper.get(), {&request, 1});
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (std::chrono::steady_clock::now() < deadline && wait_readable(keeper.get(), 3s)) {
+  const auto began = std::chrono::steady_clock::now();
+  while (std::chrono::steady_clock::now() < began + patience && wait_readable(keeper.get(), 3s)) {
     auto reply = receive_packet(keeper.get(), 1);
-    if (!reply || reply->data != kWorking)
+    // A login holds no lock here, so this wait delays nothing else.
+    if (reply && reply->data == kRecording && request == kLoginRequest) patience = 5min;
+    if (!reply || (reply->data != kWorking && reply->data != kRecording))
       return reply && reply->data == kDone ? std::move(reply) : std::nullopt;
   }
   return std::nullopt;

@@ -31,10 +31,6 @@ SummaryRequest summary_request(const agents::ChangeResult& result, bool dry_run)
 }  // namespace
 
 bus::BusReply Methods::create(Call& call) {
-  if (accounts::account_has_expired(call.caller.name)) {
-    throw Error("the account of " + call.caller.name + " has expired",
-                "ask an administrator to renew it", ErrorKind::kDenied);
-  }
   const agents::Creation creation{.name = AgentName(call.request.name),
                                   .owner = call.caller,
                                   .project = call.options.required_text("project"),
@@ -43,6 +39,34 @@ bus::BusReply Methods::create(Call& call) {
                                   .lease = call.options.flag("ephemeral")
                                                ? std::optional(agents::Lease::of(call.request.pid))
                                                : std::nullopt};
+  return make_agent(call, creation);
+}
+
+// The fork is the caller's, so an administrator would get the owner's secrets by making one.
+bus::BusReply Methods::fork(Call& call) {
+  const agents::AgentPtr agent = call.agent;
+  const auto lock = agent->lock_shared();
+  const auto source = agent->record();
+  agents::require_ready(*source);
+  if (!is_owner(call.caller, *source)) {
+    throw Error("only an agent's owner can fork it", "the same command as " + source->owner_name,
+                ErrorKind::kDenied);
+  }
+  SettingsChange change = change_of(call.options, true);
+  change.edit["set"]["share"] = "review";
+  return make_agent(call, {.name = AgentName(call.options.required_text("name")),
+                           .owner = call.caller,
+                           .project = source->project(),
+                           .change = std::move(change),
+                           .dry_run = call.options.flag("dry_run"),
+                           .source = source});
+}
+
+bus::BusReply Methods::make_agent(Call& call, const agents::Creation& creation) {
+  if (accounts::account_has_expired(call.caller.name)) {
+    throw Error("the account of " + call.caller.name + " has expired",
+                "ask an administrator to renew it", ErrorKind::kDenied);
+  }
   const agents::ChangeResult result = lifecycle_.create(creation, call.request.report);
   const std::string& settings = result.proposal.settings.description;
   call.agent = store_.find(result.proposal.record.name);

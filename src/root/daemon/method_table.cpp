@@ -22,6 +22,7 @@ std::vector<MethodEntry> method_entries() {
   using enum Subject;
   return {
       {"Create",       kOwnAgents,  &Methods::create,        "create",  {"project", "edit", "environment", "ssh_key", "dry_run", "ephemeral"}},
+      {"Fork",         kNamedAgent, &Methods::fork,          "create",  {"name", "edit", "ssh_key", "dry_run"}},
       {"Modify",       kNamedAgent, &Methods::modify,        "modify",  {"project", "edit", "environment", "ssh_key", "dry_run"}},
       {"Destroy",      kNamedAgent, &Methods::destroy,       "destroy", {"force"}},
       {"List",         kOwnOrAll,   &Methods::list,          nullptr,   {"all"}},

@@ -31,6 +31,7 @@ class Methods {
 
   // Agents and their settings.
   bus::BusReply create(Call& call);
+  bus::BusReply fork(Call& call);
   bus::BusReply modify(Call& call);
   bus::BusReply destroy(Call& call);
   bus::BusReply list(Call& call);
@@ -60,6 +61,7 @@ class Methods {
   bus::BusReply discard(Call& call);
 
  private:
+  bus::BusReply make_agent(Call& call, const agents::Creation& creation);
   bus::BusReply change_rule(Call& call, const std::string& host, bool allows);
   /// Returns the OwnerTools that it has stored. Hold the agent's lock.
   Opaque renew_tools(agents::Agent& agent, const agents::AgentPermit& permit);

@@ -57,7 +57,8 @@ AgentRow agent_row(const agents::Record& record, std::optional<Time> expires) {
           .state = kStateNames.at(static_cast<std::size_t>(agents::state_of(record))),
           .last_used = formatted(agents::last_used(record.name)),
           .expires_at = formatted(expires),
-          .usage = usage_of(record)};
+          .usage = usage_of(record),
+          .fork_of = record.fork_of};
 }
 
 std::vector<Login> logins_of(const agents::Record& record) {

@@ -75,6 +75,11 @@ Opaque try_mapping_job(const std::string& request) {
   continue_as_owner("grant", start, trees);
 }
 
+[[noreturn]] Opaque record_job(const std::string& request) {
+  const KeeperStart start{unpack<TreeJob>(request)};
+  continue_as_owner("record", start, open_trees(start.job.config));
+}
+
 Opaque hand_back_job(const std::string& request) {
   const auto job = unpack<TreeJob>(request);
   std::vector<std::string> lost;
@@ -110,9 +115,9 @@ Opaque hand_back_job(const std::string& request) {
 
 int serve_keeper_job(const std::string& name) {
   const std::map<std::string, Opaque (*)(const std::string&)> jobs{
-      {"choose", choose_job}, {"check", check_job},  {"try-mapping", try_mapping_job},
-      {"scan", scan_job},     {"grant", grant_job},  {"hand-back", hand_back_job},
-      {"review", review_job}, {"locate", locate_job}};
+      {"choose", choose_job}, {"check", check_job},   {"try-mapping", try_mapping_job},
+      {"scan", scan_job},     {"grant", grant_job},   {"hand-back", hand_back_job},
+      {"review", review_job}, {"locate", locate_job}, {"record", record_job}};
   if (!jobs.contains(name)) throw Error("agentuser-keeper has no job called " + name);
   return serve_job(jobs.at(name));
 }

@@ -32,21 +32,25 @@ void Workspace::store(const Opaque& state) const {
 
 FileFacts Workspace::admit_and_store(ScanResult scanned, std::optional<Opaque> warnings,
                                      const ProgressSink& progress) const {
-  const Opaque state = admit_agent({.config = config_,
-                                    .entries = scanned.entries,
-                                    .state = std::move(scanned.state),
-                                    .hidden = std::move(scanned.hidden),
-                                    .warnings = std::move(warnings)},
-                                   progress);
+  Opaque state = admit_agent({.config = config_,
+                              .entries = scanned.entries,
+                              .state = std::move(scanned.state),
+                              .hidden = std::move(scanned.hidden),
+                              .warnings = std::move(warnings)},
+                             progress);
   failpoint("admitted");
+  if (!copied_tree())
+    state = ask_keeper("record", pack(TreeJob{.config = config_, .state = state}), progress);
   store(state);
   return {.stored = {state}};
 }
 
-FileFacts Workspace::prepare(const ProgressSink& progress) const {
+FileFacts Workspace::prepare(const ProgressSink& progress,
+                             std::optional<StoredKeeperState> inherited) const {
   make_directory(config_.state_directory, 0700);
-  return admit_and_store(scan({.config = config_, .needs_every_cover = true}, progress),
-                         std::nullopt, progress);
+  const TreeJob job{
+      .config = config_, .needs_every_cover = true, .inherited = std::move(inherited)};
+  return admit_and_store(scan(job, progress), std::nullopt, progress);
 }
 
 FileFacts Workspace::sync(const ProgressSink& progress) const {

@@ -28,8 +28,10 @@ class Workspace {
   /// Throws unless the trees' filesystems can do what this mode needs of root. Changes nothing.
   virtual void check_filesystems() const {}
 
-  /// Records the covers and lets the agent in. Can be repeated after a kill.
-  [[nodiscard]] FileFacts prepare(const ProgressSink& progress) const;
+  /// Records the covers and lets the agent in. Can be repeated after a kill. A fork starts from the
+  /// `inherited` state, which spares a walk of the project.
+  [[nodiscard]] FileFacts prepare(const ProgressSink& progress,
+                                  std::optional<StoredKeeperState> inherited = {}) const;
   /// Gives the agent's files to the owner, then repairs access. The agent is frozen or stopped.
   [[nodiscard]] FileFacts sync(const ProgressSink& progress) const;
   /// Gives the agent's files to the owner and takes its access away. The agent is stopped. Can be

@@ -31,9 +31,13 @@ std::vector<MethodCall> calls_on_an_agent() {
           {"Destroy"}};
 }
 
-/// These need a waiting connection, or an agent under review. Their own tests show them succeed.
+/// These need a waiting connection, an agent under review, or the owner. Their own tests show them
+/// succeed.
 std::vector<MethodCall> decisions() {
-  return {{"Answer", {{"id", 1}, {"answer", "once"}}}, {"OpenChanges"}, {"Discard"}};
+  return {{"Answer", {{"id", 1}, {"answer", "once"}}},
+          {"OpenChanges"},
+          {"Discard"},
+          {"Fork", {{"name", "copy"}}}};
 }
 
 std::vector<MethodCall> all_calls_on_an_agent() {

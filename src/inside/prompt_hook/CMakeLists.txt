@@ -1,0 +1,1 @@
+agentuser_program(agentuser-prompt-hook SOURCES main.cpp LINK protocol)

@@ -1,0 +1,28 @@
+// The rules by which an undo leaves git's own files usable.
+#pragma once
+
+#include "owner/history/plan.h"
+
+namespace agentuser::owner::history {
+
+/// Finds the directories that git takes for repositories, before a plan or after it.
+class Repositories {
+ public:
+  Repositories(const tree::Trees& trees, const Plan& plan) : trees_(trees), plan_(plan) {}
+
+  /// The repositories that `path` lies in, the innermost first.
+  std::vector<std::string> around(const std::string& path);
+
+ private:
+  bool is_repository(const std::string& directory);
+
+  const tree::Trees& trees_;
+  const Plan& plan_;
+  std::map<std::string, bool> known_;
+};
+
+/// Keeps every object that a commit of the owner's could need, and keeps HEAD and the index with a
+/// branch that cannot go back.
+void keep_repositories_whole(Repositories& repositories, Plan& plan);
+
+}  // namespace agentuser::owner::history

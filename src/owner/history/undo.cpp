@@ -1,0 +1,189 @@
+#include "owner/history/undo.h"
+
+#include <random>
+
+#include "lib/base/failpoint.h"
+#include "owner/history/apply.h"
+#include "owner/history/coverage.h"
+
+namespace agentuser::owner::history {
+namespace {
+
+/// It is random, so that the agent cannot take the name first.
+constexpr char kStagingFact[] = "staging name";
+
+class Undoer {
+ public:
+  explicit Undoer(const std::string& directory)
+      : store_(directory),
+        database_(store_.database()),
+        lock_(store_.lock()),
+        trees_(open_covered_trees(store_)) {
+    database_.execute("PRAGMA synchronous = FULL");
+    store_.begin();
+  }
+
+  std::optional<UndoResult> run(const UndoRequest& request, bool may_ask_for_hand_back) {
+    id_ = database_.run("SELECT id FROM undos WHERE NOT finished");
+    if (id_ != 0) {
+      load_interrupted();
+    } else if (request.is_redo) {
+      plan_redo();
+    } else {
+      plan_undo(request);
+    }
+    if (request.dry_run || result_.steps.empty()) return std::move(result_);
+    if (may_ask_for_hand_back && needs_hand_back(trees_, result_.plan)) return std::nullopt;
+    if (id_ == 0) store_plan();
+    owners_failpoint("undo-planned");
+    result_.failures = apply_plan(store_, trees_, result_.plan, store_.text(kStagingFact));
+    owners_failpoint("undo-applied");
+    finish();
+    return std::move(result_);
+  }
+
+ private:
+  Plan load_moves(std::int64_t undo) {
+    Plan plan;
+    for (Rows rows = database_.query("SELECT * FROM moves WHERE undo = ?", undo); rows.next();) {
+      const auto hold =
+          std::clamp<std::int64_t>(rows.number(6), 0, static_cast<std::int64_t>(Hold::kFailed));
+      plan[std::string(rows.bytes(1))] = {unpack_version(rows.number(2), rows.bytes(3)),
+                                          unpack_version(rows.number(4), rows.bytes(5)),
+                                          static_cast<Hold>(hold)};
+    }
+    return plan;
+  }
+
+  void load_steps(std::int64_t undo) {
+    Rows row = database_.query("SELECT steps FROM undos WHERE id = ?", undo);
+    for (const std::string& word : words(row.next() ? row.bytes(0) : ""))
+      result_.steps.push_back(parse_integer<std::int64_t>(word).value_or(0));
+  }
+
+  void load_interrupted() {
+    reversed_ = database_.run("SELECT reverses FROM undos WHERE id = ?", id_);
+    result_ = {.is_redo = reversed_ != 0, .was_resumed = true, .plan = load_moves(id_)};
+    load_steps(id_);
+  }
+
+  void plan_redo() {
+    result_.is_redo = true;
+    reversed_ = database_.run("SELECT max(id) FROM undos WHERE reverses = 0");
+    load_steps(reversed_);
+    std::vector<Change> changes;
+    for (const auto& [path, move] : load_moves(reversed_)) {
+      if (move.acts()) changes.push_back({.path = path, .before = move.from, .after = move.to});
+    }
+    result_.plan = make_plan(store_, trees_, changes, false);
+  }
+
+  /// A change that was left alone is passed over by a plain `undo`, which so goes further back.
+  std::vector<Change> changes_of(std::int64_t step, const UndoRequest& request) {
+    const bool retries = request.to || !request.paths.empty();
+    auto changes = Store::changes_in(database_.query(
+        "SELECT * FROM changes WHERE step = ? AND (NOT undone_by OR held AND ?) ORDER BY id DESC",
+        step, retries));
+    if (request.paths.empty()) return changes;
+    const auto is_named = [&](const Change& change) {
+      return is_within_any(change.path, request.paths);
+    };
+    if (std::ranges::none_of(changes, is_named)) return {};
+    // A file cannot come back without the directories that lead to it.
+    std::erase_if(changes, [&](const Change& change) {
+      return !is_named(change) &&
+             (!change.before.is_directory() || change.after.exists() ||
+              std::ranges::none_of(request.paths, [&](const std::string& path) {
+                return is_within(path, change.path);
+              }));
+    });
+    return changes;
+  }
+
+  void plan_undo(const UndoRequest& request) {
+    const std::int64_t oldest = database_.run("SELECT min(id) FROM steps");
+    const std::int64_t newest = database_.run("SELECT max(id) FROM steps");
+    if (request.to && (*request.to > newest || *request.to < oldest - 1)) {
+      throw Error(*request.to > newest
+                      ? "there is no step " + std::to_string(*request.to)
+                      : "the steps before " + std::to_string(oldest) + " are no longer stored",
+                  "agentuser history", ErrorKind::kNotFound);
+    }
+    for (std::int64_t step = newest; step >= oldest && step > request.to.value_or(0); --step) {
+      const std::vector<Change> changes = changes_of(step, request);
+      if (changes.empty()) continue;
+      changes_.insert(changes_.end(), changes.begin(), changes.end());
+      result_.steps.insert(result_.steps.begin(), step);
+      if (!request.to) break;
+    }
+    result_.plan = make_plan(store_, trees_, changes_, request.force);
+  }
+
+  void store_plan() {
+    std::string steps;
+    for (const std::int64_t step : result_.steps) steps += std::to_string(step) + " ";
+    database_.run("INSERT INTO undos (reverses, steps, finished) VALUES (?, ?, 0)", reversed_,
+                  steps);
+    id_ = database_.last_id();
+    for (const auto& [path, move] : result_.plan) {
+      if (!move.acts() && move.hold == Hold::kNone) continue;
+      // Of a path that is left alone, nothing is kept.
+      const Move kept = move.acts() ? move : Move{.hold = move.hold};
+      database_.run("INSERT INTO moves VALUES (?, ?, ?, ?, ?, ?, ?)", id_, path, kept.from.contents,
+                    pack_version(kept.from), kept.to.contents, pack_version(kept.to),
+                    static_cast<std::int64_t>(kept.hold));
+    }
+    for (const Change& change : changes_)
+      database_.run("UPDATE changes SET undone_by = ?, held = 0 WHERE id = ?", id_, change.id);
+    store_.set(kStagingFact, std::string(kStagingPrefix) + std::to_string(std::random_device{}()));
+    store_.commit();
+    store_.begin();
+  }
+
+  void finish() {
+    for (const auto& [path, move] : result_.plan) {
+      if (move.hold == Hold::kNone) continue;
+      database_.run("UPDATE moves SET hold = ? WHERE path = ? AND undo = ?",
+                    static_cast<std::int64_t>(move.hold), path, id_);
+      database_.run("UPDATE changes SET held = 1 WHERE path = ? AND undone_by = ?", path, id_);
+    }
+    database_.run("UPDATE undos SET finished = 1 WHERE id = ?", id_);
+    if (reversed_ != 0) {
+      database_.run("UPDATE changes SET undone_by = 0, held = 0 WHERE undone_by = ?", reversed_);
+      // Its moves stay, since they tell the keeper whose the contents are that it wrote.
+      database_.run("UPDATE undos SET reverses = -1 WHERE id = ?", reversed_);
+    }
+    store_.commit();
+  }
+
+  Store store_;
+  Database& database_;
+  Fd lock_;
+  tree::Trees trees_;
+  std::int64_t id_ = 0;
+  /// For a redo, the undo that it reverses.
+  std::int64_t reversed_ = 0;
+  std::vector<Change> changes_;
+  UndoResult result_;
+};
+
+}  // namespace
+
+tree::Trees open_covered_trees(Store& store) {
+  std::vector<tree::OpenTree> trees;
+  for (const std::string& path : unpack_paths(store.text(kTreesFact))) {
+    auto top = tree::open_exactly(path);
+    if (!top || !top->is_directory())
+      throw Error("cannot open " + path + ": it was moved or deleted", "put it back");
+    trees.push_back(
+        {path, trees.empty() ? TreeRole::kProject : TreeRole::kGitCommon, std::move(*top)});
+  }
+  return tree::Trees(std::move(trees));
+}
+
+std::optional<UndoResult> undo(const std::string& store_directory, const UndoRequest& request,
+                               bool may_ask_for_hand_back) {
+  return Undoer(store_directory).run(request, may_ask_for_hand_back);
+}
+
+}  // namespace agentuser::owner::history

@@ -1,0 +1,134 @@
+#include "owner/review/commits.h"
+
+#include <fcntl.h>
+#include <sys/sendfile.h>
+
+#include "lib/base/wildcards.h"
+
+namespace agentuser::owner::review {
+namespace {
+
+constexpr char kAgentsRef[] = "refs/heads/agent";
+
+/// The file as the agent sees it, or "" if there is none.
+std::string agents_text(const ReviewSides& sides, const std::string& relative) {
+  constexpr std::size_t kLargestRefFile = 64U << 20U;
+  const bool is_changed = static_cast<bool>(open_beneath(sides.upper.get(), relative, O_PATH));
+  const Fd file = open_regular(is_changed ? sides.upper : sides.project, relative);
+  return file ? read_all(file.get(), kLargestRefFile, relative) : "";
+}
+
+std::string agents_head(const ReviewSides& sides) {
+  std::string head(trim(agents_text(sides, ".git/HEAD")));
+  if (head.starts_with("ref: refs/")) {
+    const std::string ref = head.substr(std::string_view("ref: ").size());
+    head = trim(agents_text(sides, ".git/" + ref));
+    for (const std::string& line :
+         split(head.empty() ? agents_text(sides, ".git/packed-refs") : "", '\n')) {
+      if (line.ends_with(" " + ref)) head = line.substr(0, line.find(' '));
+    }
+  }
+  if (head.size() < 40 || head.find_first_not_of("0123456789abcdef") != std::string::npos)
+    throw Error("the agent's HEAD names no commit", "have it commit its work",
+                ErrorKind::kNotFound);
+  return head;
+}
+
+std::string owners_object_format(const ReviewSides& sides) {
+  const Fd config = open_regular(sides.project, ".git/config");
+  if (!config) {
+    throw Error(sides.project_path + " has no git repository of yours at its top",
+                "agentuser apply, without --branch", ErrorKind::kNotFound);
+  }
+  return git::object_format_in(read_all(config.get(), kSmallFileLimit, ".git/config"));
+}
+
+/// Only loose objects and packs are copied, so that no file can send git anywhere else.
+void copy_objects(const ReviewSides& sides, const git::ScratchRepository& scratch) {
+  std::int64_t room = std::int64_t{2} << 30;
+  const Fd objects = open_subdirectory(sides.upper, ".git/objects");
+  for (const std::string& group : names_in(objects)) {
+    if (!matches_any(group, std::array{"[0-9a-f][0-9a-f]", "pack"})) continue;
+    const Fd directory = open_subdirectory(objects, group);
+    make_directory(scratch.path_of("objects/" + group), 0700);
+    for (const std::string& name : names_in(directory)) {
+      const Fd file = open_regular(directory, name);
+      if (!file || (group == "pack" && !matches_any(name, std::array{"pack-*.pack", "pack-*.idx"})))
+        continue;
+      std::int64_t left = stat_of(file.get()).st_size;
+      if ((room -= left) < 0)
+        throw Error("the agent's git objects are past the limit of 2 GiB", "agentuser apply");
+      const std::string path = scratch.path_of(join_path("objects/" + group, name));
+      const Fd copy = open_file(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+      for (ssize_t sent = 1; left > 0 && sent > 0; left -= sent) {
+        sent = check(::sendfile(copy.get(), file.get(), nullptr, static_cast<std::size_t>(left)),
+                     "write", path);
+      }
+    }
+  }
+}
+
+/// The repository's configuration is the owner's: nothing of the agent's copy can reach it.
+Output run_owners_git(const ReviewSides& sides, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(),
+                   {"/usr/bin/git", "--git-dir", sides.project_path + "/.git", "-c",
+                    "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"});
+  return run({.arguments = std::move(arguments),
+              .environment = {"PATH=/usr/bin:/bin", "LC_ALL=C", "GIT_ALLOW_PROTOCOL=file",
+                              "GIT_NO_LAZY_FETCH=1"}},
+             {}, std::chrono::minutes(10));
+}
+
+}  // namespace
+
+bool may_have_commits(const ReviewSides& sides) {
+  return std::ranges::any_of(
+      std::array{".git/HEAD", ".git/refs/heads", ".git/packed-refs"}, [&](const char* path) {
+        return static_cast<bool>(open_beneath(sides.upper.get(), path, O_PATH));
+      });
+}
+
+AgentsCommits::AgentsCommits(const ReviewSides& sides)
+    : sides_(sides), scratch_(owners_object_format(sides)) {
+  // The ref is read first, so that its objects are there even while the agent goes on committing.
+  make_directory(scratch_.path_of(parent_path(kAgentsRef)), 0700);
+  scratch_.write(kAgentsRef, agents_head(sides) + "\n");
+  scratch_.borrow_objects(sides.project_path + "/.git");
+  copy_objects(sides, scratch_);
+}
+
+std::string AgentsCommits::log(std::vector<std::string> arguments) const {
+  const Output owners = run_owners_git(sides_, {"for-each-ref", "--format=^%(objectname)"});
+  if (owners.status != 0) throw Error("git cannot read your repository: " + owners.err);
+  arguments.insert(arguments.begin(), {"log", "--max-count=1000", "--stdin", kAgentsRef});
+  return scratch_.run(std::move(arguments), owners.out);
+}
+
+std::vector<std::string> AgentsCommits::list() const {
+  std::vector<std::string> lines = split(log({"--format=%h %<(100,trunc)%s"}), '\n');
+  lines.pop_back();
+  for (std::string& line : lines) line = trim(line);
+  return lines;
+}
+
+std::vector<std::string> AgentsCommits::changed_paths() const {
+  const auto names = split(log({"--format=", "--name-only", "--no-renames", "-c", "-z"}), '\0');
+  std::set<std::string> paths(names.begin(), names.end());
+  paths.erase("");
+  return {paths.begin(), paths.end()};
+}
+
+void AgentsCommits::fetch_as(const std::string& branch, bool force) const {
+  const Output fetched = run_owners_git(
+      sides_,
+      {"-c", "fetch.fsckObjects=true", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch",
+       "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", scratch_.path_of("."),
+       std::string(force ? "+" : "") + kAgentsRef + ":refs/heads/" + branch});
+  if (fetched.status == 0) return;
+  const bool exists =
+      run_owners_git(sides_, {"show-ref", "--verify", "refs/heads/" + branch}).status == 0;
+  throw Error("git could not make the branch " + branch + ": " + join(words(fetched.err), " "),
+              exists && !force ? "rename that branch, or add --force to replace it" : "");
+}
+
+}  // namespace agentuser::owner::review

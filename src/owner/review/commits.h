@@ -1,0 +1,34 @@
+// The commits that an agent in `review` has made. git never runs in the agent's copy: its objects
+// are copied to a repository of our own, and reach the owner's only through a fetch, which checks
+// each against its hash.
+#pragma once
+
+#include "owner/git/scratch_repository.h"
+#include "owner/review/sides.h"
+
+namespace agentuser::owner::review {
+
+class AgentsCommits {
+ public:
+  /// Throws if the project has no repository, or the agent's HEAD names no commit.
+  explicit AgentsCommits(const ReviewSides& sides);
+
+  /// "ID SUBJECT" for those of the agent's HEAD that no ref of the owner's has, newest first.
+  [[nodiscard]] std::vector<std::string> list() const;
+  /// The paths that those commits change.
+  [[nodiscard]] std::vector<std::string> changed_paths() const;
+  /// Makes `branch` name the agent's HEAD in the owner's repository. Without `force`, it throws
+  /// (kExists) if the branch has commits that would be lost.
+  void fetch_as(const std::string& branch, bool force) const;
+
+ private:
+  [[nodiscard]] std::string log(std::vector<std::string> arguments) const;
+
+  const ReviewSides& sides_;
+  git::ScratchRepository scratch_;
+};
+
+/// Whether the agent has moved its HEAD or a branch.
+bool may_have_commits(const ReviewSides& sides);
+
+}  // namespace agentuser::owner::review
