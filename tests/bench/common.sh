@@ -55,6 +55,21 @@ END
   sync --file-system "$1"
 }
 
+# write_sources DIRECTORY: twelve C files, which COMPILE builds afresh.
+# shellcheck disable=SC2016 # The dollar signs are make's.
+write_sources() (
+  cd "$1"
+  for number in {1..12}; do
+    printf '#include <%s.h>\n' stdio stdlib string pthread signal >"part$number.c"
+    for function in {1..20}; do
+      echo "int f${number}_$function(char* s) { return printf(\"%s\", s) + (int)strlen(s) * $function; }"
+    done >>"part$number.c"
+  done
+  printf 'CFLAGS = -O2\nall: $(patsubst %%.c,%%.o,$(wildcard *.c))\n' >Makefile
+)
+# shellcheck disable=SC2034 # For the parts.
+COMPILE=(hyperfine --runs 1 --prepare 'find . -maxdepth 1 -name *.o -delete' 'make --silent')
+
 create() { agentuser create "$@" >~/created 2>&1 || fail "$(cat ~/created)"; }
 destroy() { agentuser destroy "$1" >/dev/null; }
 
