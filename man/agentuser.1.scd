@@ -16,8 +16,14 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser status* [_NAME_]++
 *agentuser log* [_NAME_] [*--follow*] [*--lines* _COUNT_]++
 *agentuser watch* [_NAME_]++
-*agentuser diff* [_NAME_] [*--stat*] [*--* _PATH_...]++
+*agentuser history* [_NAME_]++
+*agentuser diff* [_NAME_] [*--step* _N_] [*--stat*] [*--all*] [*--* _PATH_...]++
+*agentuser undo* [_NAME_] [*--to* _N_] [*--force*] [*--dry-run*] [*--* _PATH_...]++
+*agentuser redo* [_NAME_] [*--dry-run*]++
+*agentuser checkpoint* [_NAME_] [*-m* _TEXT_]++
+*agentuser fork* [_NAME_] _NEW_ [_SETTINGS_]++
 *agentuser apply*|*discard* [_NAME_] [*--* _PATH_...]++
+*agentuser apply* [_NAME_] *--branch* [*--force*]++
 *agentuser stop*|*freeze*|*thaw* [_NAME_|*--all*]++
 *agentuser sync* [_NAME_]++
 *agentuser allow*|*deny* [_NAME_] _HOST_[:_PORT_]++
@@ -49,7 +55,7 @@ not ask.
 _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 
 Inside a project, _NAME_ can be left out of any command but *create* and
-*destroy*, and then means that project's agent. For *watch* it means all of your
+*destroy*, and then means that project's one agent besides its forks. For *watch* it means all of your
 agents. A word that could be a name is read as one:
 
 - A _HOST_ with no "." or ":", and a lower-case _VARIABLE_, need _NAME_ before
@@ -57,6 +63,8 @@ agents. A word that could be a name is read as one:
 - Without _NAME_, paths follow *--*. If the first word there is the name of an
   agent, it is _NAME_, so write ./_PATH_ for a file of that name; *apply* and
   *discard* refuse a word that is both. After _NAME_, *--* is optional.
+  *undo* takes no word after *--* for a name, and needs no *--* before a path that
+  has a "." or "/".
 
 # COMMANDS
 
@@ -109,26 +117,61 @@ agents. A word that could be a name is read as one:
 
 *status* [_NAME_]
 	Shows settings, usage, published ports, logins with their processes,
-	restrictions that are not enforced, files to check, and what of your set-up
-	was left out.
+	restrictions that are not enforced, files to check, what the history lacks,
+	how many changes wait in review, and what of your set-up was left out.
 
 *log* [_NAME_] [*-f*, *--follow*] [*-n*, *--lines* _COUNT_]
 	Shows the last _COUNT_ events (1000 by default, 5000 at most): logins,
 	connections, changes and limits that were hit.
 
 *watch* [_NAME_]
-	A live view of one agent, or all of yours: usage, logins, processes,
+	A live view of one agent, or all of yours: usage, logins, processes, steps,
 	connections and other events. In the network mode *ask*, a host that is not
 	allowed waits here for up to 30 seconds: *y* allows it once, *a* adds it to
 	the agent's rules, and *n* denies it. With nobody watching, and no desktop to
 	notify, it is refused at once. *q* quits.
 
-*diff* [_NAME_] [*--stat*] [*--* _PATH_...]
-	Shows the changes of an agent in *review*, in git's format, or with *--stat*
-	one to a line. Lines that start with "#" name directories, conflicts,
+*history* [_NAME_]
+	Lists the steps in which agents changed the project, newest first. A step ends
+	at a login's start or end, at each prompt to Claude Code, Codex or Gemini CLI,
+	at *checkpoint*, and otherwise after 30 quiet seconds. In the project, this
+	and the next four commands work for seven days after its last agent has gone.
+
+*undo* [_NAME_] [*--to* _N_] [*--force*] [*--dry-run*] [*--* _PATH_...]
+	Takes back the agent's last step and keeps your own changes. Repeating it goes
+	further back. *--to* takes back every step after step _N_, and 0 means all.
+	With paths, only those go back, from the last step that changed them.
+
+	Where you both changed a text file, only the agent's lines go back. A path that
+	cannot go back is left alone and named, and the exit status is 1. *--force*
+	puts back the earlier version of the named paths even so, and drops your
+	changes to them. The agent is frozen meanwhile. An interrupted *undo* leaves it
+	frozen, and repeating the command finishes it.
+
+*redo* [_NAME_] [*--dry-run*]
+	Reverses the last *undo*, in the same way.
+
+*checkpoint* [_NAME_] [*-m*, *--message* _TEXT_]
+	Ends the present step, or adds an empty one, with _TEXT_ as its label.
+
+*diff* [_NAME_] [*--step* _N_] [*--stat*] [*--all*] [*--* _PATH_...]
+	Shows the changes of step _N_, or else of the last login that made any, in git's
+	format, or with *--stat* one to a line. For an agent in *review* it shows all
+	that wait. On a terminal and with *--stat* it then lists the agent's commits,
+	and gives each directory that git ignores one line, unless there is *--all* or
+	a _PATH_. Lines that start with "#" name directories, conflicts,
 	protected files and repositories whose data changed. Control characters in a
 	file are escaped unless stdout is a regular file. A terminal gets colours,
 	unless *NO_COLOR* is set.
+
+*fork* [_NAME_] _NEW_ [_SETTINGS_]
+	Makes the agent _NEW_, in *review*, with the settings and secrets of _NAME_. It
+	sees the project as it stands, untracked and ignored files included. It can
+	only read the other directories that _NAME_ writes.
+
+*apply* [_NAME_] *--branch* [*--force*]
+	Brings only the commits of the agent's HEAD, as the branch agent/_NAME_. The
+	agent runs on. *--force* replaces a branch that has other commits.
 
 *apply* [_NAME_] [*--* _PATH_...]
 	Stops the agent and brings its changes, commits included, into the project. A
@@ -139,7 +182,7 @@ agents. A word that could be a name is read as one:
 	be repeated.
 
 *discard* [_NAME_] [*--* _PATH_...]
-	Stops the agent and drops its changes, for good. For these three commands a
+	Stops the agent and drops its changes, for good. For any command, a
 	_PATH_ is relative to the current directory if that is in the project, and
 	otherwise to the project's top.
 
@@ -261,8 +304,9 @@ command reads from its terminal or sets its modes. So a pager after *run* works.
 *run* returns when the command ends and, if the agent has no other process, once
 its files are yours. What is left in the background can no longer
 write to the login's streams, so redirect its output. On stderr, *run* then names
-the hosts that were denied, with the command that allows them, and any new file
-that would run a program on your side.
+the hosts that were denied, with the command that allows them; any new file
+that would run a program on your side; and work of yours that the agent deleted or
+overwrote and git did not have, with the *undo* that brings it back.
 
 ## ssh
 
@@ -292,7 +336,16 @@ every key.
 
 *status*
 	One of those, with settings, enforced, logins, ports, warnings, flagged, lent and
-	left_out, which is an array of {items, reason, remedy}.
+	left_out, which is an array of {items, reason, remedy}. For your agent in
+	review, also waiting_changes, a count.
+
+*history*
+	An array of {step, time, label, files, added_lines, removed_lines, undone}. The
+	counts leave out git's own files.
+
+*undo*, *redo*
+	{steps, changed, left}: the steps' numbers, an array of {path, action}, and one of
+	{path, reason}. The action is "restored", "reverted" or "removed".
 
 *log*
 	One {time, event, message, ...} on each line. A connection has host, port and
@@ -308,7 +361,7 @@ every key.
 	{ok, checks}, where each check is {name, status, message, remedy} and the
 	status is "ok", "warning" or "failed".
 
-*create*, *modify*
+*create*, *fork*, *modify*
 	What the agent can see and reach; with *--dry-run*, also the plan.
 
 *secret list*
@@ -332,6 +385,9 @@ if it was not found.
 ~/.config/agentuser/defaults.toml
 	Your defaults for new agents; see *agentuser.toml*(5). It follows
 	*XDG_CONFIG_HOME*.
+
+~/.local/state/agentuser/history
+	The history of each project.
 
 ~/.ssh/agentuser_ed25519
 	Your key for all of your agents. If it is lost, *modify* _NAME_ makes and

@@ -26,7 +26,7 @@ refused; see *agentuser-policy*(5).
 
 *--config* and *--set* replace the lists that they name and leave other keys as
 they are. List flags such as *--allow* add to their list. Network rules,
-limits, *git* and *desktop* apply at once, and the rest at the sandbox's next start.
+limits, *history*, *git* and *desktop* apply at once, and the rest at the sandbox's next start.
 
 For *sign_in*, *git* and *desktop*, an agent keeps the defaults that it was created
 with. One from release 0.1.0 has "own", and all of the others off.
@@ -81,6 +81,11 @@ go above the first section.
 	own, which your git never reads. With "read-only" it cannot
 	change the repository. With "open" it can change all of it, and so make your
 	git run its programs.
+
+*history.size*
+	How much of your disk the project's history may take, from 8M to 1T, or "off".
+	The default is "2G". The oldest steps go first. *agentuser undo* needs it, and
+	an agent in review has none.
 
 *network.mode*
 	"none" reaches only the sandbox's own loopback. "allowlist" reaches *allow*

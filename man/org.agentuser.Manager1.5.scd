@@ -8,7 +8,7 @@ org.agentuser.Manager1 - the D-Bus interface of agentuserd
 
 *agentuserd*(8) serves the interface org.agentuser.Manager1, under that name on
 the system bus, at /org/agentuser/Manager1. *agentuser*(1) does all its work
-through it. The introspection XML is installed as
+through it, except on the history, which is the owner's own files. The introspection XML is installed as
 /usr/share/dbus-1/interfaces/org.agentuser.Manager1.xml.
 
 Every method takes two strings: the agent's _name_, or "" where there is none,
@@ -29,6 +29,12 @@ walk of the project, so call without a timeout.
 	_name_ and is destroyed when the calling process ends. Only _project_ is
 	required. Returns a summary.
 
+*Fork*
+	Options: _name_, that of the new agent, which is required; _edit_, _ssh_key_ and
+	_dry_run_. Makes an agent in review with the named agent's project, settings,
+	variables and secrets, and returns a summary. It fails with Denied unless the
+	caller is the agent's owner. _edit_ has to remove any files.writable.
+
 *Modify*
 	Options: _edit_, _environment_, _ssh_key_, _dry_run_; and _project_, the
 	absolute path of the directory that is to be the project from now on. Returns
@@ -48,7 +54,8 @@ walk of the project, so call without a timeout.
 	boolean; _logins_, an array of {scope, service, since, active, processes},
 	where a process is {pid, command} and _active_ is false after logout; _ports_,
 	an array of {inside, outside}; _warnings_; and _flagged_. With the option
-	_brief_, it is quicker, and has only _project_, _settings_ and _flagged_. With
+	_brief_, it is quicker, and has only _project_, _settings_, _flagged_ and, if no
+	history is being recorded, the reason as _history_stopped_. With
 	_settled_, it first waits for the hand-back of an agent that has no process.
 
 *Stop*, *Freeze*, *Thaw*
@@ -122,7 +129,7 @@ Agent
 	{name, user, uid, owner, project, state, last_used, expires_at, usage}. The
 	state is "stopped", "running" or "frozen". The two times may be null. _usage_
 	is {memory_bytes, cpu_seconds, tasks}, with null for what the kernel does not
-	count.
+	count. A fork also has _fork_of_, the name of its source.
 
 Summary
 	An agent, with _created_, _settings_, _enforced_, and the arrays _presets_,

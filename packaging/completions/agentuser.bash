@@ -39,12 +39,13 @@ _agentuser_value() {
     --set)
       compopt -o nospace
       _agentuser_offer 'presets= share= expires= shell= files.expose= files.writable= files.copy=
-        files.hide= files.protect= files.git= network.mode= network.allow= network.deny=
+        files.hide= files.protect= files.git= history.size= network.mode= network.allow= network.deny=
         network.publish= limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces=
         sandbox.gpu= env. sign_in= git.fetch= git.push= git.force_push= desktop.open_urls=
         desktop.clipboard= desktop.notify='
       ;;
     --allow | --host | --header | --hide | --push | --memory | --cpu | --tasks | --expires | --lines | -n) ;;
+    --step | --to | --message | -m) ;;
     *) return 1 ;;
   esac
   return 0
@@ -55,11 +56,16 @@ _agentuser_flags() {
     --push --memory --cpu --tasks --expires --set --dry-run'
   case $1 in
     '') echo --version ;;
-    create) echo "$settings --json" ;;
+    create | fork) echo "$settings --json" ;;
     modify) echo "$settings --project --json" ;;
     run) echo "$settings --rm" ;;
     destroy) echo --force ;;
-    diff) echo --stat --json ;;
+    diff) echo --step --stat --all --json ;;
+    history) echo --json ;;
+    undo) echo --to --force --dry-run --json ;;
+    redo) echo --dry-run --json ;;
+    checkpoint) echo --message ;;
+    apply) echo --branch --force ;;
     list) echo --all --json ;;
     status) echo --json ;;
     log) echo --follow --lines --json ;;
@@ -89,12 +95,12 @@ _agentuser() {
     case ${words[index]} in
       --)
         case ${operands[0]-} in
-          diff | apply | discard) _filedir ;;
+          diff | apply | discard | undo) _filedir ;;
           *) _agentuser_command ;;
         esac
         return
         ;;
-      --dry-run | --json | --rm | --all | --follow | -f | --fix | --force | --stat | --*=*) ;;
+      --dry-run | --json | --rm | --all | --follow | -f | --fix | --force | --stat | --branch | --*=*) ;;
       -*) ((index++)) ;;
       *) operands+=("${words[index]}") ;;
     esac
@@ -107,7 +113,7 @@ _agentuser() {
   fi
   case $command:${#operands[@]} in
     :0) _agentuser_offer 'create run learn modify destroy list status log watch doctor stop freeze
-      thaw sync allow deny diff apply discard secret login logout ssh-config' ;;
+      thaw sync allow deny history diff undo redo checkpoint fork apply discard secret login logout ssh-config' ;;
     create:2) _filedir -d ;;
     login:1 | logout:1) _agentuser_offer 'claude codex gemini' ;;
     secret:1) _agentuser_offer 'set list remove' ;;
@@ -116,7 +122,7 @@ _agentuser() {
     secret:2)
       _agentuser_offer "$(_agentuser_column list) $(_agentuser_variables "${operands[1]}")"
       ;;
-    diff:* | apply:* | discard:*) _filedir ;;
+    diff:* | apply:* | discard:* | undo:*) _filedir ;;
     secret:3) _agentuser_offer "$(_agentuser_variables "${operands[@]:1}")" ;;
   esac
 }

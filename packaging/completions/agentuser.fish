@@ -6,7 +6,7 @@ function __agentuser_operands
     for word in (commandline -opc)
         if $skip
             set skip false
-        else if string match -qr -- '^(--(dry-run|json|rm|all|follow|fix|force|stat)|-f|--.*=.*)$' $word
+        else if string match -qr -- '^(--(dry-run|json|rm|all|follow|fix|force|stat|branch)|-f|--.*=.*)$' $word
             continue
         else if test "$word" = --
             printf '%s\n' --
@@ -69,7 +69,12 @@ complete $top -a thaw -d 'Let a frozen agent go on'
 complete $top -a sync -d 'Make the files yours, and repair access'
 complete $top -a allow -d 'Let an agent reach a host'
 complete $top -a deny -d 'Keep an agent from a host'
-complete $top -a diff -d 'Show the changes of an agent in review'
+complete $top -a history -d 'List the steps in which the agent changed the project'
+complete $top -a diff -d 'Show the changes of an agent'
+complete $top -a undo -d 'Take back the last step, and keep your own changes'
+complete $top -a redo -d 'Reverse the last undo'
+complete $top -a checkpoint -d 'End the present step'
+complete $top -a fork -d 'Make another agent, on a copy of the project'
 complete $top -a apply -d 'Bring reviewed changes into the project'
 complete $top -a discard -d 'Drop unreviewed changes'
 complete $top -a login -d 'Sign in once for all of your agents'
@@ -78,7 +83,7 @@ complete $top -a secret -d 'Give an agent API keys and other secrets'
 
 complete -c agentuser -a '(__agentuser_column list)' -d Agent \
     -n '__agentuser_at "(?!(create|list|doctor|secret|login|logout)\$)\S+|secret \S+"'
-complete -c agentuser -n '__agentuser_at "(diff|apply|discard) .+"' -F
+complete -c agentuser -n '__agentuser_at "(diff|apply|discard|undo) .+"' -F
 complete -c agentuser -n '__agentuser_at "create \S+"' -a '(__fish_complete_directories)'
 complete -c agentuser -n '__agentuser_at "(run|learn).* --"' -a '(__agentuser_command)'
 complete -c agentuser -n '__agentuser_at "(login|logout)"' -a 'claude codex gemini'
@@ -88,7 +93,7 @@ complete -c agentuser -n '__agentuser_at "secret set( \S+)?"' \
 complete -c agentuser -n '__agentuser_at "secret remove( \S+)?"' \
     -a '(__agentuser_column secret list (__agentuser_operands)[3])'
 
-set -l setting -c agentuser -n '__agentuser_in "create|modify|run"'
+set -l setting -c agentuser -n '__agentuser_in "create|fork|modify|run"'
 complete $setting -l config -r -F -d 'Read settings from a TOML file'
 complete $setting -l share -x -a 'acl mapped review' -d 'How the project is shared'
 complete $setting -l network -x -a 'none allowlist ask internet host' -d 'What the agent can reach'
@@ -104,19 +109,27 @@ complete $setting -l cpu -x -d 'CPU limit, such as 400%'
 complete $setting -l tasks -x -d 'Limit on processes and threads'
 complete $setting -l expires -x -d 'Destroy the agent at this age, such as 30d'
 complete $setting -l set -x -d 'Set any key' -a 'presets= share= expires= shell= files.expose=
-    files.writable= files.copy= files.hide= files.protect= files.git= network.mode= network.allow=
+    files.writable= files.copy= files.hide= files.protect= files.git= history.size= network.mode= network.allow=
     network.deny= network.publish= limits.memory= limits.cpu= limits.tasks=
     sandbox.user_namespaces= sandbox.gpu= env. sign_in= git.fetch= git.push= git.force_push=
     desktop.open_urls= desktop.clipboard= desktop.notify='
 complete $setting -l dry-run -d 'Print the plan and change nothing'
 
-complete -c agentuser -n '__agentuser_in "create|modify|list|status|log|doctor|diff|secret list"' \
+complete -c agentuser -n '__agentuser_in "create|fork|modify|list|status|log|doctor|history|diff|undo|redo|secret list"' \
     -l json -d 'Print JSON'
 complete -c agentuser -n '__agentuser_in modify' -l project -x -a '(__fish_complete_directories)' \
     -d 'Follow the project to another directory'
 complete -c agentuser -n '__agentuser_in run' -l rm -d 'Make an agent that lasts for one command'
 complete -c agentuser -n '__agentuser_in destroy' -l force -d 'Even if unreviewed changes are lost'
 complete -c agentuser -n '__agentuser_in diff' -l stat -d 'One line for each change'
+complete -c agentuser -n '__agentuser_in diff' -l step -x -d 'The changes of this step'
+complete -c agentuser -n '__agentuser_in diff' -l all -d 'Also the files in ignored directories'
+complete -c agentuser -n '__agentuser_in undo' -l to -x -d 'Take back every step after this one'
+complete -c agentuser -n '__agentuser_in undo' -l force -d 'Even if you changed these paths too'
+complete -c agentuser -n '__agentuser_in "undo|redo"' -l dry-run -d 'Print the plan and change nothing'
+complete -c agentuser -n '__agentuser_in checkpoint' -s m -l message -x -d 'The label of the step'
+complete -c agentuser -n '__agentuser_in apply' -l branch -d 'Bring only its commits, as a branch'
+complete -c agentuser -n '__agentuser_in apply' -l force -d 'Even if that branch has other commits'
 complete -c agentuser -n '__agentuser_in list' -l all -d "Everyone's agents"
 complete -c agentuser -n '__agentuser_in "stop|freeze|thaw"' -l all -d 'All of your agents'
 complete -c agentuser -n '__agentuser_in "secret \S+"' -l all -d 'The secrets that all of your agents have'

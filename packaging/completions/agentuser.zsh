@@ -27,7 +27,7 @@ _agentuser_presets() {
 
 _agentuser_keys() {
   compadd -S '' -- presets= share= expires= shell= files.expose= files.writable= files.copy= files.hide= \
-    files.protect= files.git= network.mode= network.allow= network.deny= network.publish= \
+    files.protect= files.git= history.size= network.mode= network.allow= network.deny= network.publish= \
     limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces= sandbox.gpu= env. \
     sign_in= git.fetch= git.push= git.force_push= desktop.open_urls= desktop.clipboard= desktop.notify=
 }
@@ -72,7 +72,12 @@ _agentuser() {
     'sync:make the files yours, and repair access'
     'allow:let an agent reach a host'
     'deny:keep an agent from a host'
-    'diff:show the changes of an agent in review'
+    'history:list the steps in which the agent changed the project'
+    'diff:show the changes of an agent'
+    'undo:take back the last step, and keep your own changes'
+    'redo:reverse the last undo'
+    'checkpoint:end the present step'
+    'fork:make another agent, on a copy of the project'
     'apply:bring reviewed changes into the project'
     'discard:drop unreviewed changes'
     'login:sign in once for all of your agents'
@@ -98,7 +103,7 @@ _agentuser() {
     ((CURRENT -= mark))
     _normal
     return
-  elif [[ $verb == (diff|apply|discard) ]] && ((mark < CURRENT)); then
+  elif [[ $verb == (diff|apply|discard|undo) ]] && ((mark < CURRENT)); then
     _files
     return
   fi
@@ -112,10 +117,25 @@ _agentuser() {
       ;;
     destroy) _arguments $help '--force[even if unreviewed changes are lost]' $agent ;;
     learn | sync | watch | ssh-config) _arguments $help $agent ;;
-    diff) _arguments $help $json '--stat[one line for each change]' $agent '*:path:_files' ;;
-    apply | discard) _arguments $help $agent '*:path:_files' ;;
+    diff)
+      _arguments $help $json '--stat[one line for each change]' '--step=[the changes of this step]:step: ' \
+        '--all[also the files in ignored directories]' $agent '*:path:_files'
+      ;;
+    undo)
+      _arguments $help $json '--to=[take back every step after this one]:step: ' \
+        '--force[even if you changed these paths too]' '--dry-run[print the plan and change nothing]' \
+        $agent '*:path:_files'
+      ;;
+    redo) _arguments $help $json '--dry-run[print the plan and change nothing]' $agent ;;
+    checkpoint) _arguments $help '(-m --message)'{-m+,--message=}'[the label of the step]:text: ' $agent ;;
+    fork) _arguments $help $json $settings $agent ':new name: ' ;;
+    apply)
+      _arguments $help '--branch[bring only its commits, as a branch]' \
+        '--force[even if that branch has other commits]' $agent '*:path:_files'
+      ;;
+    discard) _arguments $help $agent '*:path:_files' ;;
     list) _arguments $help $json "--all[everyone's agents]" ;;
-    status) _arguments $help $json $agent ;;
+    status | history) _arguments $help $json $agent ;;
     'secret list') _arguments $help $json $shared $agent ;;
     log)
       _arguments $help $json $agent '(-f --follow)'{-f,--follow}'[keep printing new events]' \
