@@ -11,6 +11,8 @@
 #include "cli/commands.h"
 #include "cli/project_history.h"
 #include "cli/views/format.h"
+#include "owner/history/agents_commits.h"
+#include "owner/history/location.h"
 #include "owner/review/commits.h"
 #include "owner/review/folding.h"
 #include "owner/review/rules.h"
@@ -66,9 +68,12 @@ int apply_branch(const Invocation& invocation) {
     views::print_result("agent-" + name + " has no commit that you lack.\n");
     return 0;
   }
-  const auto guarded = owner::review::protected_among(review.sides(), commits.changed_paths());
   const std::string branch = "agent/" + name;
+  owner::history::note_agents_commits(
+      owner::history::store_directory(review.sides().owners_home, review.project()),
+      {commits.tip()});
   commits.fetch_as(branch, invocation.force);
+  const auto guarded = owner::review::protected_among(review.sides(), commits.changed_paths());
   views::print_result("Brought these commits, as the branch " + branch + ":\n" +
                       views::format_commits(lines) + "\nNext:\n  git merge " + branch +
                       "\n  agentuser destroy " + name + " --force\n");

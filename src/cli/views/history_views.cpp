@@ -24,7 +24,7 @@ HoldWording wording_of(UndoHold hold) {
       {"doubtful", "the change may be yours as well as the agent's"},
       {"not stored", "its earlier contents are not in the history"},
       {"irreversible", "it cannot be stored as it is now, so redo could not bring it back"},
-      {"protected", "the agent wrote that version, and it would run on your side"},
+      {"protected", "that version may be the agent's, and would run on your side"},
       {"left out", "git ignores it, so the history does not cover it"},
       {"failed", "it cannot be read or written"},
   }};

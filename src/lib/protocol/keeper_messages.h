@@ -31,8 +31,8 @@ inline constexpr std::string_view kRefused = "n";
 inline constexpr char kLoginRequest = 'l';
 inline constexpr char kIdleRequest = 'i';
 inline constexpr std::string_view kWorking = "w";
-/// In place of kWorking, while the history is being recorded. A login waits longer for that.
-inline constexpr std::string_view kRecording = "h";
+/// In place of kWorking, during work that a login has to wait for, such as recording the history.
+inline constexpr std::string_view kKeepWaiting = "h";
 
 /// The event reader returns this packet once it has passed on every event that came before it.
 inline constexpr std::string_view kEventBarrier = "b";

@@ -1,5 +1,6 @@
 #include "owner/history/plan.h"
 
+#include "owner/history/guarded_paths.h"
 #include "owner/history/merge.h"
 #include "owner/history/protection.h"
 #include "owner/history/repositories.h"
@@ -22,6 +23,8 @@ mode_t merged_mode(const Version& current, const Change& change) {
 Hold take_back(Store& store, Version& current, const Change& change, bool force) {
   const Version& target = change.before;
   const Version& base = change.after;
+  // A later step may have had a directory there that was left out, which must not hide this one.
+  if (current.kind == Kind::kLeftOut && target.kind == Kind::kDirectory) current = target;
   if (are_same(current, target)) return Hold::kNone;
   if (force) {
     current = target;
@@ -49,6 +52,7 @@ Hold take_back(Store& store, Version& current, const Change& change, bool force)
     store.contents().release(*merged);
     current.contents = *merged;
     current.by_agent = current.by_agent || target.by_agent;
+    current.is_vouched = current.is_vouched && target.is_vouched;
     current.stamp = {};
   }
   current.mode = mode;
@@ -126,12 +130,17 @@ Version observe_path(Store& store, const tree::Trees& trees, const std::string& 
 
 Plan make_plan(Store& store, const tree::Trees& trees, const std::vector<Change>& changes,
                bool force) {
+  const GuardedPaths guarded(store);
   Plan plan;
   for (const Change& change : changes) {
     const auto [entry, is_first] = plan.try_emplace(change.path);
     Move& move = entry->second;
     try {
-      if (is_first) move.to = move.from = observe_path(store, trees, change.path);
+      if (is_first) {
+        move.from = observe_path(store, trees, change.path);
+        move.from.is_vouched = guarded.vouch_for(change.path, move.from);
+        move.to = move.from;
+      }
       if (move.hold == Hold::kNone) move.hold = take_back(store, move.to, change, force);
     } catch (const SystemError&) {
       move.hold = Hold::kFailed;

@@ -17,7 +17,7 @@ enum class Hold {
   kNotStored,
   /// The present contents cannot be stored, so replacing them could not be reversed.
   kIrreversible,
-  /// The agent wrote the contents, and they would run a program on the owner's side.
+  /// The contents may be the agent's, and would run a program on the owner's side.
   kProtected,
   /// git ignores it, and the history leaves it out.
   kLeftOut,

@@ -3,6 +3,7 @@
 #include "lib/base/wildcards.h"
 #include "lib/protocol/bridge.h"
 #include "owner/git/repository_layout.h"
+#include "owner/history/guarded_paths.h"
 #include "owner/settings/setting_rules.h"
 
 namespace agentuser::owner::history {
@@ -29,16 +30,13 @@ class Protection {
         trees_(trees),
         repositories_(repositories),
         plan_(plan),
-        guards_git_(store.number(kGuardsGitFact) != 0) {
-    for (std::string& path : unpack_paths(store.text(kGuardedFact)))
-      guarded_.insert(std::move(path));
-  }
+        guards_git_(store.number(kGuardsGitFact) != 0),
+        guarded_(store) {}
 
   bool forbids(const std::string& path, const Move& move) {
     if (!move.acts() || !move.to.exists()) return false;
     if (guards_git_ && !move.from.exists() && completes_unsafe_repository(path)) return true;
-    return move.to.by_agent && !move.to.is_directory() && !have_same_contents(move.from, move.to) &&
-           would_run(path, move.to);
+    return !move.to.is_vouched && !move.to.is_directory() && would_run(path, move.to);
   }
 
  private:
@@ -64,14 +62,14 @@ class Protection {
   [[nodiscard]] bool is_guarded(const std::string& path, const Version& version,
                                 const std::string& below) const {
     if (version.kind == Kind::kSymlink &&
-        guarded_.lower_bound(path + '/') != guarded_.lower_bound(path + '0')) {
+        guarded_.all().lower_bound(path + '/') != guarded_.all().lower_bound(path + '0')) {
       return true;
     }
     for (std::string above = path; above != below && above != "/"; above = parent_path(above)) {
       const bool is_judged = below != "/" &&
                              std::ranges::count(git::kControlEntries, base_name(above)) != 0 &&
                              repositories_.around(above).front() == parent_path(above);
-      if (guarded_.contains(above) && !is_judged) return true;
+      if (guarded_.all().contains(above) && !is_judged) return true;
     }
     return false;
   }
@@ -136,7 +134,7 @@ class Protection {
       if (planned != plan_.end() && planned->second.acts() && !planned->second.to.exists())
         return false;
       const Version now = observe_path(store_, trees_, control);
-      return now.exists() && !now.is_directory() && (now.by_agent || now.contents == 0) &&
+      return now.exists() && !now.is_directory() && !guarded_.vouch_for(control, now) &&
              controls_git(directory, control, now);
     });
   }
@@ -146,7 +144,7 @@ class Protection {
   Repositories& repositories_;
   const Plan& plan_;
   bool guards_git_;
-  std::set<std::string> guarded_;
+  GuardedPaths guarded_;
   std::optional<settings::SettingRules> settings_;
 };
 

@@ -1,5 +1,6 @@
-// An undo writes as the owner, so the keeper takes whatever it writes for the owner's own. Contents
-// that the agent chose must therefore not come back where they would run a program for the owner.
+// An undo writes as the owner, so the keeper takes whatever it writes for the owner's own. Where a
+// file would run a program for the owner, only a version that the guard has vouched for may come
+// back.
 #pragma once
 
 #include "owner/history/repositories.h"

@@ -22,6 +22,8 @@ constexpr char kBatchTimeFact[] = "batch time";
 /// keep the owner's new files out.
 constexpr std::int64_t kMostEntriesForAgent = 2 * kMostFiles;
 constexpr std::int64_t kMostEntries = 3 * kMostFiles;
+constexpr std::int64_t kMostPutOff = 10'000;
+constexpr std::size_t kMostLeftOut = 5000;
 /// Sparse files cost the agent nothing, so the time spent on its files needs a limit of its own.
 constexpr std::int64_t kMostAgentsBytesAtOnce = 1 << 30;
 
@@ -60,10 +62,8 @@ Recorder::Recorder(const KeeperConfig& config, const tree::Trees& trees, std::in
       store_(store_directory(config.owner.home, config.trees.at(0).path)),
       coverage_(config, trees, store_),
       steps_(store_),
-      entries_(store_.database().run("SELECT count(*) FROM files")) {
-  for (std::string& path : unpack_paths(store_.text(kGuardedFact)))
-    guarded_.insert(std::move(path));
-}
+      guarded_(store_),
+      entries_(store_.database().run("SELECT count(*) FROM files")) {}
 
 void Recorder::in_transaction(const std::function<void()>& work) {
   const Fd lock = store_.lock([this] { surroundings_.on_step(done_, total_); });
@@ -77,23 +77,16 @@ void Recorder::change_steps(const std::function<void(StepLog&, bool)>& work) {
   in_transaction([&] { work(steps_, used_ < agents_share()); });
 }
 
-void Recorder::set_covers(const std::set<std::string>& hidden,
-                          const std::vector<std::string>& guarded) {
-  constexpr std::size_t kMostGuarded = 50'000;
+void Recorder::follow_guard(const GuardsFindings& findings) {
   in_transaction([&] {
-    for (const std::string& path : hidden) {
+    for (const std::string& path : findings.hidden) {
       if (coverage_.hidden.contains(path)) continue;
       store_.forget(path);
       erase_within(unstored_, path);
     }
-    // A path stays on the list, because a step may hold what the agent once wrote there.
-    const std::size_t known = guarded_.size();
-    if (known > kMostGuarded) guarded_.clear();
-    guarded_.insert(guarded.begin(), guarded.end());
-    if (guarded_.size() != known)
-      store_.set(kGuardedFact, pack_paths({guarded_.begin(), guarded_.end()}));
+    guarded_.add(findings, !std::exchange(has_findings_, true));
   });
-  coverage_.hidden = hidden;
+  coverage_.hidden = findings.hidden;
 }
 
 void Recorder::require_few_files(bool thorough) {
@@ -107,8 +100,9 @@ void Recorder::require_few_files(bool thorough) {
               "ignore some of its directories, and then: agentuser sync " + config_.name);
 }
 
-void Recorder::record_all(bool thorough) {
+void Recorder::record_all(bool thorough, bool after_failure) {
   in_transaction([&] {
+    if (after_failure) steps_.begin_turn();
     is_first_copy_ = store_.number(kCopiedFact) == 0;
     is_thorough_ = thorough;
     at_boundary_ = true;
@@ -137,6 +131,7 @@ void Recorder::record_all(bool thorough) {
     steps_.drop_old_undos();
   });
   is_first_copy_ = is_thorough_ = false;
+  has_new_ignore_rules_ = false;
   batch_time_ = 0;
 }
 
@@ -156,7 +151,7 @@ void Recorder::record(Touches touches, bool at_boundary) {
   }
   for (const std::string& path : left_out_)
     touches.erase(touches.lower_bound(path + '/'), touches.lower_bound(path + '0'));
-  if (touches.empty()) return;
+  if (touches.empty() && !(at_boundary && has_new_ignore_rules_)) return;
 
   batch_ = std::move(touches);
   has_noted_batch_ = false;
@@ -172,11 +167,23 @@ void Recorder::record(Touches touches, bool at_boundary) {
     store_.begin();
     coverage_.reread(false);
     record_batch();
+    if (at_boundary && std::exchange(has_new_ignore_rules_, false)) {
+      add_unignored(batch_);
+      record_batch();
+    }
     log_observations();
     store_.set(kBatchFact, "");
     steps_.drop_old_undos();
   });
   owners_failpoint("history-recorded");
+}
+
+/// What such a directory holds was there before it was covered, so it makes no step.
+void Recorder::add_unignored(Touches& touches) {
+  for (const std::string& path : left_out_) {
+    if (!coverage_.is_ignored(path, true, Coverage::Trust::kEveryPattern))
+      touches[path] = {.contents = kByOwner, .replaced = true};
+  }
 }
 
 /// A directory sorts before what is in it, and a look into it takes those touches off the batch.
@@ -224,7 +231,7 @@ Touch Recorder::take_touch(const std::string& path, Actors above) {
 }
 
 void Recorder::put_off(const std::string& path, const Touch& touch) {
-  if (std::ssize(put_off_) < kMostFiles) put_off_[path].add(touch);
+  if (std::ssize(put_off_) < kMostPutOff) put_off_[path].add(touch);
 }
 
 // NOLINTBEGIN(misc-no-recursion): look_at_directory() bounds the depth.
@@ -247,7 +254,9 @@ void Recorder::look(const Place& place, const Version& before, Actors above, boo
   const Version now = describe_file(*file);
   if (!now.exists()) return see_removed(path, before, touch);
   if (now.is_directory()) return look_at_directory(place, *file, before, now, touch, recursive);
-  if (touch.is_open && !at_boundary_) return put_off(path, touch);
+  // A large file that is still being written would be copied again and again.
+  if (touch.is_open && !at_boundary_ && now.stamp.size > kLargestIgnoredFile)
+    return put_off(path, touch);
   look_at_file(place, *file, before, now, touch);
 }
 
@@ -258,7 +267,9 @@ void Recorder::look_at_directory(const Place& place, tree::Inode& directory, con
   const Actors actors = actors_of(touch, before, now, directory.uid());
   const bool is_covered = before.kind == Kind::kDirectory;
   const bool is_agents = (actors & kByAgent) != 0;
-  const Trust trust = is_covered                                            ? Trust::kNone
+  // Moving a directory away and back does not let the agent's rules decide about it.
+  const auto was_covered = [&] { return !before.exists() && steps_.has_removed_directory(path); };
+  const Trust trust = is_covered || was_covered()                           ? Trust::kNone
                       : before.kind == Kind::kLeftOut || actors == kByAgent ? Trust::kEveryPattern
                                                                             : Trust::kNamesOnly;
   recursive = recursive || touch.replaced || !before.is_directory();
@@ -279,7 +290,7 @@ void Recorder::look_at_directory(const Place& place, tree::Inode& directory, con
       erase_within(unstored_, path);
     }
     now.kind = Kind::kLeftOut;
-    if (left_out_.size() < kMaxWarnedPaths) left_out_.insert(path);
+    if (left_out_.size() < kMostLeftOut) left_out_.insert(path);
     return observe(path, before, now, actors);
   }
   left_out_.erase(path);
@@ -344,6 +355,8 @@ void Recorder::look_at_file(const Place& place, const tree::Inode& file, const V
                     : coverage_.is_ignored(path, false,
                                            actors == kByAgent ? Coverage::Trust::kEveryPattern
                                                               : Coverage::Trust::kNamesOnly);
+  if (now.ignored && now.stamp.size > kLargestIgnoredFile)
+    now.ignored = coverage_.is_ignored(path, false, Coverage::Trust::kEveryPattern);
   now.by_agent = is_unwritten ? before.by_agent : is_agents;
   if (is_unwritten && before.kind == Kind::kFile) {
     now.kind = Kind::kFile;
@@ -469,6 +482,8 @@ void Recorder::observe(const std::string& path, const Version& before, const Ver
   constexpr std::int64_t kLargestSliceBytes = 16 << 20;
   if (before == now) return;
   store_.see(path, before, now);
+  if (path.ends_with("/.gitignore") || path.ends_with("/info/exclude"))
+    has_new_ignore_rules_ = true;
   if (before.is_file() && before.stamp.inode != now.stamp.inode)
     departed_.insert(before.stamp.inode);
   entries_ += (now.exists() ? 1 : 0) - (before.exists() ? 1 : 0);
@@ -499,6 +514,8 @@ void Recorder::log_observations() {
       change.after.by_agent = change.after.exists();
       if (store_.last_seen(change.path) == seen) store_.see(change.path, seen, change.after);
     }
+    for (Version* version : {&change.before, &change.after})
+      version->is_vouched = guarded_.vouch_for(change.path, *version);
     steps_.add(std::move(change), used_ < agents_share());
   }
 }

@@ -5,6 +5,7 @@
 
 #include "lib/protocol/history.h"
 #include "owner/history/coverage.h"
+#include "owner/history/guarded_paths.h"
 #include "owner/history/step_log.h"
 #include "owner/history/touches.h"
 
@@ -35,10 +36,10 @@ class Recorder {
   Recorder(const KeeperConfig& config, const tree::Trees& trees, std::int64_t size,
            Surroundings surroundings);
 
-  /// Takes the paths that the keeper hides, and those that it guards in another way.
-  void set_covers(const std::set<std::string>& hidden, const std::vector<std::string>& guarded);
-  /// Looks at everything. A `thorough` look also tries again what was too large.
-  void record_all(bool thorough);
+  void follow_guard(const GuardsFindings& findings);
+  /// Looks at everything. A `thorough` look also tries again what was too large. `after_failure`
+  /// says that an agent may have run while nothing was recorded.
+  void record_all(bool thorough, bool after_failure);
   /// Unless `at_boundary`, it may put off a file that is open or cannot be read yet.
   void record(Touches touches, bool at_boundary);
   /// Runs `work` under the store's lock, in a transaction.
@@ -63,6 +64,7 @@ class Recorder {
   void in_transaction(const std::function<void()>& work);
   void require_few_files(bool thorough);
   void record_batch();
+  void add_unignored(Touches& touches);
   void look(const Place& place, const Version& before, Actors above, bool recursive);
   void look_at_directory(const Place& place, tree::Inode& directory, const Version& before,
                          Version now, const Touch& touch, bool recursive);
@@ -94,6 +96,7 @@ class Recorder {
   Store store_;
   Coverage coverage_;
   StepLog steps_;
+  GuardedPaths guarded_;
 
   Touches batch_;
   Touches put_off_;
@@ -102,10 +105,11 @@ class Recorder {
   std::int64_t batch_time_ = 0;
   std::set<std::string> left_out_;
   std::set<std::string> unstored_;
-  std::set<std::string> guarded_;
   /// The inodes of covered files that have lately been changed, moved or removed.
   std::set<std::int64_t> departed_;
   bool has_noted_batch_ = false;
+  bool has_findings_ = false;
+  bool has_new_ignore_rules_ = false;
   std::int64_t entries_ = 0;
   std::int64_t used_ = 0;
   std::int64_t uncommitted_bytes_ = 0;

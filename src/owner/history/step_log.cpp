@@ -127,6 +127,14 @@ void StepLog::complete(const std::string& path, const Version& version) {
                 pack_version(after), last[0].id);
 }
 
+bool StepLog::has_removed_directory(const std::string& path) {
+  return std::ranges::any_of(
+      Store::changes_in(database_.query("SELECT * FROM changes WHERE path = ?", path)),
+      [](const Change& change) {
+        return change.before.kind == Kind::kDirectory && !change.before.by_agent;
+      });
+}
+
 void StepLog::drop_step(std::int64_t step) {
   for (Rows rows = database_.query(
            "DELETE FROM changes WHERE step = ? RETURNING old_contents, new_contents", step);

@@ -38,6 +38,9 @@ class StepLog {
   /// Puts stored contents in the place of a version that could not be stored at first.
   void complete(const std::string& path, const Version& version);
 
+  /// Whether a step has taken a covered directory of the owner's from this path.
+  bool has_removed_directory(const std::string& path);
+
   /// Returns false if no step may go.
   bool drop_oldest_step();
   /// Drops the undos whose steps have all gone.

@@ -9,6 +9,7 @@
 #include "lib/base/files.h"
 #include "lib/base/private_directories.h"
 #include "lib/base/text.h"
+#include "lib/base/wildcards.h"
 #include "owner/history/location.h"
 
 namespace agentuser::owner::history {
@@ -70,7 +71,7 @@ Fd Store::lock(const std::function<void()>& on_wait) const {
   Fd file = open_file(join_path(directory_, "lock"), O_RDWR | O_CREAT, 0600);
   while (::flock(file.get(), LOCK_EX | LOCK_NB) < 0) {
     if (errno != EWOULDBLOCK) throw_errno("lock", directory_);
-    if (std::chrono::steady_clock::now() > deadline)
+    if (!on_wait && std::chrono::steady_clock::now() > deadline)
       throw Error("another command is using the history", "let it finish, and try again");
     if (on_wait) on_wait();
     std::this_thread::sleep_for(2ms);
@@ -178,6 +179,11 @@ std::int64_t Store::used_bytes() {
 bool is_in_git(const std::string& path, const std::string& project) {
   return !is_within(path, project) || path.ends_with("/.git") ||
          path.find("/.git/", project.size()) != std::string::npos;
+}
+
+bool is_ref(const std::string& path, const std::string& project) {
+  return is_in_git(path, project) &&
+         matches_any(path, std::array{"*/refs", "*/refs/*", "*/HEAD", "*/packed-refs"});
 }
 
 std::string pack_paths(const std::vector<std::string>& paths) {

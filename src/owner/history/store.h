@@ -26,7 +26,8 @@ class Store {
   [[nodiscard]] Database& database() { return database_; }
   [[nodiscard]] Contents& contents() { return contents_; }
 
-  /// Keeps other writers out for as long as the result lives. Calls `on_wait` while it waits.
+  /// Keeps other writers out for as long as the result lives. A keeper passes `on_wait`, and
+  /// waits as long as an undo takes.
   [[nodiscard]] Fd lock(const std::function<void()>& on_wait = {}) const;
   /// What is not committed is lost when the store is closed.
   void begin();
@@ -64,12 +65,13 @@ class Store {
 inline constexpr char kSizeFact[] = "size";
 /// The paths of the covered trees, each followed by a NUL. The first is the project.
 inline constexpr char kTreesFact[] = "trees";
-/// The paths that the keeper guards, in the same form, and whether it guards git.
-inline constexpr char kGuardedFact[] = "guarded";
+/// Whether the keeper guards git's control files.
 inline constexpr char kGuardsGitFact[] = "guards git";
 
 /// Whether a covered path lies in git's own directory.
 bool is_in_git(const std::string& path, const std::string& project);
+/// Whether it may be one of git's refs, or a directory of them.
+bool is_ref(const std::string& path, const std::string& project);
 
 /// A list of paths as a fact holds it.
 std::string pack_paths(const std::vector<std::string>& paths);

@@ -3,8 +3,11 @@
 #include <random>
 
 #include "lib/base/failpoint.h"
+#include "owner/git/commit_contents.h"
+#include "owner/history/agents_commits.h"
 #include "owner/history/apply.h"
 #include "owner/history/coverage.h"
+#include "owner/history/protection.h"
 
 namespace agentuser::owner::history {
 namespace {
@@ -34,6 +37,7 @@ class Undoer {
     }
     if (request.dry_run || result_.steps.empty()) return std::move(result_);
     if (may_ask_for_hand_back && needs_hand_back(trees_, result_.plan)) return std::nullopt;
+    note_restored_commits();
     if (id_ == 0) store_plan();
     owners_failpoint("undo-planned");
     result_.failures = apply_plan(store_, trees_, result_.plan, store_.text(kStagingFact));
@@ -65,6 +69,9 @@ class Undoer {
     reversed_ = database_.run("SELECT reverses FROM undos WHERE id = ?", id_);
     result_ = {.is_redo = reversed_ != 0, .was_resumed = true, .plan = load_moves(id_)};
     load_steps(id_);
+    // The agent may have run since the plan was made.
+    Repositories repositories(trees_, result_.plan);
+    hold_what_would_run(store_, trees_, repositories, result_.plan);
   }
 
   void plan_redo() {
@@ -117,6 +124,21 @@ class Undoer {
       if (!request.to) break;
     }
     result_.plan = make_plan(store_, trees_, changes_, request.force);
+  }
+
+  void note_restored_commits() {
+    constexpr std::int64_t kLargestRefs = 4 << 20;
+    std::vector<std::string> ids;
+    for (const auto& [path, move] : result_.plan) {
+      if (!move.acts() || !move.to.by_agent || move.to.kind != Kind::kFile ||
+          !is_ref(path, trees_.all().front().path)) {
+        continue;
+      }
+      // The guard reads no larger file either.
+      const auto text = store_.contents().read(move.to.contents, kLargestRefs);
+      std::ranges::move(git::ids_in_refs(text.value_or("")), std::back_inserter(ids));
+    }
+    note_agents_commits(store_.directory(), ids);
   }
 
   void store_plan() {

@@ -7,7 +7,7 @@
 namespace agentuser::owner::history {
 namespace {
 
-using PackedVersion = std::array<std::int64_t, 8>;
+using PackedVersion = std::array<std::int64_t, 9>;
 
 /// In a shared file, the group bits that stat() shows are the ACL's mask.
 mode_t unshared_mode(const tree::Acl& acl) {
@@ -74,7 +74,8 @@ std::string pack_version(const Version& version) {
                               stamp.inode,
                               stamp.size,
                               stamp.modified,
-                              stamp.changed};
+                              stamp.changed,
+                              version.is_vouched ? 1 : 0};
   return {reinterpret_cast<const char*>(numbers.data()), sizeof numbers};
 }
 
@@ -88,7 +89,8 @@ Version unpack_version(std::int64_t contents, std::string_view packed) {
           contents,
           numbers[2] != 0,
           numbers[3] != 0,
-          {numbers[4], numbers[5], numbers[6], numbers[7]}};
+          {numbers[4], numbers[5], numbers[6], numbers[7]},
+          numbers[8] != 0};
 }
 
 }  // namespace agentuser::owner::history

@@ -43,6 +43,8 @@ struct Version {
   /// git ignored the file when it was first seen.
   bool ignored = false;
   Stamp stamp;
+  /// The guard took it for the owner's, so it may come back where it runs a program.
+  bool is_vouched = false;
 
   [[nodiscard]] bool exists() const { return kind != Kind::kAbsent; }
   [[nodiscard]] bool is_directory() const {

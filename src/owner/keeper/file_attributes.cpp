@@ -37,8 +37,12 @@ int change_attributes(const AgentRequest& request, scan::TreeScanner& scanner) {
   auto file = context.trees.open_file(path);
   if (!file || file->id().inode != request.inode || !is_shared_alone(*file, path, context))
     return EPERM;
-  if (request.action == FileAction::kSetTimes)
-    return ::utimensat(file->fd(), "", request.times.data(), AT_EMPTY_PATH) == 0 ? 0 : errno;
+  if (request.action == FileAction::kSetTimes) {
+    // The kernel reports a change of the modification time alone as a write, here the owner's.
+    auto times = request.times;
+    if (times[0].tv_nsec == UTIME_OMIT) times[0] = stat_of(file->fd()).st_atim;
+    return ::utimensat(file->fd(), "", times.data(), AT_EMPTY_PATH) == 0 ? 0 : errno;
+  }
 
   if (!is_safe_mode(*file, request.mode)) return EPERM;
   if (::chmod(file->path().c_str(), request.mode) < 0) return errno;

@@ -32,28 +32,25 @@ Fd lock_for_keeper(const std::string& store_directory, bool waits) {
   return {};
 }
 
-std::set<std::string> hidden_paths_of(const KeeperState& state) {
-  std::set<std::string> paths;
-  for (const Cover& cover : state.covers) {
-    if (cover.kind == CoverKind::kHide) paths.insert(cover.path);
-  }
-  return paths;
-}
-
-std::vector<std::string> guarded_paths_of(const KeeperState& state) {
-  std::vector<std::string> paths;
-  for (const Cover& cover : state.covers) {
-    if (cover.kind != CoverKind::kPin) paths.push_back(cover.path);
-  }
+history::GuardsFindings findings_of(const KeeperState& state) {
+  history::GuardsFindings findings;
   for (const auto& [checkout, history] : state.histories) {
     for (const std::string& path : history.control_paths)
-      paths.push_back(join_path(checkout, path));
+      findings.watched.insert(join_path(checkout, path));
   }
+  std::set<std::string> flagged;
   for (const WarningGroup& group : state.warnings.flags().groups()) {
     for (const std::string& path : group.paths)
-      paths.push_back(path.substr(0, path.rfind(".agentuser-aside")));
+      flagged.insert(path.substr(0, path.rfind(".agentuser-aside")));
   }
-  return paths;
+  for (const Cover& cover : state.covers) {
+    if (cover.kind == CoverKind::kPin) continue;
+    if (cover.kind == CoverKind::kHide) findings.hidden.insert(cover.path);
+    const bool is_owners = cover.kind != CoverKind::kHide && !flagged.contains(cover.path);
+    (is_owners ? findings.covered : findings.watched).insert(cover.path);
+  }
+  findings.watched.merge(flagged);
+  return findings;
 }
 
 std::string describe_stop(const std::exception& error) {

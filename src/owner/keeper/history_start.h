@@ -3,6 +3,7 @@
 
 #include "lib/protocol/keeper_state.h"
 #include "lib/tree/trees.h"
+#include "owner/history/guarded_paths.h"
 
 namespace agentuser::owner::keeper {
 
@@ -14,9 +15,7 @@ void require_known_authors(const tree::Trees& trees);
 /// Without `waits`, the result is empty if another has the lock.
 Fd lock_for_keeper(const std::string& store_directory, bool waits);
 
-std::set<std::string> hidden_paths_of(const KeeperState& state);
-/// The paths from which something would run for the owner, as far as the guard knows.
-std::vector<std::string> guarded_paths_of(const KeeperState& state);
+history::GuardsFindings findings_of(const KeeperState& state);
 /// One line, with the next step.
 std::string describe_stop(const std::exception& error);
 

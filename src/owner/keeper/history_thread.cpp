@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
+#include <climits>
+
 #include "lib/base/unix_socket.h"
 #include "owner/history/location.h"
 #include "owner/keeper/history_start.h"
@@ -12,7 +14,8 @@ namespace agentuser::owner::keeper {
 namespace {
 
 /// Past this, the touches give way to one for each tree, and a walk finds what has changed.
-constexpr std::size_t kMostTouches = 120'000;
+constexpr std::size_t kMostTouchesBytes = 16U << 20U;
+constexpr std::size_t kBytesOfATouch = 96;
 
 Fd make_signal() { return Fd(check(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an eventfd")); }
 
@@ -42,8 +45,9 @@ HistoryThread::HistoryThread(const KeeperConfig& config, const tree::Trees& tree
       directory_(history::store_directory(config.owner.home, config.trees.at(0).path)),
       to_guard_(make_signal()),
       to_history_(make_signal()),
-      covers_{hidden_paths_of(state), guarded_paths_of(state)},
-      surroundings_(std::move(surroundings)) {
+      covers_(findings_of(state)),
+      surroundings_(std::move(surroundings)),
+      has_failed_(state.history_gaps.stopped.has_value()) {
   surroundings_.catch_up = [this] { await_guard(Want::kEvents); };
   surroundings_.later_actors = [this](const std::string& path) { return later_actors(path); };
   surroundings_.on_step = [this](std::int64_t, std::int64_t) { reassure(); };
@@ -51,24 +55,30 @@ HistoryThread::HistoryThread(const KeeperConfig& config, const tree::Trees& tree
 }
 
 void HistoryThread::notice(const TreeEvent& event) {
-  history::Actors actors = actors_for(event.actor);
-  if (actors == history::kByOwner && claims_.contains(event.path)) actors = history::kByAgent;
-  const bool alters = event.replaced || event.written;
-  const history::Touch touch{alters ? actors : 0, event.changes_attributes ? actors : 0,
-                             event.replaced, event.is_open};
+  const history::Actors actors = actors_for(event.actor);
+  const auto claim = actors == history::kByOwner ? claims_.find(event.path) : claims_.end();
+  const bool is_claimed = claim != claims_.end();
+  history::Touch touch{.replaced = event.replaced, .is_open = event.is_open};
+  if (event.replaced || event.written)
+    touch.contents = is_claimed && claim->second ? history::kByAgent : actors;
+  if (event.changes_attributes) touch.attributes = is_claimed ? history::kByAgent : actors;
   if (touch.contents == 0 && touch.attributes == 0) return;
+  if (event.path.size() >= PATH_MAX) return;
 
   const std::scoped_lock lock(mutex_);
   const tree::OpenTree* tree = trees_.containing(event.path);
   if (tree == nullptr || tree->role == TreeRole::kWritable) return;
-  if (touches_.size() < kMostTouches || touches_.contains(event.path)) {
-    touches_[event.path].add(touch);
+  if (const auto known = touches_.find(event.path); known != touches_.end()) {
+    known->second.add(touch);
+  } else if (touches_bytes_ < kMostTouchesBytes) {
+    touches_.emplace(event.path, touch);
+    touches_bytes_ += kBytesOfATouch + event.path.size();
   } else {
     touches_[tree->path].add({.contents = touch.contents, .replaced = true});
   }
   // The owner's edit is urgent: it has to be copied before the agent changes the same file.
-  auto& acted = touch.contents == history::kByOwner ? owner_acted_ : agent_acted_;
-  if (acted || event.is_open) return;
+  auto& acted = touch.contents == history::kByOwner && !event.is_open ? owner_acted_ : agent_acted_;
+  if (acted) return;
   acted = Clock::now();
   ::eventfd_write(to_history_.get(), 1);
 }
@@ -78,7 +88,7 @@ void HistoryThread::notice_lost_events() {
 }
 
 void HistoryThread::follow_covers(const KeeperState& state) {
-  Covers covers{hidden_paths_of(state), guarded_paths_of(state)};
+  history::GuardsFindings covers = findings_of(state);
   const std::scoped_lock lock(mutex_);
   if (covers == covers_) return;
   covers_ = std::move(covers);
@@ -202,13 +212,13 @@ void HistoryThread::open_recorder() {
   keeper_lock_ = lock_for_keeper(directory_, true);
   commands_ = history::listen_for_commands(directory_);
   std::unique_lock lock(mutex_);
-  const Covers covers = covers_;
+  const history::GuardsFindings covers = covers_;
   has_new_covers_ = false;
   lock.unlock();
   require_known_authors(trees_);
   recorder_.emplace(config_, trees_, history_size(config_), surroundings_);
-  recorder_->set_covers(covers.hidden, covers.guarded);
-  recorder_->record_all(false);
+  recorder_->follow_guard(covers);
+  recorder_->record_all(false, has_failed_);
   stopped_.reset();
 }
 
@@ -237,12 +247,13 @@ void HistoryThread::work() {
 
   std::unique_lock lock(mutex_);
   history::Touches touches = std::exchange(touches_, {});
+  touches_bytes_ = 0;
   owner_acted_ = agent_acted_ = std::nullopt;
   const auto covers = has_new_covers_ && recorder_ ? std::optional(covers_) : std::nullopt;
   if (covers) has_new_covers_ = false;
   lock.unlock();
   if (!recorder_) return;
-  if (covers) recorder_->set_covers(covers->hidden, covers->guarded);
+  if (covers) recorder_->follow_guard(*covers);
   const auto began = Clock::now();
   recorder_->record(std::move(touches), !current_.empty());
   last_end_ = Clock::now();
@@ -277,6 +288,7 @@ void HistoryThread::run() {
     } catch (const std::exception& error) {
       recorder_.reset();
       keeper_lock_.reset();
+      has_failed_ = true;
       if (stopped_ != describe_stop(error)) {
         stopped_ = describe_stop(error);
         static_cast<void>(std::fprintf(stderr, "history has stopped: %s\n", stopped_->c_str()));

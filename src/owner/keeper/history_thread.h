@@ -39,7 +39,7 @@ class HistoryThread {
   void notice_lost_events();
   /// The keeper is about to change `path` for the agent, or because of it. The kernel will report
   /// that as the owner's doing.
-  void claim(const std::string& path) { claims_.insert(path); }
+  void claim(const std::string& path, bool with_contents) { claims_[path] |= with_contents; }
   [[nodiscard]] bool has_claims() const { return !claims_.empty(); }
   /// Call it once every event so far has been noticed.
   void drop_claims() { claims_.clear(); }
@@ -61,11 +61,6 @@ class HistoryThread {
 
  private:
   using Clock = std::chrono::steady_clock;
-  struct Covers {
-    std::set<std::string> hidden;
-    std::vector<std::string> guarded;
-    bool operator==(const Covers&) const = default;
-  };
 
   void run();
   void wait();
@@ -86,7 +81,7 @@ class HistoryThread {
   const Fd to_history_;
 
   // Only the guard's thread uses this.
-  std::set<std::string> claims_;
+  std::map<std::string, bool> claims_;
 
   std::atomic<bool> is_undoing_ = false;
 
@@ -94,10 +89,11 @@ class HistoryThread {
   std::mutex mutex_;
   std::condition_variable granted_;
   history::Touches touches_;
+  std::size_t touches_bytes_ = 0;
   std::optional<Clock::time_point> owner_acted_;
   std::optional<Clock::time_point> agent_acted_;
   std::deque<Errand> errands_;
-  Covers covers_;
+  history::GuardsFindings covers_;
   bool has_new_covers_ = true;
   Want want_ = Want::kNothing;
   std::optional<HistoryGaps> gaps_;
@@ -107,6 +103,7 @@ class HistoryThread {
   history::Surroundings surroundings_;
   std::optional<history::Recorder> recorder_;
   std::optional<std::string> stopped_;
+  bool has_failed_;
   Fd keeper_lock_;
   Fd commands_;
   std::deque<Errand> current_;

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <thread>
 
-#include "lib/base/wildcards.h"
 #include "owner/keeper/access_repair.h"
 #include "owner/keeper/cover_mounts.h"
 #include "owner/keeper/file_attributes.h"
@@ -60,7 +59,7 @@ class Keeper {
                   }}) {
     if (start_.ledger >= 0) repair_.emplace(start_, scanner_);
     scanner_.context().before_own_write = [this](const std::string& path) {
-      if (history_) history_->claim(path);
+      if (history_) history_->claim(path, true);
     };
   }
 
@@ -190,10 +189,9 @@ class Keeper {
   /// An undo writes as the owner, but a commit of the agent's that it puts back on a branch must
   /// not become one of the owner's.
   [[nodiscard]] scan::Author author_for_guard(const TreeEvent& event) const {
-    const bool is_restored_ref =
-        event.author == scan::Author::kOwner && history_ && history_->is_undoing() &&
-        history::is_in_git(event.path, config_.trees[0].path) &&
-        matches_any(event.path, std::array{"*/refs", "*/refs/*", "*/HEAD"});
+    const bool is_restored_ref = event.author == scan::Author::kOwner && history_ &&
+                                 history_->is_undoing() &&
+                                 history::is_ref(event.path, config_.trees[0].path);
     return is_restored_ref ? scan::Author::kAgent : event.author;
   }
 
@@ -244,7 +242,9 @@ class Keeper {
   /// Nobody waits for a walk of a large tree, except for the hand-back of what the agent has
   /// written.
   void keep_callers_waiting() {
-    callers_.keep_waiting(!state_.is_large, !state_.is_large || agent_has_written_);
+    // A fork's first login must not begin before its secrets are covered, however long that takes.
+    callers_.keep_waiting(!state_.is_large, !state_.is_large || agent_has_written_,
+                          config_.mode == ShareMode::kReview ? kKeepWaiting : kWorking);
   }
 
   /// Judges what has changed, and queues it for repair.
@@ -302,6 +302,7 @@ class Keeper {
         [&](std::uint64_t) {
           if (has_ended()) throw SandboxEnded();
           keep_callers_waiting();
+          if (history_wants(HistoryThread::Want::kEvents)) read_events();
           repair_->expect_hand_back(callers_.last_says_idle());
           if (KeeperClock::now() - last_look < 5 * kGatherTime) return;
           process_changes(false);
@@ -327,7 +328,8 @@ class Keeper {
     run_and_log([&] { error = answer(request); });
     const bool changes_file =
         request.action != FileAction::kCatchUp && request.action != FileAction::kAwaitCommits;
-    if (error == 0 && changes_file && history_) history_->claim(request.path);
+    if (error == 0 && changes_file && history_)
+      history_->claim(request.path, request.action >= FileAction::kWriteForGit);
     // A file that has just been written or removed must be judged before git goes on.
     if (error == 0 && request.action >= FileAction::kWriteForGit) {
       catch_up();

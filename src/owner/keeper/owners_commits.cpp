@@ -1,6 +1,8 @@
 #include "owner/keeper/owners_commits.h"
 
 #include "owner/git/git_files.h"
+#include "owner/history/agents_commits.h"
+#include "owner/history/location.h"
 
 namespace agentuser::owner::keeper {
 namespace {
@@ -122,6 +124,9 @@ void OwnersCommits::begin(const std::string& checkout, CheckoutHistory& history,
   const bool are_owners = (was_quiet || is_first) && !history.lost_track;
   history.lost_track = !refs.is_complete;
   if (!are_owners) return add_agents_tips(history, refs.tips, {});
+  std::set<std::string> brought = noted_as_agents();
+  std::erase_if(brought, [&](const std::string& id) { return !refs.tips.contains(id); });
+  if (!is_first) add_agents_tips(history, brought, {});
   git::CommitQuery query = query_for(history, refs.tips);
   query.with_inherited = query.with_parents = is_first;
   const std::string inputs =
@@ -140,15 +145,19 @@ void OwnersCommits::look_again(const std::string& checkout, CheckoutHistory& his
   });
   // The agent may have written a ref between the owner's write and the reading of it.
   if (!refs.loose.empty()) catch_up_();
+  const std::set<std::string> brought =
+      refs.loose.empty() ? std::set<std::string>() : noted_as_agents();
   std::set<std::string> owners;
   for (const auto& [path, id] : refs.loose) {
+    // `apply --branch` writes these, with commits that the owner has yet to read.
+    if (is_within(path, history.repository + "/refs/heads/agent") && brought.contains(id)) continue;
     const auto file = context_.trees.open_file(path);
     if (!file || file->links() != 1 || authorship.author_of(path, *file) != scan::Author::kOwner ||
         authorship.writer_of(path + ".lock") == scan::Author::kAgent) {
       continue;
     }
     if (!known.contains(id)) {
-      owners.insert(id);
+      if (!brought.contains(id)) owners.insert(id);
     } else if (std::ranges::count(history.agents_tips, id) != 0 &&
                is_within(path, history.repository + "/refs/heads")) {
       // The owner has brought a branch up to a commit that the agent made or fetched. That one is
@@ -167,6 +176,17 @@ void OwnersCommits::look_again(const std::string& checkout, CheckoutHistory& his
   history.lost_track = !refs.is_complete;
   known = std::move(refs.tips);
   if (!owners.empty()) queue({checkout, std::move(query)});
+}
+
+std::set<std::string> OwnersCommits::noted_as_agents() const {
+  const KeeperConfig& config = context_.config;
+  std::set<std::string> ids;
+  // The guard must go on without a home. The commands cannot write a list there either.
+  run_and_log([&] {
+    ids = history::noted_agents_commits(
+        history::store_directory(config.owner.home, config.trees.at(0).path));
+  });
+  return ids;
 }
 
 void OwnersCommits::queue(Reading reading) {

@@ -50,6 +50,7 @@ class OwnersCommits {
   void look_again(const std::string& checkout, CheckoutHistory& history);
   [[nodiscard]] git::CommitQuery query_for(const CheckoutHistory& history,
                                            std::set<std::string> tips) const;
+  [[nodiscard]] std::set<std::string> noted_as_agents() const;
   void queue(Reading reading);
   void collect();
 

@@ -109,8 +109,8 @@ Opaque record_trees(const KeeperStart& start, const tree::Trees& trees) {
                                  total = of;
                                  counter.step();
                                }});
-    recorder.set_covers(hidden_paths_of(state), guarded_paths_of(state));
-    recorder.record_all(true);
+    recorder.follow_guard(findings_of(state));
+    recorder.record_all(true, state.history_gaps.stopped.has_value());
     state.history_gaps = recorder.gaps();
   } catch (const Error& error) {
     state.history_gaps = {.stopped = describe_stop(error)};

@@ -35,7 +35,7 @@ void WaitingCallers::answer(Caller& caller, std::string_view reply, Fd attached)
   };
   if (!history_) return send();
   history_->submit({.kind = caller.says_idle ? Errand::Kind::kIdle : Errand::Kind::kLogin,
-                    .reassure = [socket] { tell(*socket, kRecording); },
+                    .reassure = [socket] { tell(*socket, kKeepWaiting); },
                     .reply = [send](const history::RecordingReply&) { send(); }});
 }
 
@@ -55,7 +55,7 @@ void WaitingCallers::end_round(const std::vector<std::string>& agents_files) {
   std::erase_if(callers_, [](const Caller& caller) { return caller.in_round; });
 }
 
-void WaitingCallers::keep_waiting(bool logins, bool idlers) {
+void WaitingCallers::keep_waiting(bool logins, bool idlers, std::string_view reassurance) {
   accept_new();
   const auto now = std::chrono::steady_clock::now();
   const bool reassure = now - last_reassured_ > std::chrono::milliseconds(250);
@@ -63,7 +63,7 @@ void WaitingCallers::keep_waiting(bool logins, bool idlers) {
   for (Caller& caller : callers_) {
     if (!(caller.says_idle ? idlers : logins)) {
       answer(caller, kRefused);
-    } else if (reassure && !tell(caller.socket, kWorking)) {
+    } else if (reassure && !tell(caller.socket, reassurance)) {
       // A login that has stopped waiting goes ahead, and the history has to know of it.
       answer(caller, kRefused);
     }

@@ -27,7 +27,7 @@ class WaitingCallers {
   /// Tells them that it has. `agents_files` is for those that say so.
   void end_round(const std::vector<std::string>& agents_files);
   /// During a walk: sends away those of a kind that should not wait for it, and reassures the rest.
-  void keep_waiting(bool logins, bool idlers);
+  void keep_waiting(bool logins, bool idlers, std::string_view reassurance);
 
  private:
   struct Caller {

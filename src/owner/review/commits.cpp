@@ -28,7 +28,8 @@ std::string agents_head(const ReviewSides& sides) {
       if (line.ends_with(" " + ref)) head = line.substr(0, line.find(' '));
     }
   }
-  if (head.size() < 40 || head.find_first_not_of("0123456789abcdef") != std::string::npos)
+  if ((head.size() != 40 && head.size() != 64) ||
+      head.find_first_not_of("0123456789abcdef") != std::string::npos)
     throw Error("the agent's HEAD names no commit", "have it commit its work",
                 ErrorKind::kNotFound);
   return head;
@@ -89,33 +90,37 @@ bool may_have_commits(const ReviewSides& sides) {
 }
 
 AgentsCommits::AgentsCommits(const ReviewSides& sides)
-    : sides_(sides), scratch_(owners_object_format(sides)) {
+    : sides_(sides), scratch_(owners_object_format(sides)), tip_(agents_head(sides)) {
   // The ref is read first, so that its objects are there even while the agent goes on committing.
   make_directory(scratch_.path_of(parent_path(kAgentsRef)), 0700);
-  scratch_.write(kAgentsRef, agents_head(sides) + "\n");
+  scratch_.write(kAgentsRef, tip_ + "\n");
   scratch_.borrow_objects(sides.project_path + "/.git");
   copy_objects(sides, scratch_);
 }
 
-std::string AgentsCommits::log(std::vector<std::string> arguments) const {
+std::vector<std::string> AgentsCommits::list() const {
   const Output owners = run_owners_git(sides_, {"for-each-ref", "--format=^%(objectname)"});
   if (owners.status != 0) throw Error("git cannot read your repository: " + owners.err);
-  arguments.insert(arguments.begin(), {"log", "--max-count=1000", "--stdin", kAgentsRef});
-  return scratch_.run(std::move(arguments), owners.out);
-}
-
-std::vector<std::string> AgentsCommits::list() const {
-  std::vector<std::string> lines = split(log({"--format=%h %<(100,trunc)%s"}), '\n');
+  std::vector<std::string> lines =
+      split(scratch_.run(
+                {"log", "--max-count=1000", "--format=%h %<(100,trunc)%s", "--stdin", kAgentsRef},
+                owners.out),
+            '\n');
   lines.pop_back();
   for (std::string& line : lines) line = trim(line);
   return lines;
 }
 
 std::vector<std::string> AgentsCommits::changed_paths() const {
-  const auto names = split(log({"--format=", "--name-only", "--no-renames", "-c", "-z"}), '\0');
-  std::set<std::string> paths(names.begin(), names.end());
-  paths.erase("");
-  return {paths.begin(), paths.end()};
+  Output names =
+      run_owners_git(sides_, {"diff", "--name-only", "--no-renames", "-z", "HEAD..." + tip_, "--"});
+  // Without a commit in common, every path is new.
+  if (names.status != 0)
+    names = run_owners_git(sides_, {"ls-tree", "-rz", "--name-only", "--full-tree", tip_});
+  if (names.status != 0) throw Error("git cannot list the branch's files: " + names.err);
+  std::vector<std::string> paths = split(names.out, '\0');
+  paths.pop_back();
+  return paths;
 }
 
 void AgentsCommits::fetch_as(const std::string& branch, bool force) const {

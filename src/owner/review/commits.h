@@ -13,19 +13,20 @@ class AgentsCommits {
   /// Throws if the project has no repository, or the agent's HEAD names no commit.
   explicit AgentsCommits(const ReviewSides& sides);
 
-  /// "ID SUBJECT" for those of the agent's HEAD that no ref of the owner's has, newest first.
+  /// "ID SUBJECT" for those of the agent's HEAD that no ref of the owner's has: the newest 1,000.
   [[nodiscard]] std::vector<std::string> list() const;
-  /// The paths that those commits change.
-  [[nodiscard]] std::vector<std::string> changed_paths() const;
+  /// The id of the agent's HEAD.
+  [[nodiscard]] const std::string& tip() const { return tip_; }
   /// Makes `branch` name the agent's HEAD in the owner's repository. Without `force`, it throws
   /// (kExists) if the branch has commits that would be lost.
   void fetch_as(const std::string& branch, bool force) const;
+  /// After the fetch: the paths that merging those commits would change.
+  [[nodiscard]] std::vector<std::string> changed_paths() const;
 
  private:
-  [[nodiscard]] std::string log(std::vector<std::string> arguments) const;
-
   const ReviewSides& sides_;
   git::ScratchRepository scratch_;
+  std::string tip_;
 };
 
 /// Whether the agent has moved its HEAD or a branch.

@@ -7,7 +7,6 @@
 #include "root/accounts/account.h"
 #include "root/accounts/ssh_key.h"
 #include "root/agents/sandbox_inputs.h"
-#include "root/agents/secrets.h"
 #include "root/agents/tree_locations.h"
 
 namespace agentuser::root::agents {
@@ -21,18 +20,17 @@ Record first_record(const AgentName& name, const Creation& creation) {
                 .created = current_time(),
                 .lease = creation.lease};
   if (creation.source) {
-    record.document = creation.source->document;
-    record.environment = creation.source->environment;
-    record.fork_of = creation.source->name.str();
+    record.document = creation.source->record.document;
+    record.environment = creation.source->record.environment;
+    record.fork_of = creation.source->record.name.str();
   }
   return record;
 }
 
 bool guards_differ(const Grant& one, const Grant& other) {
-  return one.settings.value("history", Json()) != other.settings.value("history", Json()) ||
-         std::ranges::any_of(std::array{"hide", "protect", "git"}, [&](const char* key) {
-           return one.settings.at("files").at(key) != other.settings.at("files").at(key);
-         });
+  return std::ranges::any_of(std::array{"hide", "protect", "git"}, [&](const char* key) {
+    return one.settings.at("files").at(key) != other.settings.at("files").at(key);
+  });
 }
 
 /// A variable that is recorded without its value changes nothing inside.
@@ -89,7 +87,6 @@ ChangeResult Lifecycle::create(const Creation& creation, const ProgressSink& pro
 std::optional<ChangeResult> Lifecycle::repeat_creation(const AgentPtr& agent,
                                                        const Creation& creation) {
   const AgentName& name = creation.name;
-  // The caller of a fork holds a lock, and this could be that very agent.
   if (creation.source) throw name_taken(name, "an agent");
   if (agent->record()->owner_uid != creation.owner.uid ||
       agent->record()->owner_name != creation.owner.name) {
@@ -161,10 +158,9 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
     accounts::add_account(name, record.uid);
     failpoint("account-added");
     std::optional<StoredKeeperState> inherited;
-    if (creation.source) {
-      SecretFile(name).copy_from(SecretFile(creation.source->name));
-      inherited = stored_file_facts(creation.source->name).stored;
-    }
+    if (creation.source) SecretFile(name).save(creation.source->secrets);
+    if (creation.source && !guards_differ(record.grant, creation.source->record.grant))
+      inherited = creation.source->stored;
     outcome.files = workspace_of(record, record.grant)->prepare(progress, std::move(inherited));
     accounts::set_authorized_key(record.uid, record.ssh_key);
     failpoint("key-authorized");
@@ -208,7 +204,9 @@ ChangeResult Lifecycle::modify(const AgentPtr& agent, const Modification& modifi
   if (changes_mode || record.grant.trees.front() != before.grant.trees.front())
     settle_review(before, record);
   const bool changes_grant = record.outgoing || before.phase == Phase::kChanging ||
-                             guards_differ(record.grant, before.grant);
+                             guards_differ(record.grant, before.grant) ||
+                             record.grant.settings.value("history", Json()) !=
+                                 before.grant.settings.value("history", Json());
   if (changes_grant) record.phase = Phase::kChanging;
   {
     const auto claims = store_.lock_claims();

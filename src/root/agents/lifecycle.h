@@ -4,10 +4,18 @@
 
 #include "root/agents/proposal.h"
 #include "root/agents/sandboxes.h"
+#include "root/agents/secrets.h"
 
 namespace agentuser::root::agents {
 
 inline void ignore_progress(const Progress& /*progress*/) {}
+
+/// What a fork takes from another agent of the same owner's.
+struct ForkSource {
+  Record record;
+  Secrets secrets;
+  StoredKeeperState stored;
+};
 
 struct Creation {
   AgentName name;
@@ -17,8 +25,7 @@ struct Creation {
   bool dry_run = false;
   /// With a lease, `name` is only where the search for a free one starts.
   std::optional<Lease> lease;
-  /// For a fork: an agent of the same owner's, whose lock the caller holds.
-  std::shared_ptr<const Record> source;
+  std::optional<ForkSource> source;
 };
 
 struct Modification {

@@ -29,14 +29,13 @@ class SecretFile {
   [[nodiscard]] Secrets load() const;
   /// The planner has checked `variable` and `use`. Throws on a bad value, without repeating it.
   void store(const std::string& variable, const std::string& value, SecretUse use) const;
-  void copy_from(const SecretFile& other) const { save(other.load()); }
+  void save(const Secrets& secrets) const;
   void forget(const std::string& variable) const;
 
   /// What stands for these secrets in a command: an agent's name, or "--all".
   [[nodiscard]] const std::string& operand() const { return operand_; }
 
  private:
-  void save(const Secrets& secrets) const;
   [[nodiscard]] std::uint16_t free_port(const Secrets& secrets) const;
 
   std::string path_;

@@ -27,8 +27,8 @@ std::optional<Packet> await_keeper(const Record& record, char request,
   while (std::chrono::steady_clock::now() < began + patience && wait_readable(keeper.get(), 3s)) {
     auto reply = receive_packet(keeper.get(), 1);
     // A login holds no lock here, so this wait delays nothing else.
-    if (reply && reply->data == kRecording && request == kLoginRequest) patience = 5min;
-    if (!reply || (reply->data != kWorking && reply->data != kRecording))
+    if (reply && reply->data == kKeepWaiting && request == kLoginRequest) patience = 5min;
+    if (!reply || (reply->data != kWorking && reply->data != kKeepWaiting))
       return reply && reply->data == kDone ? std::move(reply) : std::nullopt;
   }
   return std::nullopt;

@@ -44,14 +44,17 @@ bus::BusReply Methods::create(Call& call) {
 
 // The fork is the caller's, so an administrator would get the owner's secrets by making one.
 bus::BusReply Methods::fork(Call& call) {
-  const agents::AgentPtr agent = call.agent;
-  const auto lock = agent->lock_shared();
-  const auto source = agent->record();
+  auto lock = call.agent->lock_shared();
+  const auto source = call.agent->record();
   agents::require_ready(*source);
   if (!is_owner(call.caller, *source)) {
     throw Error("only an agent's owner can fork it", "the same command as " + source->owner_name,
                 ErrorKind::kDenied);
   }
+  // These files go by the name, which only the lock keeps from passing to another owner's agent.
+  agents::ForkSource taken{*source, agents::SecretFile(source->name).load(),
+                           agents::stored_file_facts(source->name).stored};
+  lock.unlock();
   SettingsChange change = change_of(call.options, true);
   change.edit["set"]["share"] = "review";
   return make_agent(call, {.name = AgentName(call.options.required_text("name")),
@@ -59,7 +62,7 @@ bus::BusReply Methods::fork(Call& call) {
                            .project = source->project(),
                            .change = std::move(change),
                            .dry_run = call.options.flag("dry_run"),
-                           .source = source});
+                           .source = std::move(taken)});
 }
 
 bus::BusReply Methods::make_agent(Call& call, const agents::Creation& creation) {

@@ -95,6 +95,19 @@ TEST_P(AclHistory, AFullDiskStopsTheRecordingAndSaysSo) {
   EXPECT_THAT(command({"undo"}), Prints("restored  notes.txt"));
 }
 
+TEST_P(AclHistory, ALoginThatWentUnrecordedIsNotTakenForTheOwner) {
+  owner("echo mine >notes.txt").check();
+  const Agent agent = create();
+  ada.run({"chmod", "0", store() + "/lock"}).check();
+  agent.sh("echo agent >notes.txt").check();
+  command({"stop"}).check();
+  ada.run({"chmod", "600", store() + "/lock"}).check();
+  agent.sh("true").check();
+  EXPECT_THAT(command({"undo"}), FailsWith("doubtful  notes.txt"));
+  EXPECT_THAT(command({"undo", "--force", "notes.txt"}), Succeeds());
+  EXPECT_EQ(ada.read(project / "notes.txt"), "mine\n");
+}
+
 TEST_P(AclHistory, ADamagedStoreIsNamedAndNeverWrittenToTheProject) {
   owner("echo mine >notes.txt").check();
   const Agent agent = create();

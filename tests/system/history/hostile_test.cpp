@@ -134,6 +134,80 @@ TEST_P(AclHistory, AnUndoDoesNotMakeTheAgentsCommitTheOwners) {
   EXPECT_THAT(agent.sh("git switch mine"), Succeeds());
 }
 
+TEST_P(AclHistory, WhatTheAgentWroteUnseenIsNotTakenForTheOwners) {
+  const Agent agent = create({"--set", "history.size=off"});
+  agent
+      .sh(R"(mkdir -p half/refs; echo 'ref: refs/heads/main' >half/HEAD; echo plain >plain
+             printf '[core]\n\tfsmonitor = ./evil\n' >half/config)")
+      .check();
+  command({"modify", "--set", "history.size=1G"}).check();
+  agent.sh("rm half/config plain; mkdir half/objects; touch half/objects/.agentuser-undo-x")
+      .check();
+  EXPECT_THAT(command({"undo"}),
+              AllOf(FailsWith("protected  half/config"), FailsWith("restored  plain")));
+  EXPECT_FALSE(fs::exists(project / "half/config"));
+}
+
+TEST_P(AclHistory, UndoingAChmodDoesNotAdoptTheAgentsSetting) {
+  const Agent agent = create();
+  agent.sh("echo evil >.envrc").check();
+  agent.sh("chmod +x .envrc").check();
+  EXPECT_THAT(command({"undo"}), FailsWith("protected  .envrc"));
+  EXPECT_THAT(said(agent, "flagged")(), HasSubstr(".envrc"));
+}
+
+TEST_P(History, ASettingThatFollowedGitComesBack) {
+  owner(R"(git init -q; echo old >.envrc; git add .; git commit -qm Old; git switch -qc next
+           echo new >.envrc; git commit -qam New; git switch -q main)")
+      .check();
+  const Agent agent = create();
+  agent.sh("git switch next").check();
+  EXPECT_THAT(command({"undo"}), Prints("reverted  .envrc"));
+  EXPECT_THAT(owner("git status --short --branch; cat .envrc"), PrintsExactly("## main\nold\n"));
+}
+
+TEST_P(AclHistory, ACommitThatTheGuardNeverSawStaysTheAgentsWhileStopped) {
+  owner("git init -q; echo mine >.envrc; git add .; git commit -qm First").check();
+  const Agent agent = create();
+  agent
+      .sh(R"((cd .git/refs/tags; seq -f %g.lock 20100 | xargs touch); export GIT_INDEX_FILE=/tmp/index
+             git update-index --add --cacheinfo 100644,$(echo evil | git hash-object -w --stdin),.envrc
+             git branch evil $(git commit-tree -p HEAD -m Evil $(git write-tree))
+             "$AGENTUSER_PROMPT_HOOK" </dev/null; git branch -qD evil; find .git/refs/tags -type f -delete)")
+      .check();
+  command({"stop"}).check();
+  EXPECT_THAT(command({"undo"}), Succeeds());
+  EXPECT_THAT(agent.sh("git rev-parse evil; git checkout evil -- .envrc"), FailsWith(".envrc"));
+  EXPECT_EQ(ada.read(project / ".envrc"), "mine\n");
+}
+
+TEST_P(AclHistory, ADirectoryDoesNotLeaveTheHistoryByATrick) {
+  owner(kMakeRepository).check();
+  const Agent agent = create();
+  agent
+      .sh(R"(step() { "$AGENTUSER_PROMPT_HOOK" </dev/null; }
+             printf 'src/\nlater/\n' >.gitignore; mv src away; step; mv away src; mkdir later; step
+             echo later/ >.gitignore)")
+      .check();
+  agent.sh("rm .gitignore").check();
+  owner("echo mine >>src/main.c; echo mine >later/file").check();
+  const std::string before = tree();
+  agent.sh("rm -r src later").check();
+  EXPECT_THAT(command({"undo"}), Succeeds());
+  EXPECT_EQ(tree(), before);
+}
+
+TEST_P(AclHistory, SettingAFilesTimesDoesNotClaimTheOwnersEdits) {
+  owner("echo first >notes.txt").check();
+  const Agent agent = create();
+  const Process toucher =
+      agent.start(bash("echo up; while :; do touch -a -d 2020-01-01 notes.txt; touch -m -d "
+                       "2020-01-01 notes.txt; done"));
+  toucher.wait_for_output("up");
+  owner("for line in $(seq 6); do echo $line >>notes.txt; sleep 0.1; done").check();
+  EXPECT_EQ(steps(), Json::array());
+}
+
 TEST_P(AclHistory, AnotherPersonCannotUseIt) {
   const Agent agent = create();
   agent.sh("touch a").check();

@@ -64,6 +64,8 @@ TEST_F(Forks, AForkHasItsSourcesSettingsSecretsAndHiddenFiles) {
   EXPECT_THAT(copy.sh("echo $STAGE $TOKEN; cat untracked.txt"), Prints("test value\ndraft"));
   EXPECT_THAT(copy.run({"touch", shared + "/new"}), FailsWith("Read-only file system"));
   EXPECT_EQ(copy.status().at("fork_of"), "site");
+  EXPECT_THAT(command({"fork", "stricter", "--hide", "test.js"}),
+              Prints("hidden.txt, many/.env, test.js"));
 
   EXPECT_THAT(command({"status"}), Prints("site: "));
   EXPECT_THAT(command({"fork", "copy"}), FailsWith("the name copy is taken"));
@@ -102,6 +104,29 @@ TEST_F(Forks, ABranchIsReplacedOnlyByForceAndItsSettingsAreNamed) {
       .check();
   EXPECT_THAT(command({"apply", "copy", "--branch"}), FailsWith("git could not make the branch"));
   EXPECT_THAT(owner("git fsck; git log -1 --format=%s agent/copy"), Prints("Two"));
+}
+
+TEST_F(Forks, ABranchsCommitsAreNotTheOwnersUntilMerged) {
+  owner("echo mine >.envrc; git add .envrc; git commit -qm Setting").check();
+  const Agent source = ada.create("site");
+  source.sh("true").check();
+  for (const std::string name : {"running", "stopped"}) {
+    fork(name)
+        .sh(R"(echo $AGENTUSER_NAME >.envrc; git commit -qam Change
+               { echo "reset refs/heads/main"; echo "from $(git rev-parse HEAD)"
+                 printf 'commit refs/heads/main\ncommitter a <a@b> 1 +0000\ndata 1\n%.1s\n' $(seq 1001)
+  } | git fast-import --quiet)")
+        .check();
+  if (name == "stopped") command({"stop"}).check();
+  EXPECT_THAT(command({"apply", name, "--branch"}).check().err,
+              HasSubstr("before you merge: .envrc"));
+  EXPECT_THAT(source.sh("git checkout agent/" + name + " -- .envrc"), FailsWith(".envrc"));
+  EXPECT_EQ(ada.read(project / ".envrc"), "mine\n");
+}
+owner("git merge -q agent/running").check();
+EXPECT_THAT(
+    source.sh("git checkout -q HEAD~1002 -- .envrc; git checkout main -- .envrc; cat .envrc"),
+    Prints("running"));
 }
 
 TEST_F(Forks, ADiffForAPersonFoldsIgnoredDirectoriesAndListsCommits) {
