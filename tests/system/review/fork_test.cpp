@@ -112,21 +112,21 @@ TEST_F(Forks, ABranchsCommitsAreNotTheOwnersUntilMerged) {
   source.sh("true").check();
   for (const std::string name : {"running", "stopped"}) {
     fork(name)
-        .sh(R"(echo $AGENTUSER_NAME >.envrc; git commit -qam Change
+        .sh(R"sh(echo $AGENTUSER_NAME >.envrc; git commit -qam Change
                { echo "reset refs/heads/main"; echo "from $(git rev-parse HEAD)"
                  printf 'commit refs/heads/main\ncommitter a <a@b> 1 +0000\ndata 1\n%.1s\n' $(seq 1001)
-  } | git fast-import --quiet)")
+               } | git fast-import --quiet)sh")
         .check();
-  if (name == "stopped") command({"stop"}).check();
-  EXPECT_THAT(command({"apply", name, "--branch"}).check().err,
-              HasSubstr("before you merge: .envrc"));
-  EXPECT_THAT(source.sh("git checkout agent/" + name + " -- .envrc"), FailsWith(".envrc"));
-  EXPECT_EQ(ada.read(project / ".envrc"), "mine\n");
-}
-owner("git merge -q agent/running").check();
-EXPECT_THAT(
-    source.sh("git checkout -q HEAD~1002 -- .envrc; git checkout main -- .envrc; cat .envrc"),
-    Prints("running"));
+    if (name == "stopped") command({"stop"}).check();
+    EXPECT_THAT(command({"apply", name, "--branch"}).check().err,
+                HasSubstr("before you merge: .envrc"));
+    EXPECT_THAT(source.sh("git checkout agent/" + name + " -- .envrc"), FailsWith(".envrc"));
+    EXPECT_EQ(ada.read(project / ".envrc"), "mine\n");
+  }
+  owner("git merge -q agent/running").check();
+  EXPECT_THAT(
+      source.sh("git checkout -q HEAD~1002 -- .envrc; git checkout main -- .envrc; cat .envrc"),
+      Prints("running"));
 }
 
 TEST_F(Forks, ADiffForAPersonFoldsIgnoredDirectoriesAndListsCommits) {
