@@ -103,6 +103,8 @@ void fill_in_name(Invocation& invocation) {
   }
   const bool takes_all = invocation.verb == Verb::kStop || invocation.verb == Verb::kFreeze ||
                          invocation.verb == Verb::kThaw;
+  if (invocation.verb == Verb::kFork && agents.empty())
+    throw UsageError("you have no agent to fork", "agentuser create NAME, in the project");
   const std::string next_step = std::string("cd to the project, or give ") +
                                 (takes_all ? "--all or " : "") + "a NAME from `agentuser list`" +
                                 advice_on_moved_project(agents);

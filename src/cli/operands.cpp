@@ -4,6 +4,7 @@
 
 #include "cli/suggestions.h"
 #include "lib/base/agent_name.h"
+#include "lib/base/files.h"
 
 namespace agentuser::cli {
 namespace {
@@ -31,7 +32,8 @@ void take_paths(std::vector<std::string>& arguments, std::vector<std::string>& p
 void place_lone_operand(Invocation& invocation, const std::string& command) {
   const Verb verb = invocation.verb;
   const std::string word = invocation.name.value_or("");
-  if (verb == Verb::kUndo && invocation.name && !AgentName::is_valid(word)) {
+  if ((verb == Verb::kUndo || (verb == Verb::kDiff && path_exists(word))) && invocation.name &&
+      !AgentName::is_valid(word)) {
     invocation.paths.insert(invocation.paths.begin(), word);
     invocation.name.reset();
   }

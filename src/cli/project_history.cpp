@@ -16,10 +16,13 @@ AgentRow named_agent(DaemonLink& daemon, const std::string& name) {
   const auto agents = callers_agents(daemon);
   const auto found = std::ranges::find(agents, name, &AgentRow::name);
   if (found == agents.end()) {
-    throw Error(
-        "you have no agent named '" + name + "', and a history is its owner's alone",
-        path_exists(name) ? "for the path, put -- before it" : "in the project, leave the name out",
-        ErrorKind::kNotFound);
+    const std::string advice =
+        path_exists(name) ? "for the path, put -- before it"
+        : parse_integer<int>(name)
+            ? "for the step: agentuser undo --to " + name + ", or diff --step " + name
+            : "in the project, leave the name out; a label follows -m";
+    throw Error("you have no agent named '" + name + "', and a history is its owner's alone",
+                advice, ErrorKind::kNotFound);
   }
   if (works_on_a_copy(daemon, name)) {
     throw Error(name + " works on a copy, which has no history",

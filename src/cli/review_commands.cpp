@@ -65,7 +65,8 @@ int apply_branch(const Invocation& invocation) {
   const owner::review::AgentsCommits commits(review.sides());
   const std::vector<std::string> lines = commits.list();
   if (lines.empty()) {
-    views::print_result("agent-" + name + " has no commit that you lack.\n");
+    views::print_result("agent-" + name +
+                        " has no commit that you lack on the branch that it has checked out.\n");
     return 0;
   }
   const std::string branch = "agent/" + name;
@@ -76,7 +77,10 @@ int apply_branch(const Invocation& invocation) {
   const auto guarded = owner::review::protected_among(review.sides(), commits.changed_paths());
   views::print_result("Brought these commits, as the branch " + branch + ":\n" +
                       views::format_commits(lines) + "\nNext:\n  git merge " + branch +
-                      "\n  agentuser destroy " + name + " --force\n");
+                      "\n  agentuser diff " + name +
+                      " --stat      # what it has not committed\n"
+                      "  agentuser destroy " +
+                      name + " --force  # drops that too\n");
   if (!guarded.empty()) {
     views::print_remark(views::format_remarks(
         "check", {"the commits change files that can start programs on your side, or that the "

@@ -4,6 +4,7 @@
 #include "owner/git/commit_contents.h"
 #include "owner/git/git_files.h"
 #include "owner/git/ignore_rules.h"
+#include "owner/git/packed_refs.h"
 #include "owner/history/step_log.h"
 #include "owner/keeper/agent_requests.h"
 #include "owner/keeper/private_copies.h"
@@ -30,6 +31,14 @@ void repository(std::string_view input) {
   for (const std::string& id : owner::git::ids_in_refs(input))
     require(id.find_first_not_of("0123456789abcdef") == id.npos,
             "an id cannot be an option or a range");
+  for (const auto& [name, id] :
+       owner::git::parse_packed_refs(input).value_or(owner::git::PackedRefs())) {
+    require(is_normal_path("/" + name) && name.find('\0') == name.npos, "a ref stays in refs/");
+    require(!owner::git::parse_packed_refs(owner::git::without_packed_refs(input, {name}))
+                 .value_or(owner::git::PackedRefs())
+                 .contains(name),
+            "a removed ref is gone");
+  }
   for (const auto& version : owner::git::versions_in_diff(input, true))
     require(input.find(version.first) != input.npos, "a path is in the text");
   require(!owner::git::is_inert_hook(input) ||

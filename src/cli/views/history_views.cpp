@@ -18,7 +18,7 @@ struct HoldWording {
 };
 
 HoldWording wording_of(UndoHold hold) {
-  constexpr std::array<HoldWording, 8> kWordings{{
+  constexpr std::array<HoldWording, 10> kWordings{{
       {"", ""},
       {"conflict", "you have changed it too"},
       {"doubtful", "the change may be yours as well as the agent's"},
@@ -27,6 +27,8 @@ HoldWording wording_of(UndoHold hold) {
       {"protected", "that version may be the agent's, and would run on your side"},
       {"left out", "git ignores it, so the history does not cover it"},
       {"failed", "it cannot be read or written"},
+      {"moved", "the agent moved it here from a directory that git ignores; move it back"},
+      {"log", "a program of the agent's keeps adding to it"},
   }};
   return kWordings.at(static_cast<std::size_t>(hold));
 }
@@ -50,6 +52,22 @@ std::string describe_steps(const std::vector<std::int64_t>& steps) {
   return fmt::format("steps {} to {}", steps.front(), steps.back());
 }
 
+/// Returns text such as "branch main", for the path of a ref.
+std::string describe_ref(std::string_view path) {
+  for (const auto& [directory, word] :
+       {std::pair<std::string_view, const char*>{".git/refs/heads/", "branch "},
+        {".git/refs/tags/", "tag "},
+        {".git/", ""}}) {
+    if (path.starts_with(directory)) return std::string(word).append(path.substr(directory.size()));
+  }
+  return std::string(path);
+}
+
+std::string describe_ref_move(const owner::history::RefMove& ref) {
+  if (ref.to.empty()) return "was at " + ref.from;
+  return ref.from.empty() ? "at " + ref.to : fmt::format("from {} to {}", ref.from, ref.to);
+}
+
 std::string format_some_rows(std::vector<TableRow> rows) {
   const std::size_t more = rows.size() - std::min(rows.size(), kMostUndoRows);
   rows.resize(rows.size() - more);
@@ -64,13 +82,18 @@ std::string describe_files(const owner::history::Step& step, std::size_t most) {
   return files + (!step.changes_git ? "" : files.empty() ? "git's data" : "; git's data");
 }
 
+std::string describe_undoing(const owner::history::Step& step, const std::string& separator) {
+  if (step.is_partly_undone) return separator + "(partly undone)";
+  return step.is_undone ? separator + "(undone)" : "";
+}
+
 std::string format_steps(const std::vector<owner::history::Step>& steps) {
   std::string text;
   for (const owner::history::Step& step : steps) {
     text += fmt::format("{:>4}  {}  {} file{}, +{} -{}{}{}\n", step.number,
                         format_local_time(format_time(step.time)), step.files.size(),
                         step.files.size() == 1 ? "" : "s", step.added_lines, step.removed_lines,
-                        step.is_undone ? "  (undone)" : "",
+                        describe_undoing(step, "  "),
                         step.label.empty() ? "" : "  " + printable(step.label));
     if (const std::string files = describe_files(step, 4); !files.empty())
       text += "      " + files + "\n";
@@ -105,10 +128,15 @@ UndoView::UndoView(const owner::history::UndoResult& result, const std::string& 
   for (const auto& [path, move] : result.plan) {
     if (move.hold == UndoHold::kNone && !move.acts()) continue;
     const auto failure = result.failures.find(path);
+    const auto ref = result.refs.find(path);
+    const auto parent = result.plan.find(parent_path(path));
     (move.acts() ? done_ : left_)
         .push_back({owner::history::shown_path(path, project),
                     owner::history::is_in_git(path, project), &move,
-                    failure == result.failures.end() ? "" : failure->second});
+                    failure == result.failures.end() ? "" : failure->second,
+                    ref == result.refs.end() ? nullptr : &ref->second,
+                    move.hold == UndoHold::kMoved && parent != result.plan.end() &&
+                        parent->second.hold == move.hold});
   }
 }
 
@@ -121,16 +149,25 @@ std::string UndoView::format_done(bool is_dry_run) const {
                               : result_.is_redo ? "Redid"
                                                 : "Undid";
   std::vector<TableRow> rows;
+  const auto word_for = [&](const Move& move) -> std::string {
+    return result_.is_redo && move.from.exists() && move.to.exists() ? "changed" : action_of(move);
+  };
+  for (const Entry& entry : done_) {
+    if (entry.ref != nullptr)
+      rows.push_back(
+          {word_for(*entry.move), describe_ref(entry.path) + ", " + describe_ref_move(*entry.ref)});
+  }
+  if (std::ranges::any_of(done_, [](const Entry& entry) { return entry.in_git && !entry.ref; }))
+    rows.push_back({result_.is_redo ? "changed" : "reverted", "git's data"});
   for (const Entry& entry : done_) {
     const bool is_directory =
         entry.move->result().is_directory() || entry.move->from.is_directory();
     if (!entry.in_git)
-      rows.push_back({action_of(*entry.move), entry.path + (is_directory ? "/" : "")});
+      rows.push_back({word_for(*entry.move), entry.path + (is_directory ? "/" : "")});
   }
-  if (rows.size() != done_.size()) rows.insert(rows.begin(), {"reverted", "git's data"});
   const bool can_redo = !is_dry_run && !result_.is_redo && !done_.empty();
   return fmt::format("{} {}{}\n", opening, describe_steps(result_.steps),
-                     rows.empty() ? ", with no file to change." : ":") +
+                     done_.empty() ? ", with no file to change." : ":") +
          format_some_rows(std::move(rows)) + (can_redo ? "`agentuser redo` reverses this.\n" : "");
 }
 
@@ -138,10 +175,18 @@ std::string UndoView::format_left(const std::optional<std::string>& name) const 
   if (left_.empty()) return "";
   std::vector<TableRow> rows;
   bool can_force = false;
+  bool has_ref = false;
   for (const Entry& entry : left_) {
     const UndoHold hold = entry.move->hold;
+    if (entry.is_folded) continue;
+    if (entry.ref != nullptr && hold == UndoHold::kConflict) {
+      has_ref = true;
+      rows.push_back({wording_of(hold).name, describe_ref(entry.path),
+                      "you have moved it too, or it is checked out"});
+      continue;
+    }
     rows.push_back({wording_of(hold).name, entry.path,
-                    entry.failure.empty() ? wording_of(hold).reason : entry.failure});
+                    entry.reason.empty() ? wording_of(hold).reason : entry.reason});
     can_force = can_force || hold == UndoHold::kConflict || hold == UndoHold::kDoubtful ||
                 hold == UndoHold::kIrreversible;
   }
@@ -151,7 +196,11 @@ std::string UndoView::format_left(const std::optional<std::string>& name) const 
       "       agentuser undo {0}--to {2} --force -- PATH puts back the version before it\n",
       agent, result_.steps.back(), result_.steps.front() - 1);
   return "Left alone:\n" + format_some_rows(std::move(rows)) +
-         (can_force && !result_.is_redo ? advice : "");
+         (can_force && !result_.is_redo ? advice : "") +
+         (has_ref && !result_.is_redo
+              ? "  The agent's commits stay there. `git status` shows the files that went back,\n"
+                "  and committing those takes its work out of the branch.\n"
+              : "");
 }
 
 Json UndoView::to_json() const {
@@ -164,8 +213,9 @@ Json UndoView::to_json() const {
 }
 
 bool UndoView::has_left_work() const {
-  return std::ranges::any_of(
-      left_, [](const Entry& entry) { return entry.move->hold != UndoHold::kLeftOut; });
+  return std::ranges::any_of(left_, [](const Entry& entry) {
+    return entry.move->hold != UndoHold::kLeftOut && entry.move->hold != UndoHold::kLog;
+  });
 }
 
 }  // namespace agentuser::cli::views

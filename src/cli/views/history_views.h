@@ -10,6 +10,8 @@ namespace agentuser::cli::views {
 
 /// Returns text such as "a.c, b.c and 3 more; git's data".
 std::string describe_files(const owner::history::Step& step, std::size_t most);
+/// Returns "", or `separator` and a remark such as "(undone)".
+std::string describe_undoing(const owner::history::Step& step, const std::string& separator);
 std::string format_steps(const std::vector<owner::history::Step>& steps);
 Json steps_to_json(const std::vector<owner::history::Step>& steps);
 /// The change in the form that `diff` prints.
@@ -31,7 +33,11 @@ class UndoView {
     std::string path;
     bool in_git = false;
     const owner::history::Move* move = nullptr;
-    std::string failure;
+    /// Stands in for the usual reason.
+    std::string reason;
+    const owner::history::RefMove* ref = nullptr;
+    /// Its directory is left alone for the same reason, and is named in its place.
+    bool is_folded = false;
   };
 
   const owner::history::UndoResult& result_;

@@ -69,7 +69,7 @@ ScreenLines step_lines(const WatchState& state) {
       const std::string time = format_local_time(format_time(step.time));
       lines.push_back(fmt::format("  {}  {}  step {}{}  {}", time.substr(time.find(' ') + 1),
                                   printable(agent.status.name), step.number,
-                                  step.is_undone ? " (undone)" : "", printable(step.label)));
+                                  describe_undoing(step, " "), printable(step.label)));
       if (const std::string files = describe_files(step, kMostFilesShown); !files.empty())
         lines.push_back("    " + files);
     }

@@ -17,7 +17,7 @@ inline constexpr char kStartName[] = "started";
 enum class ReviewTask {
   /// Returns the number of changes that are worth keeping.
   kCount,
-  /// Dates the changes that have no mark yet.
+  /// Dates the changes that have no mark yet, and pins git's HEAD.
   kMark,
   /// These two send the request and the changes to the owner's command. kWrite adds the lock.
   kRead,

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "lib/base/failpoint.h"
+#include "owner/history/refs.h"
 #include "owner/review/sides.h"
 
 namespace agentuser::owner::history {
@@ -25,7 +26,7 @@ tree::Inode open_or_throw(int directory, const std::string& name) {
 class Applier {
  public:
   Applier(Store& store, const tree::Trees& trees, const std::string& staging_name)
-      : store_(store), trees_(trees), staging_(staging_name.c_str()) {}
+      : store_(store), trees_(trees), refs_(store, trees), staging_(staging_name.c_str()) {}
 
   using Action = void (Applier::*)(const std::string& path, Move& move);
 
@@ -65,8 +66,10 @@ class Applier {
     const review::Writable writable(parent);
     const std::string name = base_name(path);
     ::unlinkat(parent.get(), staging_, 0);
-    const Version now = observe_path(store_, trees_, path);
+    const Version now =
+        move.to.is_directory() ? observe_path(store_, trees_, path) : refs_.observe(path);
     if (move.to.is_directory() ? now.is_directory() : are_same(now, move.to)) return;
+    if (is_packed(now) && have_same_contents(now, move.to)) return;
     if (!have_same_contents(now, needs_removal(move) ? Version() : move.from)) {
       move.hold = Hold::kConflict;
     } else if (move.to.is_directory()) {
@@ -114,7 +117,8 @@ class Applier {
     owners_failpoint("undo-staged");
     // The owner's editor may have saved the file meanwhile.
     const auto present = tree::Inode::open(parent.get(), name);
-    if ((present ? describe_file(*present).stamp : Stamp()).has_contents_of(now.stamp)) {
+    if (present ? describe_file(*present).stamp.has_contents_of(now.stamp)
+                : !now.exists() || is_packed(now)) {
       check(::renameat(parent.get(), staging_, parent.get(), name.c_str()), "replace it");
     } else {
       move.hold = Hold::kConflict;
@@ -127,6 +131,7 @@ class Applier {
 
   Store& store_;
   const tree::Trees& trees_;
+  Refs refs_;
   const char* staging_;
 };
 

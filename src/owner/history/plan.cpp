@@ -3,6 +3,7 @@
 #include "owner/history/guarded_paths.h"
 #include "owner/history/merge.h"
 #include "owner/history/protection.h"
+#include "owner/history/refs.h"
 #include "owner/history/repositories.h"
 
 namespace agentuser::owner::history {
@@ -64,6 +65,26 @@ Hold hold_for_missing_copy(const Move& move, bool force) {
   if (is_left_out(move.to)) return Hold::kLeftOut;
   if (move.to.kind == Kind::kUnstored) return Hold::kNotStored;
   return move.from.kind == Kind::kUnstored && !force ? Hold::kIrreversible : Hold::kNone;
+}
+
+/// Removing any part of an ignored directory that the agent has renamed would damage the only copy.
+void hold_moved_directories(Plan& plan) {
+  std::set<std::int64_t> missing;
+  for (const auto& [path, move] : plan) {
+    if (move.hold == Hold::kLeftOut && move.to.is_directory()) missing.insert(move.to.stamp.inode);
+  }
+  for (auto& [path, move] : plan) {
+    if (!move.from.is_directory() || move.to.exists() || missing.erase(move.from.stamp.inode) == 0)
+      continue;
+    const auto first = plan.lower_bound(path + '/');
+    const auto last = plan.lower_bound(path + '0');
+    // A new directory can have the number of a removed one, but it then holds no old file.
+    if (std::none_of(first, last,
+                     [](const auto& entry) { return entry.second.hold == Hold::kDoubtful; }))
+      continue;
+    move.hold = Hold::kMoved;
+    for (auto entry = first; entry != last; ++entry) entry->second.hold = Hold::kMoved;
+  }
 }
 
 bool will_be_empty(const tree::Trees& trees, const Plan& plan, const std::string& path) {
@@ -131,13 +152,14 @@ Version observe_path(Store& store, const tree::Trees& trees, const std::string& 
 Plan make_plan(Store& store, const tree::Trees& trees, const std::vector<Change>& changes,
                bool force) {
   const GuardedPaths guarded(store);
+  Refs refs(store, trees);
   Plan plan;
   for (const Change& change : changes) {
     const auto [entry, is_first] = plan.try_emplace(change.path);
     Move& move = entry->second;
     try {
       if (is_first) {
-        move.from = observe_path(store, trees, change.path);
+        move.from = refs.observe(change.path);
         move.from.is_vouched = guarded.vouch_for(change.path, move.from);
         move.to = move.from;
       }
@@ -149,9 +171,12 @@ Plan make_plan(Store& store, const tree::Trees& trees, const std::vector<Change>
   for (auto& [path, move] : plan) {
     if (move.hold == Hold::kNone) move.hold = hold_for_missing_copy(move, force);
   }
+  hold_moved_directories(plan);
   Repositories repositories(trees, plan);
-  keep_repositories_whole(repositories, plan);
+  keep_repositories_whole(store, trees, repositories, plan, force);
+  refs.plan_directories(plan);
   hold_what_would_run(store, trees, repositories, plan);
+  refs.plan_unpacking(plan);
   fit_directories(trees, plan);
   return plan;
 }

@@ -23,7 +23,12 @@ enum class Hold {
   kLeftOut,
   /// It cannot be read or written, or its copy is damaged.
   kFailed,
+  /// The agent moved it here from a directory that git ignores, and it is the only copy.
+  kMoved,
+  /// A program of the agent's keeps adding to it.
+  kLog,
 };
+inline constexpr Hold kLastHold = Hold::kLog;
 
 struct Move {
   Version from;

@@ -7,6 +7,7 @@
 #include "lib/base/path_sets.h"
 #include "lib/protocol/warning_kinds.h"
 #include "owner/history/location.h"
+#include "owner/history/refs.h"
 
 namespace agentuser::owner::history {
 namespace {
@@ -504,6 +505,7 @@ void Recorder::log_observations() {
   // The other party may have written a file between its event and our reading of it.
   surroundings_.catch_up();
   owners_failpoint("history-copied");
+  if (!is_first_copy_ && used_ < agents_share()) Refs(store_, trees_).restate(observations_);
   for (auto& [change, actors] : std::exchange(observations_, {})) {
     if (!is_first_copy_ && !have_same_contents(change.before, change.after))
       actors |= surroundings_.later_actors(change.path) & ~kByUnknown;

@@ -56,10 +56,6 @@ class Recorder {
     std::uint64_t mount;
     std::size_t depth;
   };
-  struct Observation {
-    Change change;
-    Actors actors = 0;
-  };
 
   void in_transaction(const std::function<void()>& work);
   void require_few_files(bool thorough);

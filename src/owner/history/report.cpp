@@ -76,14 +76,16 @@ std::vector<Step> Report::steps(std::int64_t most, bool counts_lines) {
   Database& database = store_.database();
   std::vector<Step> steps;
   for (Rows rows = database.query(R"(
-         SELECT id, time, label, (SELECT min(undone_by) FROM changes WHERE step = steps.id)
+         SELECT id, time, label, (SELECT max(undone_by AND NOT held) FROM changes WHERE step = steps.id),
+                (SELECT max(NOT undone_by OR held) FROM changes WHERE step = steps.id)
          FROM steps ORDER BY id DESC LIMIT ?)",
                                   most);
        rows.next();) {
     steps.push_back({.number = rows.number(0),
                      .time = Time(std::chrono::microseconds(rows.number(1))),
                      .label = std::string(rows.bytes(2)),
-                     .is_undone = rows.number(3) != 0});
+                     .is_undone = rows.number(3) != 0 && rows.number(4) == 0,
+                     .is_partly_undone = rows.number(3) != 0 && rows.number(4) != 0});
   }
   for (Step& step : steps) {
     const std::vector<Change> all = net_changes(Store::changes_in(

@@ -18,6 +18,8 @@ struct Step {
   std::int64_t added_lines = 0;
   std::int64_t removed_lines = 0;
   bool is_undone = false;
+  /// Some of its changes were taken back, and others stand.
+  bool is_partly_undone = false;
 };
 
 /// What the agent deleted or overwrote of the owner's, and git did not have.

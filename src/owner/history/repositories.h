@@ -21,8 +21,9 @@ class Repositories {
   std::map<std::string, bool> known_;
 };
 
-/// Keeps every object that a commit of the owner's could need, and keeps HEAD and the index with a
-/// branch that cannot go back.
-void keep_repositories_whole(Repositories& repositories, Plan& plan);
+/// Keeps every object that a commit of the owner's could need. HEAD, its branch and the index go
+/// back together or not at all.
+void keep_repositories_whole(Store& store, const tree::Trees& trees, Repositories& repositories,
+                             Plan& plan, bool force);
 
 }  // namespace agentuser::owner::history

@@ -4,6 +4,8 @@
 #include <map>
 #include <string>
 
+#include "owner/history/version.h"
+
 namespace agentuser::owner::history {
 
 /// A set of those who did something.
@@ -32,5 +34,11 @@ struct Touch {
 
 /// By absolute path.
 using Touches = std::map<std::string, Touch>;
+
+/// A change that has been seen, and is not yet in a step.
+struct Observation {
+  Change change;
+  Actors actors = 0;
+};
 
 }  // namespace agentuser::owner::history

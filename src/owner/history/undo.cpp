@@ -3,6 +3,7 @@
 #include <random>
 
 #include "lib/base/failpoint.h"
+#include "lib/base/wildcards.h"
 #include "owner/git/commit_contents.h"
 #include "owner/history/agents_commits.h"
 #include "owner/history/apply.h"
@@ -14,6 +15,14 @@ namespace {
 
 /// It is random, so that the agent cannot take the name first.
 constexpr char kStagingFact[] = "staging name";
+
+bool only_adds_to_a_log(const Change& change) {
+  const Version& before = change.before;
+  return before.ignored && before.is_file() && change.after.is_file() &&
+         before.stamp.inode == change.after.stamp.inode &&
+         before.stamp.size < change.after.stamp.size &&
+         matches_any(change.path, std::array{"*.log", "*.out", "*/log/*", "*/logs/*"});
+}
 
 class Undoer {
  public:
@@ -35,6 +44,7 @@ class Undoer {
     } else {
       plan_undo(request);
     }
+    describe_refs();
     if (request.dry_run || result_.steps.empty()) return std::move(result_);
     if (may_ask_for_hand_back && needs_hand_back(trees_, result_.plan)) return std::nullopt;
     note_restored_commits();
@@ -51,7 +61,7 @@ class Undoer {
     Plan plan;
     for (Rows rows = database_.query("SELECT * FROM moves WHERE undo = ?", undo); rows.next();) {
       const auto hold =
-          std::clamp<std::int64_t>(rows.number(6), 0, static_cast<std::int64_t>(Hold::kFailed));
+          std::clamp<std::int64_t>(rows.number(6), 0, static_cast<std::int64_t>(kLastHold));
       plan[std::string(rows.bytes(1))] = {unpack_version(rows.number(2), rows.bytes(3)),
                                           unpack_version(rows.number(4), rows.bytes(5)),
                                           static_cast<Hold>(hold)};
@@ -116,27 +126,65 @@ class Undoer {
                       : "the steps before " + std::to_string(oldest) + " are no longer stored",
                   "agentuser history", ErrorKind::kNotFound);
     }
+    std::set<std::string> logs;
     for (std::int64_t step = newest; step >= oldest && step > request.to.value_or(0); --step) {
       const std::vector<Change> changes = changes_of(step, request);
+      // A server that the agent left running would otherwise keep every undo from going further.
+      if (request.paths.empty() && std::ranges::all_of(changes, only_adds_to_a_log)) {
+        for (const Change& change : changes) logs.insert(change.path);
+        continue;
+      }
       if (changes.empty()) continue;
       changes_.insert(changes_.end(), changes.begin(), changes.end());
       result_.steps.insert(result_.steps.begin(), step);
       if (!request.to) break;
     }
-    result_.plan = make_plan(store_, trees_, changes_, request.force);
+    std::vector<Change> taken = changes_;
+    std::erase_if(taken, [&](const Change& change) { return logs.contains(change.path); });
+    result_.plan = make_plan(store_, trees_, taken, request.force);
+    for (const Change& change : changes_) {
+      if (logs.contains(change.path)) result_.plan[change.path].hold = Hold::kLog;
+    }
+  }
+
+  std::string text_of_ref(const Version& version) {
+    // The guard reads no larger file either.
+    constexpr std::int64_t kLargestRefs = 4 << 20;
+    if (version.kind != Kind::kFile) return "";
+    return store_.contents().read(version.contents, kLargestRefs).value_or("");
+  }
+
+  void describe_refs() {
+    const auto shortened = [&](const Version& version) -> std::string {
+      constexpr std::string_view kBranch = "ref: refs/heads/";
+      std::string text = "?";
+      // A damaged copy holds back only its own path.
+      if (version.stamp.size <= PATH_MAX) run_and_log([&] { text = text_of_ref(version); });
+      return std::string(
+          trim(text.starts_with(kBranch) ? text.substr(kBranch.size()) : text.substr(0, 7)));
+    };
+    for (const auto& [path, move] : result_.plan) {
+      if (is_ref(path, trees_.all().front().path) && (move.from.is_file() || move.to.is_file()) &&
+          !matches_any(path, std::array{"*/logs/HEAD", "*/logs/refs/*", "*/packed-refs"}) &&
+          move.hold != Hold::kFailed) {
+        result_.refs[path] = {shortened(move.from), shortened(move.to)};
+      }
+    }
   }
 
   void note_restored_commits() {
-    constexpr std::int64_t kLargestRefs = 4 << 20;
     std::vector<std::string> ids;
     for (const auto& [path, move] : result_.plan) {
       if (!move.acts() || !move.to.by_agent || move.to.kind != Kind::kFile ||
           !is_ref(path, trees_.all().front().path)) {
         continue;
       }
-      // The guard reads no larger file either.
-      const auto text = store_.contents().read(move.to.contents, kLargestRefs);
-      std::ranges::move(git::ids_in_refs(text.value_or("")), std::back_inserter(ids));
+      // Taking a line out of packed-refs brings back none of the others.
+      const auto present = git::ids_in_refs(text_of_ref(move.from));
+      const std::set<std::string> known(present.begin(), present.end());
+      for (std::string& id : git::ids_in_refs(text_of_ref(move.to))) {
+        if (!known.contains(id)) ids.push_back(std::move(id));
+      }
     }
     note_agents_commits(store_.directory(), ids);
   }

@@ -16,6 +16,12 @@ struct UndoRequest {
   bool dry_run = false;
 };
 
+/// Where a ref pointed, and where it goes: a short id, a branch's name, or "" for nowhere.
+struct RefMove {
+  std::string from;
+  std::string to;
+};
+
 struct UndoResult {
   bool is_redo = false;
   /// It finished a command that had been interrupted, and did nothing else.
@@ -25,6 +31,8 @@ struct UndoResult {
   Plan plan;
   /// The cause, for some of the moves that failed.
   std::map<std::string, std::string> failures;
+  /// For HEAD and the refs among the plan's paths.
+  std::map<std::string, RefMove> refs;
 };
 
 /// Opens the trees that the store covers, through no symlink.

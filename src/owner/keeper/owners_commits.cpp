@@ -149,8 +149,12 @@ void OwnersCommits::look_again(const std::string& checkout, CheckoutHistory& his
       refs.loose.empty() ? std::set<std::string>() : noted_as_agents();
   std::set<std::string> owners;
   for (const auto& [path, id] : refs.loose) {
-    // `apply --branch` writes these, with commits that the owner has yet to read.
-    if (is_within(path, history.repository + "/refs/heads/agent") && brought.contains(id)) continue;
+    // `apply --branch` and `undo` write commits that the owner has yet to read. Unlike git, `undo`
+    // takes no lock.
+    if (brought.contains(id) && (is_within(path, history.repository + "/refs/heads/agent") ||
+                                 authorship.writer_of(path + ".lock") != scan::Author::kOwner)) {
+      continue;
+    }
     const auto file = context_.trees.open_file(path);
     if (!file || file->links() != 1 || authorship.author_of(path, *file) != scan::Author::kOwner ||
         authorship.writer_of(path + ".lock") == scan::Author::kAgent) {

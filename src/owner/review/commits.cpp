@@ -4,44 +4,30 @@
 #include <sys/sendfile.h>
 
 #include "lib/base/wildcards.h"
+#include "owner/git/packed_refs.h"
+#include "owner/review/pins.h"
 
 namespace agentuser::owner::review {
 namespace {
 
 constexpr char kAgentsRef[] = "refs/heads/agent";
 
-/// The file as the agent sees it, or "" if there is none.
-std::string agents_text(const ReviewSides& sides, const std::string& relative) {
+/// The file as that side sees it, or "" if there is none.
+std::string git_text(const ReviewSides& sides, Side side, const std::string& relative) {
   constexpr std::size_t kLargestRefFile = 64U << 20U;
-  const bool is_changed = static_cast<bool>(open_beneath(sides.upper.get(), relative, O_PATH));
+  const bool is_changed = side == Side::kAgent && open_beneath(sides.upper.get(), relative, O_PATH);
   const Fd file = open_regular(is_changed ? sides.upper : sides.project, relative);
-  return file ? read_all(file.get(), kLargestRefFile, relative) : "";
+  const bool is_readable =
+      file && std::cmp_less_equal(stat_of(file.get()).st_size, kLargestRefFile);
+  return is_readable ? read_all(file.get(), kLargestRefFile, relative) : "";
 }
 
-std::string agents_head(const ReviewSides& sides) {
-  std::string head(trim(agents_text(sides, ".git/HEAD")));
-  if (head.starts_with("ref: refs/")) {
-    const std::string ref = head.substr(std::string_view("ref: ").size());
-    head = trim(agents_text(sides, ".git/" + ref));
-    for (const std::string& line :
-         split(head.empty() ? agents_text(sides, ".git/packed-refs") : "", '\n')) {
-      if (line.ends_with(" " + ref)) head = line.substr(0, line.find(' '));
-    }
-  }
-  if ((head.size() != 40 && head.size() != 64) ||
-      head.find_first_not_of("0123456789abcdef") != std::string::npos)
+std::string agents_tip(const ReviewSides& sides) {
+  std::string id = read_head(sides, Side::kAgent).id;
+  if (id.empty())
     throw Error("the agent's HEAD names no commit", "have it commit its work",
                 ErrorKind::kNotFound);
-  return head;
-}
-
-std::string owners_object_format(const ReviewSides& sides) {
-  const Fd config = open_regular(sides.project, ".git/config");
-  if (!config) {
-    throw Error(sides.project_path + " has no git repository of yours at its top",
-                "agentuser apply, without --branch", ErrorKind::kNotFound);
-  }
-  return git::object_format_in(read_all(config.get(), kSmallFileLimit, ".git/config"));
+  return id;
 }
 
 /// Only loose objects and packs are copied, so that no file can send git anywhere else.
@@ -82,15 +68,42 @@ Output run_owners_git(const ReviewSides& sides, std::vector<std::string> argumen
 
 }  // namespace
 
+Head read_head(const ReviewSides& sides, Side side) {
+  Head head{.text = std::string(trim(git_text(sides, side, ".git/HEAD")))};
+  head.id = head.text;
+  const std::string ref = head.text.substr(head.text.find(' ') + 1);
+  if (head.text.starts_with("ref: ") && git::is_ref_name(ref)) {
+    head.branch_path = ".git/" + ref;
+    head.id = trim(git_text(sides, side, head.branch_path));
+    const std::string packed = head.id.empty() ? git_text(sides, side, ".git/packed-refs") : "";
+    if (const std::size_t end = packed.find(" " + ref + "\n"); end != std::string::npos) {
+      const std::size_t start = packed.rfind('\n', end) + 1;
+      head.id = packed.substr(start, end - start);
+    }
+  }
+  if (!git::is_object_id(head.id)) head.id.clear();
+  return head;
+}
+
+std::string owners_object_format(const ReviewSides& sides) {
+  const Fd config = open_regular(sides.project, ".git/config");
+  if (!config) {
+    throw Error(sides.project_path + " has no git repository of yours at its top",
+                "agentuser apply, without --branch", ErrorKind::kNotFound);
+  }
+  return git::object_format_in(read_all(config.get(), kSmallFileLimit, ".git/config"));
+}
+
 bool may_have_commits(const ReviewSides& sides) {
-  return std::ranges::any_of(
-      std::array{".git/HEAD", ".git/refs/heads", ".git/packed-refs"}, [&](const char* path) {
-        return static_cast<bool>(open_beneath(sides.upper.get(), path, O_PATH));
-      });
+  return !is_head_pinned(sides) &&
+         std::ranges::any_of(
+             std::array{".git/HEAD", ".git/refs/heads", ".git/packed-refs"}, [&](const char* path) {
+               return static_cast<bool>(open_beneath(sides.upper.get(), path, O_PATH));
+             });
 }
 
 AgentsCommits::AgentsCommits(const ReviewSides& sides)
-    : sides_(sides), scratch_(owners_object_format(sides)), tip_(agents_head(sides)) {
+    : sides_(sides), scratch_(owners_object_format(sides)), tip_(agents_tip(sides)) {
   // The ref is read first, so that its objects are there even while the agent goes on committing.
   make_directory(scratch_.path_of(parent_path(kAgentsRef)), 0700);
   scratch_.write(kAgentsRef, tip_ + "\n");
@@ -132,8 +145,11 @@ void AgentsCommits::fetch_as(const std::string& branch, bool force) const {
   if (fetched.status == 0) return;
   const bool exists =
       run_owners_git(sides_, {"show-ref", "--verify", "refs/heads/" + branch}).status == 0;
-  throw Error("git could not make the branch " + branch + ": " + join(words(fetched.err), " "),
-              exists && !force ? "rename that branch, or add --force to replace it" : "");
+  if (exists && fetched.err.find("(non-fast-forward)") != std::string::npos) {
+    throw Error("the branch " + branch + " has commits that the agent's HEAD lacks",
+                "rename that branch, or add --force to replace it", ErrorKind::kExists);
+  }
+  throw Error("git could not make the branch " + branch + ": " + join(words(fetched.err), " "));
 }
 
 }  // namespace agentuser::owner::review

@@ -8,6 +8,22 @@
 
 namespace agentuser::owner::review {
 
+enum class Side { kOwner, kAgent };
+
+/// The HEAD of the repository at the top of the project. A member is empty if there is none.
+struct Head {
+  std::string text;
+  /// From the top of the project.
+  std::string branch_path;
+  std::string id;
+
+  bool operator==(const Head&) const = default;
+};
+
+Head read_head(const ReviewSides& sides, Side side);
+/// Throws if the project has no repository.
+std::string owners_object_format(const ReviewSides& sides);
+
 class AgentsCommits {
  public:
   /// Throws if the project has no repository, or the agent's HEAD names no commit.

@@ -4,6 +4,7 @@
 #include "lib/base/unix_socket.h"
 #include "lib/protocol/job.h"
 #include "owner/review/marks.h"
+#include "owner/review/pins.h"
 #include "owner/review/review.h"
 
 namespace agentuser::owner::review {
@@ -13,11 +14,20 @@ Opaque do_review_job(const std::string& request) {
   const auto job = unpack<ReviewJob>(request);
   Fd changes(job.mount);
   if (job.task == ReviewTask::kCount) {
+    // This needs no project, which may have been deleted.
+    if (holds_only_pins(open_subdirectory(changes, kUpperName))) return pack(0);
     const auto all = Review(open_sides(job, std::move(changes))).changes();
     return pack(std::ranges::count_if(all, is_worth_keeping));
   }
   if (job.task == ReviewTask::kMark) {
+    // The agent can make its copy unreadable, which must not keep it from starting.
+    std::optional<ReviewSides> sides;
+    run_and_log([&] {
+      sides = open_sides(job, duplicate(changes.get()));
+      release_pins(*sides);
+    });
     renew_marks(changes);
+    if (sides) run_and_log([&] { mark_new_entries(changes, [&] { return make_pins(*sides); }); });
     return {};
   }
   // The request goes as a file, since it can be longer than a message.

@@ -1,5 +1,7 @@
 #include "owner/review/marks.h"
 
+#include <fcntl.h>
+
 #include "owner/review/sides.h"
 
 namespace agentuser::owner::review {
@@ -12,12 +14,16 @@ std::string marks_file(const Fd& changes) {
   return join_path(proc_path(changes.get()), kMarksFile);
 }
 
+std::string mark_line(std::int64_t since, const std::string& path) {
+  return std::to_string(since) + " " + percent_encode(path) + "\n";
+}
+
 void list_marks(const Marks& marks, const Fd& directory, const std::string& path,
                 std::int64_t parent_mark, std::size_t depth, std::string& text) {
   for (const auto& name : names_in(directory)) {
     const std::string child = join_path(path, name);
     const std::int64_t since = marks.since(child, parent_mark);
-    text += std::to_string(since) + " " + percent_encode(child) + "\n";
+    text += mark_line(since, child);
     if (depth < kMaxReviewDepth)
       list_marks(marks, open_subdirectory(directory, name), child, since, depth + 1, text);
   }
@@ -48,6 +54,13 @@ void renew_marks(const Fd& changes) {
   std::string text;
   list_marks(Marks(changes), open_subdirectory(changes, kUpperName), "", 0, 0, text);
   replace_file(marks_file(changes), text, 0600);
+}
+
+void mark_new_entries(const Fd& changes, const std::function<std::vector<std::string>()>& make) {
+  // renew_marks() has just written the file, so its time is from the clock that dates files.
+  const std::int64_t since = entry_state(changes, kMarksFile).modified;
+  const Fd file = open_file(marks_file(changes), O_WRONLY | O_APPEND);
+  for (const std::string& path : make()) write_all(file.get(), mark_line(since, path));
 }
 
 }  // namespace agentuser::owner::review

@@ -4,7 +4,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <unordered_map>
+#include <vector>
 
 #include "lib/base/fd.h"
 
@@ -25,5 +27,7 @@ class Marks {
 
 /// Dates the entries that have no mark, and forgets those that are gone. The sandbox is stopped.
 void renew_marks(const Fd& changes);
+/// Dates the entries that `make` adds from before it is called.
+void mark_new_entries(const Fd& changes, const std::function<std::vector<std::string>()>& make);
 
 }  // namespace agentuser::owner::review

@@ -4,6 +4,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "owner/review/pins.h"
+
 namespace agentuser::owner::review {
 namespace {
 
@@ -79,7 +81,11 @@ class Pruner {
 
 }  // namespace
 
-void keep_only(const ReviewSides& sides, const std::set<std::string>& kept) {
+void keep_only(const ReviewSides& sides, std::set<std::string> kept) {
+  // An index or a commit of the agent's belongs with the HEAD that it was made on.
+  if (kept.contains(".git/index")) {
+    for (std::string& path : standing_pins(sides)) kept.insert(std::move(path));
+  }
   Pruner(kept).prune(sides.upper, sides.project, "", 0);
 }
 

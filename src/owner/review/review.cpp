@@ -87,7 +87,7 @@ Applied Review::apply(const std::vector<std::string>& paths) {
     if (change.hold != Hold::kNone) kept.insert(change.path);
     (change.hold == Hold::kNone ? result.applied : result.held).push_back(std::move(change));
   }
-  keep_only(*sides_, kept);
+  keep_only(*sides_, std::move(kept));
   return result;
 }
 
@@ -107,7 +107,7 @@ std::vector<Change> Review::discard(const std::vector<std::string>& paths) {
       kept.insert(change.path);
     }
   }
-  keep_only(*sides_, kept);
+  keep_only(*sides_, std::move(kept));
   return dropped;
 }
 

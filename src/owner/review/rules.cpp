@@ -5,6 +5,7 @@
 #include "lib/base/capture.h"
 #include "lib/tree/patterns.h"
 #include "owner/git/repository_layout.h"
+#include "owner/review/pins.h"
 
 namespace agentuser::owner::review {
 namespace {
@@ -68,7 +69,7 @@ void judge_repository(const ReviewSides& sides, const std::string& repository,
   const bool removed = head != changes.end() && head->second->after.type != EntryType::kFile;
   const auto index = changes.find("index");
   if (index != changes.end() && index->second->hold == Hold::kConflict &&
-      !owner_has_staged(sides, repository)) {
+      !(repository == ".git" && is_behind_owner(sides)) && !owner_has_staged(sides, repository)) {
     index->second->hold = Hold::kNone;
   }
   bool diverged = false;

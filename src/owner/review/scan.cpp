@@ -6,6 +6,7 @@
 #include <set>
 
 #include "owner/review/marks.h"
+#include "owner/review/pins.h"
 
 namespace agentuser::owner::review {
 namespace {
@@ -61,6 +62,10 @@ class Scanner {
       change.after = {};
     }
 
+    const bool is_pinned =
+        change.after.exists() && is_within(change.path, ".git") && is_pin(place.upper, name);
+    if (is_pinned && !change.after.is_directory()) return;
+
     ScanPlace inner{.path = change.path, .since = since, .depth = place.depth + 1};
     if (inner.depth <= kMaxReviewDepth) {
       if (change.after.is_directory()) inner.upper = open_subdirectory(place.upper, name);
@@ -74,7 +79,14 @@ class Scanner {
       change.hold = Hold::kUnreadable;
       return changes.push_back(std::move(change));
     }
-    if (!*same) {
+    // A pinned directory that the owner lacks is made only for what the agent has put in it.
+    if (is_pinned && !change.before.exists()) {
+      changes.push_back(change);
+      scan(inner);
+      if (changes.back().path == change.path) changes.pop_back();
+      return;
+    }
+    if (!*same && !(is_pinned && change.before.is_directory())) {
       if (owner_changed(change, since)) change.hold = Hold::kConflict;
       if (is_beyond_owner(place.project, name)) change.hold = Hold::kUnreadable;
       changes.push_back(std::move(change));

@@ -87,7 +87,8 @@ ChangeResult Lifecycle::create(const Creation& creation, const ProgressSink& pro
 std::optional<ChangeResult> Lifecycle::repeat_creation(const AgentPtr& agent,
                                                        const Creation& creation) {
   const AgentName& name = creation.name;
-  if (creation.source) throw name_taken(name, "an agent");
+  if (creation.source)
+    throw Error("the name " + name.str() + " is taken", "fork under another", ErrorKind::kExists);
   if (agent->record()->owner_uid != creation.owner.uid ||
       agent->record()->owner_name != creation.owner.name) {
     throw name_taken(name, "another person's agent");

@@ -52,11 +52,7 @@ bool ReviewWorkspace::has_any_change() const {
 
 void ReviewWorkspace::date_changes() const {
   make_directories();
-  if (has_any_change()) {
-    run_review_job(ReviewTask::kMark);
-  } else {
-    remove_file(join_path(directory_, kMarksFile));
-  }
+  run_review_job(ReviewTask::kMark);
   remove_file(join_path(directory_, kStartName));
 }
 

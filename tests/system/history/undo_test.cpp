@@ -65,7 +65,7 @@ TEST_P(History, ABranchWithTheOwnersCommitsOnTopIsLeftAlone) {
   const Agent agent = create();
   agent.sh("echo a >a; git add a; git commit -qm Agent; git branch spare").check();
   owner("echo o >o; git add o; git commit -qm Owner").check();
-  EXPECT_THAT(command({"undo"}), FailsWith("conflict  .git/refs/heads/main"));
+  EXPECT_THAT(command({"undo"}), FailsWith("conflict  branch main"));
   EXPECT_THAT(owner("git fsck --no-dangling; git log --format=%s; git branch; ls a || true"),
               PrintsExactly("Owner\nAgent\nUnpushed\nFirst\n* main\n"));
 }
@@ -182,6 +182,100 @@ TEST_P(AclHistory, ItCanBeTurnedOffAndOn) {
   agent.sh("touch b").check();
   EXPECT_THAT(command({"undo"}), Succeeds());
   EXPECT_THAT(owner("ls"), PrintsExactly("a\n"));
+}
+
+TEST_P(AclHistory, PackingRefsIsNoChange) {
+  owner(kMakeRepository).check();
+  owner("git branch topic/kept; git tag -am Old old; git gc -q").check();
+  const Agent agent = create();
+  const std::string before = tree();
+  agent.sh("echo a >a; git add a; git commit -qm Agent; git branch topic/new; git tag -d old")
+      .check();
+  agent.sh("git gc -q").check();
+  owner("git branch mine; git gc -q").check();
+  const std::string after = tree();
+  EXPECT_THAT(
+      command({"undo", "--to", "0"}),
+      AllOf(Prints("Undid steps 1 to 2:\n"), Prints("reverted  branch main, from "),
+            Prints("removed   branch topic/new, was at "), Prints("restored  tag old, at ")));
+  EXPECT_THAT(owner("git log --format=%s -1 mine"), PrintsExactly("Agent\n"));
+  owner("git pack-refs --all").check();
+  EXPECT_THAT(command({"redo"}), Prints("changed   branch main"));
+  EXPECT_EQ(tree(), after);
+  command({"undo", "--to", "0"}).check();
+  owner("git branch -qD mine").check();
+  EXPECT_EQ(tree(), before);
+}
+
+TEST_P(AclHistory, TheOwnersCommitSurvivesWhenBothHavePackedRefs) {
+  owner(kMakeRepository).check();
+  const Agent agent = create();
+  agent.sh("echo a >a; git add a; git commit -qm Agent; git gc -q").check();
+  owner("echo o >o; git add o; git commit -qm Owner; git gc -q").check();
+  EXPECT_THAT(command({"undo"}),
+              AllOf(FailsWith("conflict  branch main"), Not(FailsWith("--force"))));
+  EXPECT_THAT(owner("git fsck --no-dangling; git log -2 --format=%s"),
+              PrintsExactly("Owner\nAgent\n"));
+  EXPECT_THAT(command({"history"}), Prints("(partly undone)"));
+}
+
+TEST_P(AclHistory, ARepositoryWithPackedRefsComesBack) {
+  owner(kMakeRepository).check();
+  owner("git branch topic/deep/one; git tag -am Old old; git gc -q").check();
+  const Agent agent = create();
+  const std::string before = tree();
+  agent.sh("git clone -q . copy; rm -rf .git/packed-refs .git/refs/tags").check();
+  EXPECT_THAT(command({"undo"}), Succeeds());
+  EXPECT_EQ(tree(), before);
+}
+
+TEST_P(AclHistory, HeadIsNeverLeftOnARemovedBranch) {
+  owner(kMakeRepository).check();
+  const Agent agent = create();
+  agent.sh("git switch -qc feature; echo a >>README; git stash -q; git commit -qm A --allow-empty")
+      .check();
+  owner("echo o >>build.sh; git stash -q").check();
+  EXPECT_THAT(command({"undo"}), FailsWith("conflict  refs/stash"));
+  EXPECT_THAT(owner("git branch"), PrintsExactly("* main\n"));
+
+  agent.sh("git branch other").check();
+  owner("git switch -q other").check();
+  EXPECT_THAT(command({"undo"}), FailsWith("conflict  branch other"));
+  EXPECT_THAT(owner("git log -1 --format=%s"), PrintsExactly("Unpushed\n"));
+}
+
+TEST_P(AclHistory, AGrowingLogDoesNotKeepUndoFromGoingBack) {
+  owner("git init -q; echo '*.log' >.gitignore").check();
+  const Agent agent = create();
+  agent.sh("touch one; echo started >server.log").check();
+  agent.sh("echo request >>server.log").check();
+  EXPECT_THAT(command({"undo"}), Prints("Undid step 1:\n  removed  one\n"));
+  EXPECT_EQ(ada.read(project / "server.log"), "started\nrequest\n");
+  agent.sh("echo request >>server.log").check();
+  EXPECT_THAT(command({"redo"}), Prints("restored  one"));
+  EXPECT_THAT(command({"undo", "--to", "0", "--", "server.log"}), Prints("removed  server.log"));
+}
+
+TEST_P(AclHistory, AnIgnoredDirectoryThatTheAgentRenamedStaysWhole) {
+  owner(kMakeRepository).check();
+  owner(
+      "mkdir -p node_modules/a/empty; echo a >node_modules/a/index.js; seq 20 "
+      ">node_modules/a/twin; ln -s a node_modules/b")
+      .check();
+  const Agent agent = create();
+  const std::string before = owner("find node_modules | sort").text();
+  agent.sh("mv node_modules spare").check();
+  EXPECT_THAT(command({"undo"}), AllOf(FailsWith("moved     spare  "), Not(FailsWith("spare/")),
+                                       Not(FailsWith("--force"))));
+  EXPECT_EQ(owner("mv spare node_modules; find node_modules | sort").text(), before);
+}
+
+TEST_P(AclHistory, AMisplacedOperandIsPointedToItsPlace) {
+  EXPECT_THAT(command({"fork", "copy"}), FailsWith("you have no agent to fork"));
+  create().sh("echo new >b.txt").check();
+  EXPECT_THAT(command({"undo", "2"}), FailsWith("agentuser undo --to 2"));
+  EXPECT_THAT(command({"checkpoint", "hello"}), FailsWith("a label follows -m"));
+  EXPECT_THAT(command({"diff", "b.txt"}), Prints("+new"));
 }
 
 }  // namespace

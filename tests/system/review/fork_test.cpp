@@ -147,5 +147,42 @@ TEST_F(Forks, ADiffForAPersonFoldsIgnoredDirectoriesAndListsCommits) {
   EXPECT_THAT(command({"status", "copy"}), Prints("waiting (agentuser diff copy --stat)"));
 }
 
+TEST_F(Forks, AForksCommitKeepsWhatTheOwnerMergedMeanwhile) {
+  ada.create("site");
+  const Agent copy = fork("copy");
+  const Process login = keep_busy(copy);
+  copy.sh("touch test.js; git status").check();
+  owner("echo o >owners.js; git add owners.js; git commit -qm Owner").check();
+  copy.sh("echo a >a.js; git add a.js").check();
+  command({"stop", "copy"}).check();
+  copy.sh("git commit -qm Agent").check();
+  command({"apply", "copy", "--branch"}).check();
+  EXPECT_THAT(owner("git merge -q --no-edit agent/copy; cat owners.js a.js"), Prints("o\na\n"));
+}
+
+TEST_F(Forks, AForkWithNoWorkOnItsCommitFollowsTheOwnerAtItsNextStart) {
+  ada.create("site");
+  const Agent copy = fork("copy");
+  copy.sh("touch test.js; git status").check();
+  owner("git switch -qc topic/next; echo o >owners.js; git add owners.js; git commit -qm Owner")
+      .check();
+  EXPECT_EQ(copy.status().at("waiting_changes"), 0);
+  command({"stop", "copy"}).check();
+  EXPECT_THAT(copy.sh("git status --short --branch; git log -1 --format=%s; echo // >>test.js"),
+              PrintsExactly("## topic/next\n?? untracked.txt\nOwner\n"));
+
+  owner("echo // owner >>test.js; git commit -qam Later").check();
+  command({"stop", "copy"}).check();
+  EXPECT_THAT(copy.sh("git log -1 --format=%s"), PrintsExactly("Owner\n"));
+  command({"discard", "copy", "test.js"}).check();
+  EXPECT_THAT(copy.sh("git status --short; git log -1 --format=%s"),
+              PrintsExactly("?? untracked.txt\nLater\n"));
+  EXPECT_THAT(command({"destroy", "copy"}), Succeeds());
+
+  fork("idle").sh("true").check();
+  owner("rm -rf $PWD").check();
+  EXPECT_THAT(ada.agentuser({"destroy", "idle"}), Succeeds());
+}
+
 }  // namespace
 }  // namespace agentuser::lab
