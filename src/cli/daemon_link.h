@@ -36,6 +36,8 @@ class DaemonLink {
   Fd open(const std::string& method, const std::string& name, const Json& options);
   /// Returns a socket to a new session in the agent's sandbox.
   Fd run(const std::string& name);
+  /// Call it before a long wait, so that many waiting commands cannot keep `stop` off the bus.
+  void disconnect() { client_.disconnect(); }
 
  private:
   Json send(const std::string& method, const std::string& name, const Json& options);

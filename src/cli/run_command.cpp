@@ -52,8 +52,8 @@ Fd open_login(DaemonLink& daemon, const std::string& name, const Invocation& inv
 }
 
 /// The key goes to the agent whatever becomes of this, and an error would spoil its screen.
-void announce_paste(DaemonLink& daemon, const std::string& name) try {
-  daemon.call_without_prompt("Paste", name, {});
+void announce_paste(const std::string& name) try {
+  DaemonLink().call_without_prompt("Paste", name, {});
 } catch (const Error&) {
   return;
 }
@@ -96,9 +96,10 @@ int run_existing(const Invocation& invocation, const settings::PathContext& path
   const Fd session = open_login(daemon, name, invocation);
   // This call adds no delay, because the session is opening its login meanwhile.
   const AgentFiles before = try_read_agent_files(daemon, name, false);
+  daemon.disconnect();
   const int status = terminal::relay_login(
       session.get(), starting_directory(before.project, before.writable, paths.cwd),
-      invocation.command, [&] { announce_paste(daemon, name); });
+      invocation.command, [&] { announce_paste(name); });
 
   advise_on_denials(try_read_events(daemon, name, started), invocation, "agentuser allow " + name);
   // The supervisor counts among the agent's processes until it has closed its end.
@@ -138,8 +139,11 @@ int run_ephemeral(const Invocation& invocation, const settings::PathContext& pat
 
   const std::string& name = summary.name;
   const auto started = microseconds_now();
-  const int status = terminal::relay_login(daemon.run(name).get(), paths.cwd, invocation.command,
-                                           [&] { announce_paste(daemon, name); });
+  Fd session = daemon.run(name);
+  daemon.disconnect();
+  const int status = terminal::relay_login(session.get(), paths.cwd, invocation.command,
+                                           [&] { announce_paste(name); });
+  session.reset();
   advise_on_denials(try_read_events(daemon, name, started), invocation,
                     "agentuser run --rm --allow");
   const bool in_review = settings::settings_from_json(summary.settings).share == ShareMode::kReview;

@@ -51,13 +51,16 @@ struct ManagerClient::Connection {
   }
 };
 
-ManagerClient::ManagerClient() {
-  try {
-    connection_ = std::make_unique<Connection>();
-  } catch (const sdbus::Error& error) {
-    throw Error("cannot reach the system bus: " + error.getMessage(), "agentuser doctor");
-  }
+ManagerClient::Connection& ManagerClient::connection() try {
+  if (!connection_) connection_ = std::make_unique<Connection>();
+  return *connection_;
+} catch (const sdbus::Error& error) {
+  throw Error("cannot reach the system bus: " + error.getMessage(), "agentuser doctor");
 }
+
+void ManagerClient::disconnect() { connection_.reset(); }
+
+ManagerClient::ManagerClient() { connection(); }
 
 ManagerClient::~ManagerClient() = default;
 
@@ -65,7 +68,7 @@ Json ManagerClient::call(const std::string& method, const std::string& name, con
                          const ProgressSink& on_progress) try {
   std::unique_ptr<sdbus::IProxy> listener;
   if (on_progress) {
-    listener = dbus::make_proxy(*connection_->bus, kManagerName, kManagerPath);
+    listener = dbus::make_proxy(*connection().bus, kManagerName, kManagerPath);
     dbus::subscribe(*listener, kManagerName, "Progress", [&](sdbus::Signal& signal) {
       std::string agent;
       Progress progress;
@@ -75,7 +78,7 @@ Json ManagerClient::call(const std::string& method, const std::string& name, con
   }
   constexpr std::size_t kMaxReplyBytes = 32U << 20U;
   const auto sent = options.is_null() ? "{}" : dump_json(options);
-  return parse_json(connection_->call<std::string>(method, name, sent), "the daemon's reply",
+  return parse_json(connection().call<std::string>(method, name, sent), "the daemon's reply",
                     kMaxReplyBytes);
 } catch (const sdbus::Error& error) {
   throw client_error(error);
@@ -85,7 +88,7 @@ Fd ManagerClient::run(const std::string& name) { return open("Run", name, Json::
 
 Fd ManagerClient::open(const std::string& method, const std::string& name,
                        const Json& options) try {
-  return Fd(connection_->call<sdbus::UnixFd>(method, name, dump_json(options)).release());
+  return Fd(connection().call<sdbus::UnixFd>(method, name, dump_json(options)).release());
 } catch (const sdbus::Error& error) {
   throw client_error(error);
 }

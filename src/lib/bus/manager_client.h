@@ -23,9 +23,13 @@ class ManagerClient {
   Fd open(const std::string& method, const std::string& name, const Json& options);
   /// Returns a socket to a new session in the agent's sandbox.
   Fd run(const std::string& name);
+  /// The bus gives one user few connections. The next call makes a new one.
+  void disconnect();
 
  private:
   struct Connection;
+  Connection& connection();
+
   std::unique_ptr<Connection> connection_;
 };
 

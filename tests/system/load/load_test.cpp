@@ -98,5 +98,19 @@ TEST(Load, AThousandLivesLeaveNothingBehind) {
   EXPECT_THAT(ada.sh("wc -l <src/brief/lives"), PrintsExactly("1000\n"));
 }
 
+TEST(Load, StopWorksBesideMoreRunsThanAnAgentMayHave) {
+  const Person ada("ada");
+  const Agent agent = ada.create("site");
+  std::vector<Process> logins;
+  for (int count = 0; count < 256; ++count) {
+    logins.push_back(agent.start(bash("echo inside; exec sleep infinity")));
+    logins.back().wait_for_output("inside");
+  }
+  EXPECT_THAT(agent.run({"true"}), FailsWith("limit of 256 logins"));
+  EXPECT_THAT(ada.agentuser({"freeze", "site"}), Succeeds());
+  EXPECT_THAT(ada.agentuser({"stop", "site"}), Succeeds());
+  for (Process& login : logins) EXPECT_FALSE(login.wait().ok());
+}
+
 }  // namespace
 }  // namespace agentuser::lab
