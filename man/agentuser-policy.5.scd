@@ -119,7 +119,7 @@ largest amount, true over false, everything that any of the lists permits, and
 for *deny* and *reserved_ports* only what all of them forbid. A group that does
 not set a key has no say in it.
 
-# [accounts], [gateway] AND [system]
+# [accounts], [gateway], [system] AND [workstation]
 
 *accounts.uid_range*
 	The uids of new agents, within 1000-61183 or 65536-2147483647. The default
@@ -136,6 +136,10 @@ not set a key has no say in it.
 	\["/etc/matlab", "/software"]. It reads only those files there that anyone
 	may. Paths that a sandbox keeps for itself are refused. Taking a path out
 	stops the sandboxes that show it.
+
+*workstation.running_agents*
+	How many sandboxes may run at once, of all owners together. A login that would
+	start another is refused. Lowering it stops none. The default is no limit.
 
 # EXAMPLE
 

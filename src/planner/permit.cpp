@@ -90,7 +90,8 @@ Permit permit_with(const settings::Settings& settings, const OwnerPolicy& policy
           .limits = settings.limits,
           .owner_limits = ceiling.limits,
           .expose_roots = ceiling.expose_roots,
-          .tools = std::move(tools)};
+          .tools = std::move(tools),
+          .most_running = policy.policy.running_agents};
 }
 
 Permit permit_for(const PermitRequest& request) {

@@ -59,9 +59,11 @@ struct Permit {
   Limits owner_limits;
   std::vector<std::string> expose_roots;
   ToolSettings tools;
+  /// How many sandboxes the whole workstation may run.
+  std::optional<unsigned> most_running;
 
   AGENTUSER_FIELDS(refusal, expires, settings, host_network, user_namespaces, gpu, limits,
-                   owner_limits, expose_roots, tools)
+                   owner_limits, expose_roots, tools, most_running)
 };
 
 struct PermitRequest {
@@ -229,8 +231,10 @@ struct FileFacts {
   std::optional<Opaque> released;
   /// Why the last scan before that failed, if it did.
   std::optional<std::string> scan_failure;
+  /// As in HandBackResult.
+  std::optional<std::string> unfinished;
 
-  AGENTUSER_FIELDS(stored, released, scan_failure)
+  AGENTUSER_FIELDS(stored, released, scan_failure, unfinished)
 };
 
 /// What the kernel says about a running sandbox.

@@ -21,6 +21,7 @@ struct Policy {
   std::optional<std::string> upstream_proxy;
   /// What every sandbox is shown, read-only.
   std::vector<std::string> system_expose;
+  std::optional<unsigned> running_agents;
   /// "FILE:LINE" for each dotted key that a file sets.
   std::map<std::string, std::string> locations;
   /// The files that were read, in order.

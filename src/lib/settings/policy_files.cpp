@@ -28,7 +28,8 @@ class PolicyLayer {
         apply_ceiling(policy_.ceiling, "ceiling.", entry.value(), pointer);
       } else if (name == "groups") {
         apply_groups(entry.value(), pointer);
-      } else if (name == "accounts" || name == "gateway" || name == "system") {
+      } else if (name == "accounts" || name == "gateway" || name == "system" ||
+                 name == "workstation") {
         apply_workstation(Json::object({{entry.key(), entry.value()}}));
       } else {
         throw unknown_section(entry.key(), pointer);
@@ -91,12 +92,14 @@ class PolicyLayer {
       policy_.upstream_proxy = proxy == "none" ? std::nullopt : std::optional(proxy);
     }
     if (keys.contains("system")) keys.at("system").at("expose").get_to(policy_.system_expose);
+    if (keys.contains("workstation"))
+      policy_.running_agents = keys.at("workstation").at("running_agents").get<unsigned>();
   }
 
   [[nodiscard]] Error unknown_section(const std::string& name, const std::string& pointer) const {
     const std::string key = normal_key(name);
-    std::string meant =
-        nearest(key, {"defaults", "ceiling", "groups", "accounts", "gateway", "system"});
+    std::string meant = nearest(
+        key, {"defaults", "ceiling", "groups", "accounts", "gateway", "system", "workstation"});
     for (const SchemaKey& known : settings_schema()) {
       if (known.path == key || known.section() == key) meant = "defaults." + key;
     }

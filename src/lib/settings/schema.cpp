@@ -67,6 +67,7 @@ constexpr std::array kWorkstationKeys{
     SchemaKey{"accounts.uid_range", KeyShape::kOne, read_uid_range},
     SchemaKey{"gateway.proxy", KeyShape::kOne, read_proxy},
     SchemaKey{"system.expose", KeyShape::kList, read_system_path},
+    SchemaKey{"workstation.running_agents", KeyShape::kOne, read_agent_count},
 };
 
 std::string_view last_part(std::string_view path) { return path.substr(path.rfind('.') + 1); }

@@ -159,7 +159,28 @@ Entry Sandboxes::enter(const Record& record, const Permit& permit, const units::
   return entry;
 }
 
+std::shared_ptr<void> Sandboxes::take_place(const Record& record, const Permit& permit) {
+  const std::scoped_lock lock(places_);
+  const auto is_running = [this](const AgentPtr& other) {
+    return starting_.contains(other->record()->uid) ||
+           state_of(*other->record()) != SandboxState::kStopped;
+  };
+  if (permit.most_running &&
+      std::ranges::count_if(store_.all(), is_running) >= *permit.most_running) {
+    throw Error(
+        "this workstation runs as many agents as the policy's workstation.running_agents allows: " +
+            std::to_string(*permit.most_running),
+        "stop one of yours, or wait: an idle one stops after ten minutes", ErrorKind::kDenied);
+  }
+  starting_.insert(record.uid);
+  return {nullptr, [this, uid = record.uid](void*) {
+            const std::scoped_lock again(places_);
+            starting_.erase(uid);
+          }};
+}
+
 void Sandboxes::start(const Record& record, const AgentPermit& permit) {
+  const auto place = take_place(record, permit);
   stop(record);  // A crash may have left part of a sandbox.
   const auto workspace = workspace_of(record, record.grant);
   try {

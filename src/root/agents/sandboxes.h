@@ -56,6 +56,8 @@ class Sandboxes {
   void end_abandoned_pause(const Record& record);
 
  private:
+  /// The agent counts as running for as long as the result lives. Throws if there is no room.
+  [[nodiscard]] std::shared_ptr<void> take_place(const Record& record, const Permit& permit);
   void start(const Record& record, const AgentPermit& permit);
   void start_init(const Record& record, const sandbox::PlanInput& input,
                   sandbox::FilterChoices filter);
@@ -73,6 +75,8 @@ class Sandboxes {
   std::function<void(const AgentName&)> on_change_;
   /// An owner's slice is started and stopped under this, since their agents share it.
   std::mutex slices_;
+  std::mutex places_;
+  std::set<uid_t> starting_;
   std::mutex caches_;
   std::map<uid_t, LiveSettings> applied_;
   std::map<std::pair<bool, bool>, std::string> filters_;

@@ -203,5 +203,33 @@ TEST_F(Policy, DoctorChecksAFileBeforeItIsInstalled) {
               FailsWith("new.toml:2: ceiling.memory: \"32\" has no unit"));
 }
 
+TEST(RunningAgents, AreLimitedForAllOwnersTogether) {
+  const Person ada("ada");
+  const Person bob("bob");
+  const PolicyFile policy("workstation.running_agents = 2");
+  const std::array agents{ada.create("one"), ada.create("two"), bob.create("three"),
+                          bob.create("four")};
+  std::vector<Process> logins;
+  for (const Agent& agent : agents) logins.push_back(agent.start({"true"}));
+  std::vector<const Agent*> running;
+  std::vector<const Agent*> refused;
+  for (std::size_t index = 0; index < agents.size(); ++index)
+    (logins[index].wait().ok() ? running : refused).push_back(&agents[index]);
+  ASSERT_EQ(running.size(), 2);
+  EXPECT_THAT(refused[0]->ssh({"true"}), FailsWith("workstation.running_agents allows: 2"));
+  EXPECT_THAT(running[0]->run({"true"}), Succeeds());
+  root().agentuser({"stop", running[0]->name()}).check();
+  EXPECT_THAT(refused[0]->ssh({"true"}), Succeeds());
+}
+
+TEST(RunningAgents, HoldNoConnectionToTheBus) {
+  const Person ada("ada");
+  const Process login = keep_busy(ada.create("one"));
+  const auto users = [] {
+    return root().sh("busctl list --unique --no-legend | awk '{print $4}'");
+  };
+  EXPECT_THAT(users(), PrintsThat(AllOf(HasSubstr("root"), Not(HasSubstr("ada")))));
+}
+
 }  // namespace
 }  // namespace agentuser::lab

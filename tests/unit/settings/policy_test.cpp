@@ -194,6 +194,8 @@ TEST(PolicyText, HasTheWorkstationsOwnKeys) {
   EXPECT_EQ(std::tuple(policy.first_uid, policy.last_uid, policy.has_own_uid_range),
             std::tuple(70000U, 70999U, true));
   EXPECT_EQ(policy.upstream_proxy, "http://proxy.example:3128");
+  EXPECT_EQ(policy.running_agents, std::nullopt);
+  EXPECT_EQ(policy_of("workstation.running_agents = '200'").running_agents, 200U);
   EXPECT_FALSE(policy_of("[accounts]").has_own_uid_range);
 }
 
@@ -203,6 +205,7 @@ TEST(PolicyText, NamesTheLineAndTheCause) {
       {"[limits]", "nearest known key is defaults.limits"},
       {"agents = 3", "nearest known key is ceiling.agents"},
       {"ceiling.agent = 3", "nearest known key is ceiling.agents"},
+      {"running_agents = 3", "nearest known key is workstation.running_agents"},
       {"ceiling = 3", "ceiling must be a section"},
       {"defaults.limits.memory = 8", "defaults.limits.memory: \"8\" has no unit"},
       {"defaults.files.copy = '~/../bob'", "not an absolute path"},
