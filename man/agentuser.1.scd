@@ -12,6 +12,7 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser learn* [_NAME_] *--* _COMMAND_...++
 *agentuser modify* [_NAME_] [*--project* _DIR_] [_SETTINGS_]++
 *agentuser destroy* _NAME_ [*--force*]++
+*agentuser reclaim* _DIR_++
 *agentuser list* [*--all*]++
 *agentuser status* [_NAME_]++
 *agentuser log* [_NAME_] [*--follow*] [*--lines* _COUNT_]++
@@ -110,7 +111,13 @@ agents. A word that could be a name is read as one:
 *destroy* _NAME_ [*--force*]
 	Ends the agent's processes, makes its files in the project yours, and removes
 	the account and its home. It never asks, but without *--force* it refuses to
-	drop unreviewed changes.
+	drop unreviewed changes. If the project is read-only, unmounted or still
+	changing, the account goes, the exit status is 1, and the daemon keeps trying;
+	*--force* gives up.
+
+*reclaim* _DIR_
+	Gives you the files that destroyed agents left in _DIR_, a directory of yours,
+	and removes their ACL entries. Root can run it for the directory's owner.
 
 *list* [*--all*]
 	Lists your agents. With *--all*, everyone's, with owner, CPU time and memory.

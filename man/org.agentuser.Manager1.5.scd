@@ -44,7 +44,14 @@ walk of the project, so call without a timeout.
 
 *Destroy*, *Sync*
 	Return {warnings, flagged}. *Destroy* fails with Exists if there are
-	unreviewed changes, unless the option _force_ is true.
+	unreviewed changes, unless the option _force_ is true. Without _force_ it also
+	fails, after removing the account, if the project cannot be made clean. With the
+	option _uid_, it fails with NotFound unless the agent has that uid.
+
+*Reclaim*
+	Options: _directory_, an absolute path that is the caller's; _uid_, which has no
+	account and no record. Does what *agentuser reclaim* does for that uid, and
+	returns {}.
 
 *List*
 	Option: _all_, for everyone's agents. Returns an array of agents.

@@ -112,9 +112,9 @@ _agentuser() {
     return
   fi
   case $command:${#operands[@]} in
-    :0) _agentuser_offer 'create run learn modify destroy list status log watch doctor stop freeze
-      thaw sync allow deny history diff undo redo checkpoint fork apply discard secret login logout ssh-config' ;;
-    create:2) _filedir -d ;;
+    :0) _agentuser_offer 'create run learn modify destroy reclaim list status log watch doctor stop
+      freeze thaw sync allow deny history diff undo redo checkpoint fork apply discard secret login logout ssh-config' ;;
+    create:2 | reclaim:1) _filedir -d ;;
     login:1 | logout:1) _agentuser_offer 'claude codex gemini' ;;
     secret:1) _agentuser_offer 'set list remove' ;;
     create:1 | list:1 | doctor:1) ;;

@@ -60,6 +60,7 @@ _agentuser() {
     'learn:run a command, and print the settings that it lacked'
     'modify:change settings'
     'destroy:remove an agent, and return its files to you'
+    'reclaim:take back what destroyed agents left in a directory'
     'list:list your agents'
     'status:show settings, logins, usage and ports'
     'log:show logins, connections and other events'
@@ -116,6 +117,7 @@ _agentuser() {
         '--project=[follow the project to another directory]:project:_files -/'
       ;;
     destroy) _arguments $help '--force[even if unreviewed changes are lost]' $agent ;;
+    reclaim) _arguments $help ':directory:_files -/' ;;
     learn | sync | watch | ssh-config) _arguments $help $agent ;;
     diff)
       _arguments $help $json '--stat[one line for each change]' '--step=[the changes of this step]:step: ' \

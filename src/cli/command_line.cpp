@@ -194,7 +194,12 @@ class Parser {
     auto* destroy = add_command(app_, "destroy", Verb::kDestroy, "NAME [--force]",
                                 "Remove an agent, and return its files to you");
     add_required_name(destroy);
-    destroy->add_flag("--force", result_.force, "Even if unreviewed changes are lost");
+    destroy->add_flag("--force", result_.force,
+                      "Even if unreviewed changes are lost, or its files cannot be returned");
+
+    auto* reclaim = add_command(app_, "reclaim", Verb::kReclaim, "DIR",
+                                "Take back what destroyed agents left in a directory");
+    add_value(reclaim, "DIR", result_.operand, "A directory of yours")->required();
   }
 
   void add_step(CLI::App* command, const std::string& flag, const std::string& help) {

@@ -12,6 +12,7 @@ int create_command(const Invocation& invocation);
 int fork_command(const Invocation& invocation);
 int modify_command(const Invocation& invocation);
 int destroy_command(const Invocation& invocation);
+int reclaim_command(const Invocation& invocation);
 
 // control_commands.cpp
 int sync_command(const Invocation& invocation);

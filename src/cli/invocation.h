@@ -13,6 +13,7 @@ enum class Verb {
   kCreate,
   kModify,
   kDestroy,
+  kReclaim,
   kRun,
   kLearn,
   kList,

@@ -40,6 +40,8 @@ int dispatch(const Invocation& invocation) {
       return modify_command(invocation);
     case Verb::kDestroy:
       return destroy_command(invocation);
+    case Verb::kReclaim:
+      return reclaim_command(invocation);
     case Verb::kRun:
       return run_command(invocation);
     case Verb::kLearn:

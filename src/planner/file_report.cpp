@@ -42,8 +42,7 @@ const char* wording_of(WarningKind kind) {
     case WarningKind::kNotWatched:
       return "changes here go unnoticed until the next start (raise fs.inotify.max_user_watches)";
     case WarningKind::kLostTree:
-      return "this was deleted or moved to another filesystem; remove the agent's entries from any "
-             "copy with `setfacl -R -b`";
+      return "this was deleted or moved to another filesystem; run `agentuser reclaim` on any copy";
     case WarningKind::kNotReturned:
       return "these could not be returned to you, and still belong to the agent's uid or name it";
     case WarningKind::kMovedAside:
@@ -111,6 +110,11 @@ FileReport report_on_files(const FileFacts& facts, const std::string& project) {
         sentence_for("undo cannot bring these back, because they are unreadable, over 50 MiB or "
                      "past history.size",
                      {gaps.unstored.begin(), gaps.unstored.end()}, project));
+  }
+  if (facts.unfinished) {
+    report.warnings.push_back("the agent's uid may still have files or access in the project (" +
+                              printable(*facts.unfinished) + "); later, run: agentuser reclaim " +
+                              printable(shell_quote(project)));
   }
   if (facts.scan_failure)
     report.warnings.push_back("the last look for files that run on your side failed: " +

@@ -25,9 +25,14 @@ struct SharedTree {
   /// What finds the directory again after a move. The handle is empty if the filesystem has none.
   std::uint64_t inode = 0;
   std::string handle;
+  /// Where its filesystem is mounted, which tells an unmounted tree from a deleted one.
+  std::optional<std::string> mount_point;
 
-  bool operator==(const SharedTree&) const = default;
-  AGENTUSER_FIELDS(path, role, inode, handle)
+  bool operator==(const SharedTree& other) const {
+    return std::tie(path, role, inode, handle) ==
+           std::tie(other.path, other.role, other.inode, other.handle);
+  }
+  AGENTUSER_FIELDS(path, role, inode, handle, mount_point)
 };
 
 /// A writable tree of another agent.
@@ -169,9 +174,11 @@ struct TreeJob {
   std::optional<Opaque> paths;
   /// For "scan": what the keeper of the agent that is being forked knows of the same project.
   std::optional<StoredKeeperState> inherited;
+  /// For "hand-back": the agent has no record any more, and a caller has named its uid.
+  bool is_reclaim = false;
 
   AGENTUSER_FIELDS(config, is_release, needs_every_cover, entries, state, hidden, warnings, paths,
-                   inherited)
+                   inherited, is_reclaim)
 };
 
 struct ScanResult {
@@ -188,9 +195,10 @@ struct ScanResult {
 struct HandBackResult {
   /// A list of WarningGroup.
   Opaque warnings;
-  bool returned_everything = false;
+  /// Why the trees may still hold the agent's uid.
+  std::optional<std::string> unfinished;
 
-  AGENTUSER_FIELDS(warnings, returned_everything)
+  AGENTUSER_FIELDS(warnings, unfinished)
 };
 
 /// A tree that root has opened.

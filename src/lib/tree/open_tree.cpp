@@ -13,6 +13,17 @@ std::optional<Inode> open_exactly(const std::string& path) {
   return std::nullopt;
 }
 
+std::optional<std::string> mount_point_of(std::string path) {
+  const auto directory = open_exactly(path);
+  if (!directory) return std::nullopt;
+  for (; path != "/"; path = parent_path(path)) {
+    const auto above = open_exactly(parent_path(path));
+    if (!above) return std::nullopt;
+    if (above->mount() != directory->mount()) break;
+  }
+  return path;
+}
+
 std::string handle_of(int fd) {
   HandleBuffer handle;
   handle.get()->handle_bytes = MAX_HANDLE_SZ;

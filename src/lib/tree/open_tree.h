@@ -16,6 +16,8 @@ struct OpenTree {
 
 /// Opens an absolute path with O_PATH through no symlink. Empty, with errno set, on failure.
 std::optional<Inode> open_exactly(const std::string& path);
+/// The directory at which the filesystem of `path`, an existing directory, is mounted.
+std::optional<std::string> mount_point_of(std::string path);
 Parties parties_of(const KeeperConfig& config);
 
 /// Takes the place of a `file_handle`, which ends in an array of no fixed size.

@@ -61,7 +61,7 @@ bool Trees::walk_from(const std::string& path,
 }
 
 SharedTree describe_tree(const std::string& path, TreeRole role, const Inode& top) {
-  return {path, role, top.id().inode, handle_of(top.fd())};
+  return {path, role, top.id().inode, handle_of(top.fd()), mount_point_of(path)};
 }
 
 }  // namespace agentuser::tree

@@ -113,6 +113,10 @@ void end_processes_of(const AgentName& name, uid_t uid) {
   }
 }
 
+// This is safe although the agent wrote the tree: none of its processes is left, and rm follows no
+// link.
+void remove_home(const AgentName& name) { remove_tree(home_directory(name)); }
+
 void remove_account(const AgentName& name, uid_t uid) {
   set_authorized_key(uid, "");
   end_processes_of(name, uid);
@@ -130,9 +134,7 @@ void remove_account(const AgentName& name, uid_t uid) {
     run_checked({"/usr/sbin/userdel", "--force", name.user()});
   }
   failpoint("account-deleted");
-  // This is safe although the agent wrote the tree: none of its processes is left, and rm follows
-  // no link.
-  remove_tree(home_directory(name));
+  remove_home(name);
   remove_file(marker_file(uid));
 }
 

@@ -327,25 +327,45 @@ FileFacts Lifecycle::finish_change(Agent& agent, const ProgressSink& progress) {
   return report;
 }
 
-FileFacts Lifecycle::destroy(const AgentPtr& agent, const ProgressSink& progress) {
+FileFacts Lifecycle::destroy(const AgentPtr& agent, const ProgressSink& progress,
+                             bool may_give_up) {
   Record record = *agent->record();
+  const auto try_to_save = [&] {
+    try {
+      agent->save(record);
+      return true;
+    } catch (const SystemError& error) {
+      // Destroying an agent is how its owner frees the disk that it filled.
+      if (error.number() != ENOSPC && error.number() != EDQUOT) throw;
+      return false;
+    }
+  };
   record.phase = Phase::kDestroying;
-  try {
-    agent->save(record);
-  } catch (const SystemError& error) {
-    // Destroying an agent is how its owner frees the disk that it filled.
-    if (error.number() != ENOSPC && error.number() != EDQUOT) throw;
-  }
+  const bool is_saved = try_to_save();
   failpoint("recorded");
   accounts::set_authorized_key(record.uid, "");
   sandboxes_.stop(record);
   accounts::end_processes_of(record.name, record.uid);
-  // While there is an outgoing grant, the new one has not been begun.
-  FileFacts report =
-      workspace_of(record, record.outgoing.value_or(record.grant))->release(progress);
+  // What the agent could fill goes first, since userdel needs room to write.
+  accounts::remove_home(record.name);
+  for (const char* entry : {"review", "mirrors"}) remove_tree(state_path(record.name, entry));
+  if (!is_saved) try_to_save();
+  FileFacts report;
+  try {
+    // While there is an outgoing grant, the new one has not been begun.
+    report = workspace_of(record, record.outgoing.value_or(record.grant))->release(progress);
+  } catch (const Error& error) {
+    report.unfinished = error.what();
+  }
   failpoint("released");
   accounts::remove_account(record.name, record.uid);
   failpoint("account-removed");
+  if (report.unfinished && !may_give_up) {
+    // The record keeps the uid from passing to another agent.
+    record.unfinished = printable(*report.unfinished);
+    if (record.unfinished != agent->record()->unfinished && try_to_save()) on_change_(record.name);
+    require_ready(record);
+  }
   store_.remove(agent);
   on_change_(record.name);
   return report;

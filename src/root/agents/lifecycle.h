@@ -58,7 +58,9 @@ class Lifecycle {
   /// ones. Returns the path of one, or nothing if all are in place. Throws if a tree is missing, or
   /// if the agent still has processes in the old directories.
   std::optional<std::string> follow_replaced_trees(const AgentPtr& agent);
-  FileFacts destroy(const AgentPtr& agent, const ProgressSink& progress);
+  /// If the trees cannot be made clean, it removes the account, keeps the record and throws, unless
+  /// it `may_give_up`.
+  FileFacts destroy(const AgentPtr& agent, const ProgressSink& progress, bool may_give_up = false);
   /// In `review`, stops the sandbox and drops its copy, or throws (kExists) if that would lose
   /// work.
   void drop_reviewed_changes(const Record& record);

@@ -40,6 +40,13 @@ ShareMode Grant::mode() const { return named<ShareMode>(settings.at("share"), kS
 
 void require_ready(const Record& record) {
   if (record.phase == Phase::kReady) return;
+  if (record.unfinished) {
+    const std::string& name = record.name.str();
+    throw Error("the account of " + name + " is gone, but uid " + std::to_string(record.uid) +
+                    " may still have files or access in the project: " + *record.unfinished,
+                "mend that, and agentuserd finishes by itself; or give up: agentuser destroy " +
+                    name + " --force");
+  }
   const char* command = record.phase == Phase::kCreating   ? "create"
                         : record.phase == Phase::kChanging ? "modify"
                                                            : "destroy";
@@ -105,6 +112,7 @@ std::string record_to_text(const Record& record) {
   if (record.outgoing) json["outgoing"] = grant_to_json(*record.outgoing);
   if (record.lease) json["lease"] = {{"pid", record.lease->pid}, {"birth", record.lease->birth}};
   if (record.fork_of) json["fork_of"] = *record.fork_of;
+  if (record.unfinished) json["unfinished"] = *record.unfinished;
   return dump_json(json, 2) + "\n";
 }
 
@@ -127,6 +135,7 @@ Record record_from_text(std::string_view text, const std::string& file_name) try
   if (json.contains("lease"))
     record.lease = Lease{json["lease"].at("pid"), json["lease"].at("birth")};
   if (json.contains("fork_of")) record.fork_of = json["fork_of"].get<std::string>();
+  if (json.contains("unfinished")) record.unfinished = json["unfinished"].get<std::string>();
   return record;
 } catch (const std::exception& error) {
   throw Error("cannot read " + file_name + ": " + error.what(),

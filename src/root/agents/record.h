@@ -41,6 +41,8 @@ struct Record {
   std::optional<Grant> outgoing;
   std::optional<Lease> lease;
   std::optional<std::string> fork_of;
+  /// Why `destroy` has removed the account, and not yet the record.
+  std::optional<std::string> unfinished;
 
   [[nodiscard]] const std::string& project() const { return grant.trees.at(0).path; }
   [[nodiscard]] units::AgentUnits units() const { return {owner_uid, uid}; }

@@ -1,4 +1,5 @@
 // The methods that make, change and list agents.
+#include "lib/base/uid_range.h"
 #include "root/accounts/account.h"
 #include "root/daemon/access.h"
 #include "root/daemon/dry_run.h"
@@ -109,12 +110,18 @@ bus::BusReply Methods::modify(Call& call) {
 bus::BusReply Methods::destroy(Call& call) {
   const auto lock = call.agent->lock();
   const auto record = call.agent->record();
+  // A caller that showed the agent a while ago must not destroy a later one of that name.
+  if (call.options.number("uid", record->uid) != record->uid) {
+    throw Error(record->name.str() + " is now the name of another agent", "agentuser list",
+                ErrorKind::kNotFound);
+  }
   call.detail = record->project();
-  if (!call.options.flag("force") &&
+  const bool force = call.options.flag("force");
+  if (!force &&
       (record->phase == agents::Phase::kReady || record->phase == agents::Phase::kChanging)) {
     lifecycle_.drop_reviewed_changes(*record);
   }
-  const FileFacts files = lifecycle_.destroy(call.agent, call.request.report);
+  const FileFacts files = lifecycle_.destroy(call.agent, call.request.report, force);
   try {
     return agents::ask_planner(FilesRequest{record->project(), files}).bytes;
   } catch (const Error& error) {
@@ -122,6 +129,38 @@ bus::BusReply Methods::destroy(Call& call) {
     return public_json(FilesReply{
         {"the files that need a look from you cannot be listed: " + printable(error.what())}});
   }
+}
+
+// Anybody who may have agents can ask for this. hand_back.cpp says why that is safe.
+bus::BusReply Methods::reclaim(Call& call) {
+  const std::string directory = call.options.required_text("directory");
+  const std::uint64_t number = call.options.number("uid", 0);
+  if (!is_normal_path(directory) || !is_agent_uid_range(number, number))
+    throw Error("Reclaim needs an absolute path and an agent's uid", {}, ErrorKind::kInvalid);
+  const auto uid = static_cast<uid_t>(number);
+  if (store_.find(uid) || accounts::is_agent_account(uid) || find_user(uid)) {
+    throw Error("uid " + std::to_string(uid) + " still has an account or an agent's record",
+                "agentuser list, and destroy that agent", ErrorKind::kExists);
+  }
+  // Root acts for the directory's owner. The keeper checks again whose it is.
+  struct stat status {};
+  const auto owner = call.caller.uid == 0 && ::lstat(directory.c_str(), &status) == 0
+                         ? find_user(status.st_uid)
+                         : call.caller;
+  if (!owner || accounts::is_agent_account(owner->uid))
+    throw Error(directory + " belongs to no person", "give it to one", ErrorKind::kInvalid);
+  const TreeJob job{.config = {.owner = *owner,
+                               .agent = accounts::agent_identity(AgentName("gone"), uid),
+                               .agents = accounts::all_agent_uids(),
+                               .trees = {{.path = directory}}},
+                    .is_release = true,
+                    .is_reclaim = true};
+  call.detail = "uid " + std::to_string(uid) + " in " + directory;
+  const auto result = unpack<HandBackResult>(
+      workspace::ask_keeper("hand-back", pack(job), call.request.report).bytes);
+  call.has_acted = true;
+  if (result.unfinished) throw Error(printable(*result.unfinished), "mend that, and try again");
+  return "{}";
 }
 
 bus::BusReply Methods::list(Call& call) {

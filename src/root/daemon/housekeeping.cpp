@@ -21,7 +21,8 @@ constexpr auto kIdleLife = 10min;
 constexpr auto kLongestRest = 1min;
 /// An agent can cause events without end.
 constexpr auto kShortestRest = 250ms;
-constexpr auto kRetryDelay = 5min;
+constexpr std::chrono::seconds kShortestRetryDelay = 2s;
+constexpr std::chrono::seconds kLongestRetryDelay = 5min;
 
 void stop_because(agents::Sandboxes& sandboxes, const agents::Record& record,
                   const std::string& reason) {
@@ -29,6 +30,12 @@ void stop_because(agents::Sandboxes& sandboxes, const agents::Record& record,
       record.uid,
       {"stop", "stopped " + record.name.str() + ": " + reason, {{"agent", record.name.str()}}});
   sandboxes.stop(record);
+}
+
+void record_destruction(const agents::Record& record, const std::string& reason) {
+  journal::record_event(record.uid, {"destroy",
+                                     "destroyed " + record.name.str() + ": " + reason,
+                                     {{"agent", record.name.str()}}});
 }
 
 /// Whether unreviewed changes keep the agent from being destroyed. One that was made for a single
@@ -144,7 +151,10 @@ void Housekeeping::tend(const agents::AgentPtr& agent, Watch& watch, agents::San
   const auto record = agent->record();
   sandboxes.end_abandoned_pause(*record);
   if (record->phase != agents::Phase::kReady) {
-    return work_aside(agent, watch, [agent, &lifecycle] { lifecycle.recover(agent); });
+    return work_aside(agent, watch, [agent, record, &lifecycle] {
+      lifecycle.recover(agent);
+      if (record->unfinished) record_destruction(*record, "its project could now be made clean");
+    });
   }
   if (const auto reason = reason_to_destroy(*agent, watch)) {
     sandboxes.stop(*record);
@@ -152,9 +162,7 @@ void Housekeeping::tend(const agents::AgentPtr& agent, Watch& watch, agents::San
       if (agent->record() != record) return;  // It was modified meanwhile; the next round decides.
       if (is_kept_for_review(*agent, lifecycle)) return;
       lifecycle.destroy(agent, agents::ignore_progress);
-      journal::record_event(record->uid, {"destroy",
-                                          "destroyed " + record->name.str() + ": " + *reason,
-                                          {{"agent", record->name.str()}}});
+      record_destruction(*record, *reason);
     });
   }
   if (agents::state_of(*record) == agents::SandboxState::kStopped) {
@@ -212,19 +220,19 @@ std::optional<std::string> Housekeeping::reason_to_destroy(agents::Agent& agent,
 /// Walking a tree can take minutes or hang, and other agents must not wait for that.
 void Housekeeping::work_aside(const agents::AgentPtr& agent, Watch& watch,
                               std::function<void()> work) {
-  if (current_time() < *watch.retry_after) return;
+  if (current_time() < watch.retry->after) return look_again_at(watch.retry->after);
   *watch.busy = true;
-  in_background(
-      [this, agent, busy = watch.busy, retry_after = watch.retry_after, work = std::move(work)] {
-        *retry_after = current_time() + kRetryDelay;
-        run_and_log([&] {
-          const auto lock = agent->lock();
-          work();
-          *retry_after = Time();
-        });
-        *busy = false;
-        wake();
-      });
+  in_background([this, agent, busy = watch.busy, retry = watch.retry, work = std::move(work)] {
+    retry->delay = std::clamp(2 * retry->delay, kShortestRetryDelay, kLongestRetryDelay);
+    run_and_log([&] {
+      const auto lock = agent->lock();
+      work();
+      *retry = {};
+    });
+    retry->after = current_time() + retry->delay;
+    *busy = false;
+    wake();
+  });
 }
 
 void Housekeeping::report_limits(const agents::Record& record, Watch& watch) {

@@ -16,12 +16,17 @@ class Housekeeping {
   void run(agents::Sandboxes& sandboxes, agents::Lifecycle& lifecycle);
 
  private:
+  /// When work that failed is tried again.
+  struct Retry {
+    Time after;
+    std::chrono::seconds delay{};
+  };
   /// What is remembered about an agent between rounds.
   struct Watch {
     bool lease_watched = false;
-    /// Set while a thread of its own works on it, which then owns `retry_after`.
+    /// Set while a thread of its own works on it, which then owns `retry`.
     std::shared_ptr<std::atomic<bool>> busy = std::make_shared<std::atomic<bool>>(false);
-    std::shared_ptr<Time> retry_after = std::make_shared<Time>();
+    std::shared_ptr<Retry> retry = std::make_shared<Retry>();
     std::optional<Time> idle_since;
     std::optional<Time> locked_since;
     /// The kernel's counts, as last seen in the sandbox that is running.

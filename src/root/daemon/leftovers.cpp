@@ -13,7 +13,9 @@ std::optional<Leftover> problem_of(const agents::AgentPtr& agent,
                                    agents::Lifecycle& lifecycle) {
   const std::string name = record->name.str();
   if (record->phase != agents::Phase::kReady) {
-    return {{"an operation on " + name + " did not finish", kFixCommand, [agent, &lifecycle] {
+    return {{"an operation on " + name + " did not finish" +
+                 (record->unfinished ? ": " + *record->unfinished : ""),
+             kFixCommand, [agent, &lifecycle] {
                const auto held = agent->lock();
                lifecycle.recover(agent);
              }}};

@@ -34,6 +34,7 @@ class Methods {
   bus::BusReply fork(Call& call);
   bus::BusReply modify(Call& call);
   bus::BusReply destroy(Call& call);
+  bus::BusReply reclaim(Call& call);
   bus::BusReply list(Call& call);
   bus::BusReply allow(Call& call);
   bus::BusReply deny(Call& call);

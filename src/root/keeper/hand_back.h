@@ -7,9 +7,15 @@
 
 namespace agentuser::root::keeper {
 
-/// Needs root, and the agent frozen or stopped. Can be repeated after a kill. Returns the paths
-/// that could not be changed.
-WarningGroup hand_back(const TreeJob& job, const std::vector<tree::OpenTree>& trees,
-                       tree::ProgressCounter& counter);
+struct HandBackOutcome {
+  /// The paths that could not be changed.
+  WarningGroup failures{WarningKind::kNotReturned};
+  /// As in HandBackResult.
+  std::optional<std::string> unfinished;
+};
+
+/// Needs root, and the agent frozen or stopped. Can be repeated after a kill.
+HandBackOutcome hand_back(const TreeJob& job, const std::vector<tree::OpenTree>& trees,
+                          tree::ProgressCounter& counter);
 
 }  // namespace agentuser::root::keeper

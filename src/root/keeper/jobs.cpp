@@ -53,9 +53,9 @@ Opaque try_mapping_job(const std::string& request) {
 [[noreturn]] Opaque scan_job(const std::string& request) {
   KeeperStart start{unpack<TreeJob>(request)};
   const KeeperConfig& config = start.job.config;
-  std::vector<std::string> lost;
+  MissingTrees missing;
   const std::vector<tree::OpenTree> trees =
-      start.job.is_release ? find_trees(config, lost) : open_trees(config);
+      start.job.is_release ? find_trees(config, missing) : open_trees(config);
   start.stored = StoredKeeperState::read(config.state_directory);
   start.quiet_until =
       path_exists(config.unsettled_path()) ? 0 : std::numeric_limits<std::uint64_t>::max();
@@ -82,13 +82,16 @@ Opaque try_mapping_job(const std::string& request) {
 
 Opaque hand_back_job(const std::string& request) {
   const auto job = unpack<TreeJob>(request);
-  std::vector<std::string> lost;
-  const std::vector<tree::OpenTree> trees =
-      job.is_release ? find_trees(job.config, lost) : open_trees(job.config);
+  MissingTrees missing;
+  const std::vector<tree::OpenTree> trees = job.is_reclaim   ? open_own_directory(job.config)
+                                            : job.is_release ? find_trees(job.config, missing)
+                                                             : open_trees(job.config);
   tree::ProgressCounter counter = tree::reporting_counter("returning the files", job.entries);
-  const WarningGroup failures = hand_back(job, trees, counter);
-  const std::vector<WarningGroup> warnings{failures, {WarningKind::kLostTree, lost}};
-  return pack(HandBackResult{pack(warnings), failures.paths.empty()});
+  HandBackOutcome outcome = hand_back(job, trees, counter);
+  if (missing.unmounted) outcome.unfinished = "nothing is mounted at " + *missing.unmounted;
+  const std::vector<WarningGroup> warnings{outcome.failures,
+                                           {WarningKind::kLostTree, missing.lost}};
+  return pack(HandBackResult{pack(warnings), outcome.unfinished});
 }
 
 // The owner gets a detached mount of root's own directory, in which the agent's files are theirs.

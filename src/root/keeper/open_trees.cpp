@@ -85,7 +85,19 @@ std::vector<tree::OpenTree> open_trees(const KeeperConfig& config) {
   return trees;
 }
 
-std::vector<tree::OpenTree> find_trees(const KeeperConfig& config, std::vector<std::string>& lost) {
+std::vector<tree::OpenTree> open_own_directory(const KeeperConfig& config) {
+  const std::string& path = config.trees.at(0).path;
+  const FileCredentials owner(config.owner);
+  auto top = open_directory_exactly(path);
+  if (!top) throw_errno("open", path);
+  if (top->uid() != config.owner.uid)
+    throw Error(path + " belongs to somebody else", "ask them to run this", ErrorKind::kDenied);
+  std::vector<tree::OpenTree> trees;
+  trees.push_back({path, TreeRole::kProject, std::move(*top)});
+  return trees;
+}
+
+std::vector<tree::OpenTree> find_trees(const KeeperConfig& config, MissingTrees& missing) {
   const FileCredentials finder(config.owner, FileCredentials::Reach::kReadAnything);
   std::vector<tree::OpenTree> trees;
   for (const SharedTree& tree : config.trees) {
@@ -94,7 +106,12 @@ std::vector<tree::OpenTree> find_trees(const KeeperConfig& config, std::vector<s
     auto moved = in_place ? std::nullopt : open_by_record(tree);
     // A copy that was put there may carry the entries too.
     const bool usable = in_place || (present && present->uid() == config.owner.uid);
-    if (!usable && !moved) lost.push_back(tree.path);
+    if (!in_place && !moved && tree.mount_point &&
+        tree::mount_point_of(*tree.mount_point) != tree.mount_point) {
+      missing.unmounted = tree.mount_point;
+    } else if (!usable && !moved) {
+      missing.lost.push_back(tree.path);
+    }
     if (moved) trees.push_back({path_of(moved->fd()), tree.role, std::move(*moved)});
     if (usable) trees.push_back({tree.path, tree.role, std::move(*present)});
   }

@@ -7,12 +7,22 @@
 
 namespace agentuser::root::keeper {
 
+struct MissingTrees {
+  /// Deleted, or moved to another filesystem.
+  std::vector<std::string> lost;
+  /// Where the filesystem of some other tree used to be mounted.
+  std::optional<std::string> unmounted;
+};
+
 /// Throws, saying what became of it, if a tree is not in place.
 std::vector<tree::OpenTree> open_trees(const KeeperConfig& config);
 /// What is at each recorded path, and each directory that has moved away from one. Adds the paths
-/// of trees that are nowhere to `lost`.
-std::vector<tree::OpenTree> find_trees(const KeeperConfig& config, std::vector<std::string>& lost);
+/// of trees that are nowhere to `missing`.
+std::vector<tree::OpenTree> find_trees(const KeeperConfig& config, MissingTrees& missing);
 /// Says what became of each tree, and changes nothing.
 std::vector<TreeLocation> locate_trees(const KeeperConfig& config);
+
+/// Opens the first tree, of which nothing is recorded, if it is the owner's.
+std::vector<tree::OpenTree> open_own_directory(const KeeperConfig& config);
 
 }  // namespace agentuser::root::keeper

@@ -111,7 +111,7 @@ class Authorization : public testing::Test {
 };
 
 TEST_F(Authorization, TheseTestsKnowEveryMethod) {
-  std::set<std::string> known{"Create", "List", "Check", "Login", "Logout"};
+  std::set<std::string> known{"Create", "List", "Check", "Login", "Logout", "Reclaim"};
   for (const auto& call : all_calls_on_an_agent()) known.insert(call.method);
   std::string expected;
   for (const auto& method : known) expected += "." + method + "\n";
