@@ -181,4 +181,18 @@ void Refs::plan_unpacking(Plan& plan) {
   }
 }
 
+bool Refs::only_unpacks(const Plan& plan, const std::string& path) {
+  const Move& move = plan.at(path);
+  const git::PackedRefs* from =
+      base_name(path) == git::kPackedRefsFile ? parse(move.from) : nullptr;
+  const git::PackedRefs* to = from != nullptr ? parse(move.to) : nullptr;
+  if (to == nullptr || from->size() == to->size()) return false;
+  git::PackedRefs left = *from;
+  std::erase_if(left, [&](const auto& ref) {
+    const auto planned = plan.find(join_path(parent_path(path), ref.first));
+    return planned != plan.end() && planned->second.acts() && !planned->second.to.exists();
+  });
+  return left == *to;
+}
+
 }  // namespace agentuser::owner::history

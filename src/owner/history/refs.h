@@ -28,6 +28,8 @@ class Refs {
   void plan_directories(Plan& plan);
   /// Takes the refs that the plan removes out of packed-refs, where they would show again.
   void plan_unpacking(Plan& plan);
+  /// Whether plan_unpacking() is all that the plan does at `path`. Redoing the refs reverses that.
+  bool only_unpacks(const Plan& plan, const std::string& path);
 
  private:
   struct Name {

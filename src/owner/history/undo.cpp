@@ -9,6 +9,7 @@
 #include "owner/history/apply.h"
 #include "owner/history/coverage.h"
 #include "owner/history/protection.h"
+#include "owner/history/refs.h"
 
 namespace agentuser::owner::history {
 namespace {
@@ -89,8 +90,11 @@ class Undoer {
     reversed_ = database_.run("SELECT max(id) FROM undos WHERE reverses = 0");
     load_steps(reversed_);
     std::vector<Change> changes;
-    for (const auto& [path, move] : load_moves(reversed_)) {
-      if (move.acts()) changes.push_back({.path = path, .before = move.from, .after = move.to});
+    Refs refs(store_, trees_);
+    const Plan undone = load_moves(reversed_);
+    for (const auto& [path, move] : undone) {
+      if (move.acts() && !refs.only_unpacks(undone, path))
+        changes.push_back({.path = path, .before = move.from, .after = move.to});
     }
     result_.plan = make_plan(store_, trees_, changes, false);
   }

@@ -101,13 +101,17 @@ std::vector<tree::OpenTree> find_trees(const KeeperConfig& config, MissingTrees&
   const FileCredentials finder(config.owner, FileCredentials::Reach::kReadAnything);
   std::vector<tree::OpenTree> trees;
   for (const SharedTree& tree : config.trees) {
+    // It is asked before and after the search, since a filesystem can come or go meanwhile.
+    const auto is_mounted = [&] {
+      return !tree.mount_point || tree::mount_point_of(*tree.mount_point) == tree.mount_point;
+    };
+    const bool was_mounted = is_mounted();
     auto present = open_directory_exactly(tree.path);
     const bool in_place = present && is_recorded_directory(tree, *present);
     auto moved = in_place ? std::nullopt : open_by_record(tree);
     // A copy that was put there may carry the entries too.
     const bool usable = in_place || (present && present->uid() == config.owner.uid);
-    if (!in_place && !moved && tree.mount_point &&
-        tree::mount_point_of(*tree.mount_point) != tree.mount_point) {
+    if (!in_place && !moved && !(was_mounted && is_mounted())) {
       missing.unmounted = tree.mount_point;
     } else if (!usable && !moved) {
       missing.lost.push_back(tree.path);

@@ -60,6 +60,7 @@ TEST_F(Destroying, AnAgentThatExpiresWhileItsProjectIsUnmountedIsFinishedLater) 
   }
   EXPECT_FALSE(has_account("site"));
   mount("--bind /srv/disk");
+  EXPECT_TRUE(eventually(everyones_agents, IsEmpty()));
   EXPECT_TRUE(
       eventually([&] { return audit_trail("site"); }, HasSubstr("could now be made clean")));
   EXPECT_EQ(traces(), "");
