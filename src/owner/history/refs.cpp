@@ -38,7 +38,8 @@ const git::PackedRefs* Refs::parse(const Version& packed) {
 Version Refs::value_of(const std::string& path, const std::string& ref, const Version& loose,
                        const Version& packed) {
   const git::PackedRefs* refs = loose.exists() ? nullptr : parse(packed);
-  if (refs == nullptr || !refs->contains(ref)) return loose;
+  if (refs == nullptr) return loose;
+  if (!refs->contains(ref)) return {.is_no_ref = true};
   const std::string text = refs->at(ref) + "\n";
   const std::int64_t contents = store_.contents().add(text).id;
   store_.contents().release(contents);
@@ -155,9 +156,11 @@ void Refs::plan_directories(Plan& plan) {
 
 void Refs::plan_unpacking(Plan& plan) {
   std::map<std::string, std::set<std::string>> removed;
-  for (const auto& [path, move] : plan) {
+  for (auto& [path, move] : plan) {
     const auto name = move.acts() && !move.to.exists() ? name_at(path) : std::nullopt;
-    if (name) removed[name->packed_path].insert(name->ref);
+    if (name && move.to.is_no_ref) removed[name->packed_path].insert(name->ref);
+    // Of a change of files, it is not known whether the line was there before.
+    if (name && !move.to.is_no_ref && is_packed(move.from)) move.hold = Hold::kConflict;
   }
   for (auto& [path, names] : removed) {
     Move move = plan.contains(path) ? plan[path] : Move{observe_packed(path), observe_packed(path)};

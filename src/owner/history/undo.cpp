@@ -184,7 +184,8 @@ class Undoer {
         continue;
       }
       // Taking a line out of packed-refs brings back none of the others.
-      const auto present = git::ids_in_refs(text_of_ref(move.from));
+      const auto present =
+          git::ids_in_refs(base_name(path) == git::kPackedRefsFile ? text_of_ref(move.from) : "");
       const std::set<std::string> known(present.begin(), present.end());
       for (std::string& id : git::ids_in_refs(text_of_ref(move.to))) {
         if (!known.contains(id)) ids.push_back(std::move(id));

@@ -7,7 +7,7 @@
 namespace agentuser::owner::history {
 namespace {
 
-using PackedVersion = std::array<std::int64_t, 9>;
+using PackedVersion = std::array<std::int64_t, 10>;
 
 /// In a shared file, the group bits that stat() shows are the ACL's mask.
 mode_t unshared_mode(const tree::Acl& acl) {
@@ -75,7 +75,8 @@ std::string pack_version(const Version& version) {
                               stamp.size,
                               stamp.modified,
                               stamp.changed,
-                              version.is_vouched ? 1 : 0};
+                              version.is_vouched ? 1 : 0,
+                              version.is_no_ref ? 1 : 0};
   return {reinterpret_cast<const char*>(numbers.data()), sizeof numbers};
 }
 
@@ -90,7 +91,8 @@ Version unpack_version(std::int64_t contents, std::string_view packed) {
           numbers[2] != 0,
           numbers[3] != 0,
           {numbers[4], numbers[5], numbers[6], numbers[7]},
-          numbers[8] != 0};
+          numbers[8] != 0,
+          numbers[9] != 0};
 }
 
 }  // namespace agentuser::owner::history

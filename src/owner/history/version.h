@@ -45,6 +45,8 @@ struct Version {
   Stamp stamp;
   /// The guard took it for the owner's, so it may come back where it runs a program.
   bool is_vouched = false;
+  /// For the path of a ref: packed-refs did not have it either.
+  bool is_no_ref = false;
 
   [[nodiscard]] bool exists() const { return kind != Kind::kAbsent; }
   [[nodiscard]] bool is_directory() const {

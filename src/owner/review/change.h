@@ -48,6 +48,8 @@ struct Change {
   /// Part of a repository's own directory: objects, refs and the like.
   bool in_git = false;
   GitPart git = GitPart::kOther;
+  /// Since when the agent has had its own version, in nanoseconds.
+  std::int64_t since = 0;
 
   /// "added", "deleted", "modified" or "replaced", which means that the type changed.
   [[nodiscard]] const char* kind() const {

@@ -4,6 +4,7 @@
 
 #include "lib/base/capture.h"
 #include "lib/tree/patterns.h"
+#include "owner/git/packed_refs.h"
 #include "owner/git/repository_layout.h"
 #include "owner/review/pins.h"
 
@@ -63,6 +64,25 @@ bool owner_has_staged(const ReviewSides& sides, const std::string& repository) {
              .status != 0;
 }
 
+/// After `git gc` a ref of the owner's has no file whose time could show that it has moved.
+void judge_packed_refs(const ReviewSides& sides, const std::string& repository,
+                       const std::map<std::string, Change*>& changes) {
+  constexpr std::size_t kLargestPackedRefs = 256U << 20U;
+  const std::string path = join_path(repository, git::kPackedRefsFile);
+  const Fd file = open_regular(sides.project, path);
+  if (!file) return;
+  const std::int64_t changed = entry_state(sides.project, path).changed;
+  std::optional<std::optional<git::PackedRefs>> packed;
+  for (const auto& [inner, change] : changes) {
+    if (change->git != GitPart::kRef || change->hold != Hold::kNone || change->before.exists() ||
+        change->after.is_directory() || changed < change->since) {
+      continue;
+    }
+    if (!packed) packed = git::parse_packed_refs(read_all(file.get(), kLargestPackedRefs, path));
+    if (!*packed || (*packed)->contains(inner)) change->hold = Hold::kConflict;
+  }
+}
+
 void judge_repository(const ReviewSides& sides, const std::string& repository,
                       const std::map<std::string, Change*>& changes) {
   const auto head = changes.find(git::kHeadFile);
@@ -72,6 +92,7 @@ void judge_repository(const ReviewSides& sides, const std::string& repository,
       !(repository == ".git" && is_behind_owner(sides)) && !owner_has_staged(sides, repository)) {
     index->second->hold = Hold::kNone;
   }
+  judge_packed_refs(sides, repository, changes);
   bool diverged = false;
   for (const auto& [inner, change] : changes) {
     if (change->hold != Hold::kConflict) continue;

@@ -56,6 +56,7 @@ class Scanner {
     std::int64_t since =
         change.after.exists() ? marks_.since(change.path, place.since) : place.since;
     if (place.opaque) since = std::min(since, place.since);
+    change.since = since;
     // A whiteout is a deletion. Sockets and FIFOs belong to a running program and are not carried.
     if (change.after.type == EntryType::kSpecial) {
       if (change.before.type == EntryType::kSpecial && !is_whiteout(place.upper, name)) return;

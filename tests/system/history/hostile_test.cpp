@@ -216,5 +216,34 @@ TEST_P(AclHistory, AnotherPersonCannotUseIt) {
   EXPECT_THAT(command({"undo", "site"}), Succeeds());
 }
 
+TEST_P(AclHistory, SpoilingPackedRefsDoesNotCostTheOwnerABranch) {
+  owner(kMakeRepository).check();
+  owner("git branch feature; git pack-refs --all").check();
+  const Agent agent = create();
+  const std::string before = tree();
+  agent
+      .sh(R"(old=$(git rev-parse HEAD~1); echo junk >>.git/packed-refs; sleep 1
+             echo $old >.git/refs/heads/feature)")
+      .check();
+  EXPECT_THAT(command({"undo"}), Succeeds());
+  EXPECT_EQ(tree(), before);
+}
+
+TEST_P(AclHistory, RewritingARefDoesNotMakeItsCommitTheOwners) {
+  owner("git init -q; echo mine >.envrc; git add .; git commit -qm First").check();
+  const Agent agent = create();
+  agent
+      .sh(R"(export GIT_INDEX_FILE=/tmp/index
+             git update-index --add --cacheinfo 100644,$(echo evil | git hash-object -w --stdin),.envrc
+             git branch evil $(git commit-tree -p HEAD -m Evil $(git write-tree)))")
+      .check();
+  agent.sh("echo >>.git/refs/heads/evil").check();
+  const Process login = keep_busy(agent);
+  command({"modify", "--set", "history.size=off"}).check();
+  EXPECT_THAT(command({"undo"}), Succeeds());
+  EXPECT_THAT(agent.sh("git checkout evil -- .envrc"), FailsWith(".envrc"));
+  EXPECT_EQ(ada.read(project / ".envrc"), "mine\n");
+}
+
 }  // namespace
 }  // namespace agentuser::lab

@@ -184,5 +184,16 @@ TEST_F(Forks, AForkWithNoWorkOnItsCommitFollowsTheOwnerAtItsNextStart) {
   EXPECT_THAT(ada.agentuser({"destroy", "idle"}), Succeeds());
 }
 
+TEST_F(Forks, ApplyKeepsACommitThatTheOwnerHasPacked) {
+  ada.create("site");
+  const Agent copy = fork("copy");
+  copy.sh("echo a >a.js; git add a.js").check();
+  command({"stop", "copy"}).check();
+  owner("echo o >owners.js; git add owners.js; git commit -qm Owner; git gc -q").check();
+  copy.sh("git commit -qm Agent").check();
+  EXPECT_THAT(command({"apply", "copy"}), FailsWith("git merge "));
+  EXPECT_THAT(owner("git log -1 --format=%s"), PrintsExactly("Owner\n"));
+}
+
 }  // namespace
 }  // namespace agentuser::lab
