@@ -154,8 +154,20 @@ int modify_command(const Invocation& invocation) {
 int destroy_command(const Invocation& invocation) {
   const std::string& name = invocation.name.value();
   DaemonLink daemon;
-  const auto files =
-      daemon.call_with_progress<FilesReply>("Destroy", name, {{"force", invocation.force}});
+  FilesReply files;
+  try {
+    files = daemon.call_with_progress<FilesReply>("Destroy", name, {{"force", invocation.force}});
+  } catch (const Error& error) {
+    // The daemon may finish by itself, and then has nobody to tell.
+    if (error.kind() == ErrorKind::kFailed) {
+      run_and_log([&] {
+        const auto status =
+            daemon.call_without_prompt<BriefStatusReply>("Status", name, {{"brief", true}});
+        views::print_remark(views::format_remarks("check", status.flagged));
+      });
+    }
+    throw;
+  }
   expire_histories(daemon);
   views::print_remark(views::format_warnings(files.warnings, files.flagged));
   views::print_result("Destroyed agent-" + name + ".\n");

@@ -111,7 +111,10 @@ FileReport report_on_files(const FileFacts& facts, const std::string& project) {
                      "past history.size",
                      {gaps.unstored.begin(), gaps.unstored.end()}, project));
   }
-  if (facts.unfinished) {
+  if (facts.unfinished && !facts.released) {
+    report.warnings.push_back("the agent's uid may keep files or access where it worked before (" +
+                              printable(*facts.unfinished) + "); destroy tries again");
+  } else if (facts.unfinished) {
     report.warnings.push_back("the agent's uid may still have files or access in the project (" +
                               printable(*facts.unfinished) + "); later, run: agentuser reclaim " +
                               printable(shell_quote(project)));

@@ -311,10 +311,16 @@ FileFacts Lifecycle::change_grant(Agent& agent, const Record& before,
 }
 
 FileFacts Lifecycle::finish_change(Agent& agent, const ProgressSink& progress) {
+  constexpr std::size_t kMostUnreleased = 16;
   Record record = *agent.record();
+  std::optional<std::string> unfinished;
   if (record.outgoing) {
     sandboxes_.stop(record);
-    static_cast<void>(workspace_of(record, *record.outgoing)->release(progress));
+    unfinished = workspace_of(record, *record.outgoing)->release(progress).unfinished;
+    // A disk that is gone for good must not keep the agent from another project.
+    if (unfinished && record.unreleased.size() == kMostUnreleased)
+      throw Error(printable(*unfinished), "mend that, or destroy the agent");
+    if (unfinished) record.unreleased.push_back(*record.outgoing);
     record.outgoing.reset();
     agent.save(record);
     failpoint("released");
@@ -322,6 +328,7 @@ FileFacts Lifecycle::finish_change(Agent& agent, const ProgressSink& progress) {
   FileFacts report;
   sandboxes_.without_keeper(
       record, [&] { report = workspace_of(record, record.grant)->prepare(progress); });
+  report.unfinished = std::move(unfinished);
   record.phase = Phase::kReady;
   agent.save(record);
   return report;
@@ -347,13 +354,19 @@ FileFacts Lifecycle::destroy(const AgentPtr& agent, const ProgressSink& progress
   sandboxes_.stop(record);
   accounts::end_processes_of(record.name, record.uid);
   // What the agent could fill goes first, since userdel needs room to write.
-  accounts::remove_home(record.name);
-  for (const char* entry : {"review", "mirrors"}) remove_tree(state_path(record.name, entry));
+  run_and_log([&] { accounts::remove_home(record.name); });
+  for (const char* entry : {"review", "mirrors"})
+    run_and_log([&] { remove_tree(state_path(record.name, entry)); });
   if (!is_saved) try_to_save();
   FileFacts report;
   try {
+    if (record.unfinished && find_user(record.uid)) throw Error("another account has that uid now");
     // While there is an outgoing grant, the new one has not been begun.
     report = workspace_of(record, record.outgoing.value_or(record.grant))->release(progress);
+    for (const Grant& grant : record.unreleased) {
+      if (auto cause = workspace_of(record, grant)->release(progress).unfinished)
+        report.unfinished = std::move(cause);
+    }
   } catch (const Error& error) {
     report.unfinished = error.what();
   }

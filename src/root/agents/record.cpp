@@ -110,6 +110,7 @@ std::string record_to_text(const Record& record) {
             {"ssh_key", record.ssh_key},
             {"grant", grant_to_json(record.grant)}};
   if (record.outgoing) json["outgoing"] = grant_to_json(*record.outgoing);
+  for (const Grant& grant : record.unreleased) json["unreleased"].push_back(grant_to_json(grant));
   if (record.lease) json["lease"] = {{"pid", record.lease->pid}, {"birth", record.lease->birth}};
   if (record.fork_of) json["fork_of"] = *record.fork_of;
   if (record.unfinished) json["unfinished"] = *record.unfinished;
@@ -132,6 +133,8 @@ Record record_from_text(std::string_view text, const std::string& file_name) try
                 .ssh_key = json.at("ssh_key"),
                 .grant = grant_from_json(json.at("grant"))};
   if (json.contains("outgoing")) record.outgoing = grant_from_json(json["outgoing"]);
+  for (const Json& grant : json.value("unreleased", Json::array()))
+    record.unreleased.push_back(grant_from_json(grant));
   if (json.contains("lease"))
     record.lease = Lease{json["lease"].at("pid"), json["lease"].at("birth")};
   if (json.contains("fork_of")) record.fork_of = json["fork_of"].get<std::string>();

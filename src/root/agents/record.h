@@ -39,6 +39,8 @@ struct Record {
   Grant grant;
   /// A grant that a `modify` has yet to undo.
   std::optional<Grant> outgoing;
+  /// Earlier grants whose trees could not be made clean, which `destroy` tries again.
+  std::vector<Grant> unreleased;
   std::optional<Lease> lease;
   std::optional<std::string> fork_of;
   /// Why `destroy` has removed the account, and not yet the record.

@@ -121,7 +121,15 @@ bus::BusReply Methods::destroy(Call& call) {
       (record->phase == agents::Phase::kReady || record->phase == agents::Phase::kChanging)) {
     lifecycle_.drop_reviewed_changes(*record);
   }
-  const FileFacts files = lifecycle_.destroy(call.agent, call.request.report, force);
+  FileFacts files;
+  try {
+    files = lifecycle_.destroy(call.agent, call.request.report, force);
+  } catch (const Error&) {
+    const auto unfinished = call.agent->record()->unfinished;
+    call.has_acted = unfinished.has_value();
+    call.detail += ", unfinished: " + unfinished.value_or("");
+    throw;
+  }
   try {
     return agents::ask_planner(FilesRequest{record->project(), files}).bytes;
   } catch (const Error& error) {

@@ -53,7 +53,7 @@ class HandBack {
       if (!file && errno != ENOENT) throw_errno("open");
       if (!file) pass.is_disturbed = true;
       if (!file || file->mount() != tree.top.mount() || stays(*file, entry)) return {};
-      if (is_reclaim_ && !may_reclaim(*file)) return {};
+      if (is_reclaim_ && !may_reclaim(*file, entry.depth)) return {};
       if (file->uid() == parties_.agent && !agents_depth_) agents_depth_ = entry.depth;
       settled = file->uid() == parties_.agent ? give_to_owner(entry, file) : take_entries(*file);
     } catch (const SystemError& error) {
@@ -101,11 +101,20 @@ class HandBack {
 
  private:
   /// Throws for a file of that uid's that has to stay so.
-  [[nodiscard]] bool may_reclaim(const tree::Inode& file) const {
+  bool may_reclaim(const tree::Inode& file, std::size_t depth) {
+    if (closed_depth_ && *closed_depth_ >= depth) closed_depth_.reset();
     if (file.uid() != parties_.agent) return file.uid() == parties_.owner;
     // Another name of the file could lie in somebody else's project.
     if (!file.is_directory() && file.links() != 1) throw SystemError("reclaim", EMLINK);
     if (file.gid() != config_.agent.gid) throw SystemError("reclaim", EPERM);
+    // The caller can move what another person's agent made here, unless it is a closed directory,
+    // and can move nothing into one.
+    if (!closed_depth_ && file.is_directory() && (file.mode() & (S_IRWXG | S_IRWXO)) == 0)
+      closed_depth_ = depth;
+    if (!closed_depth_ && !file.is_symlink() &&
+        !file.permissions().access.users.contains(parties_.owner)) {
+      throw SystemError("reclaim", EACCES);
+    }
     return true;
   }
   [[nodiscard]] bool stays(const tree::Inode& file, const tree::WalkEntry& entry) const {
@@ -183,6 +192,8 @@ class HandBack {
   std::vector<tree::Permissions> ancestors_;
   /// The depth of the outermost of them that was the agent's.
   std::optional<std::size_t> agents_depth_;
+  /// For `reclaim`, that of the outermost which only the agent could enter.
+  std::optional<std::size_t> closed_depth_;
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ class Destroying : public testing::Test {
     ada.sh("mkdir -p disk/site; touch disk/site/mine").check();
     Agent agent = ada.create_in(project, "site", flags);
     // Such a directory stays the agent's until the end.
-    agent.sh("mkdir -m 700 data; touch data/PG_VERSION").check();
+    agent.sh("mkdir -m 700 data; touch data/PG_VERSION .envrc").check();
     return agent;
   }
   [[nodiscard]] std::string traces() const {
@@ -28,7 +28,7 @@ class Destroying : public testing::Test {
       "mkdir /srv/disk; mount -t tmpfs -o mode=755,uid=ada disk /srv/disk; "
       "mount --bind /srv/disk " +
           disk.string(),
-      "umount " + disk.string() + " /srv/disk; rmdir /srv/disk"};
+      "umount -l " + disk.string() + " /srv/disk; rmdir /srv/disk"};
 };
 
 TEST_F(Destroying, AReadOnlyProjectIsFinishedLater) {
@@ -36,7 +36,9 @@ TEST_F(Destroying, AReadOnlyProjectIsFinishedLater) {
   mount("-o remount,bind,ro");
   root().sh("systemctl restart agentuserd").check();
   EXPECT_THAT(ada.agentuser({"destroy", "site"}),
-              AllOf(ExitsWith(1), FailsWith("Read-only file system"), FailsWith("--force")));
+              AllOf(ExitsWith(1), FailsWith("Read-only file system"), FailsWith("--force"),
+                    FailsWith(".envrc")));
+  EXPECT_THAT(audit_trail("site"), HasSubstr("unfinished: cannot change"));
   EXPECT_FALSE(has_account("site"));
   EXPECT_THAT(traces(), HasSubstr("./data"));
   EXPECT_THAT(root().agentuser({"doctor"}), FailsWith("Read-only file system"));
@@ -85,16 +87,17 @@ TEST_F(Destroying, ForceGivesUpAndReclaimMendsIt) {
 
   EXPECT_THAT(reclaim_as(bob, "/srv/disk/site", std::stoi(uid)), FailsWith("somebody else"));
   root()
-      .sh("install -d -o bob bobs; cp -a data bobs/; ln data/PG_VERSION twin; touch person; "
-          "chown " +
-              uid + ":users person",
+      .sh("uid=" + uid + R"(
+    install -d -o bob bobs; cp -a data bobs/; ln data/PG_VERSION twin; touch person moved
+    setfacl -b moved; chmod 600 moved; chown $uid:users person; chown $uid:agentuser-agents moved)",
           {.cwd = project})
       .check();
   EXPECT_THAT(ada.agentuser({"reclaim", project}), FailsWith("cannot change"));
   EXPECT_THAT(
       root().sh("find . -uid " + uid + " | sort", {.cwd = project}),
-      PrintsExactly("./bobs/data\n./bobs/data/PG_VERSION\n./data/PG_VERSION\n./person\n./twin\n"));
-  root().sh("rm -r bobs twin person", {.cwd = project}).check();
+      PrintsExactly(
+          "./bobs/data\n./bobs/data/PG_VERSION\n./data/PG_VERSION\n./moved\n./person\n./twin\n"));
+  root().sh("rm -r bobs moved twin person", {.cwd = project}).check();
   EXPECT_THAT(root().agentuser({"reclaim", project}), Prints("Reclaimed the files of uid " + uid));
   EXPECT_EQ(traces(), "");
   EXPECT_THAT(ada.agentuser({"reclaim", "missing"}), FailsWith("not a directory"));
@@ -115,6 +118,29 @@ for n in range(150, 0, -1): os.rename(f"d{n}.tmp", f"d{n}"))"},
   EXPECT_THAT(ada.agentuser({"destroy", "site"}), Succeeds());
   EXPECT_THAT(build.wait(), Succeeds());
   EXPECT_EQ(traces(), "");
+}
+
+TEST_F(Destroying, AProjectThatModifyCouldNotCleanIsCleanedInTheEnd) {
+  create_and_write();
+  ada.agentuser({"stop", "site"}).check();
+  root().run({"umount", disk}).check();
+  const Result moved = ada.agentuser({"modify", "site", "--project", ada.mkdir("other")}).check();
+  EXPECT_THAT(moved.out + moved.err, HasSubstr("destroy tries again"));
+  EXPECT_THAT(ada.agentuser({"destroy", "site"}), FailsWith("nothing is mounted"));
+  mount("--bind /srv/disk");
+  EXPECT_TRUE(eventually(everyones_agents, IsEmpty()));
+  EXPECT_EQ(traces(), "");
+}
+
+TEST_F(Destroying, ALaterAccountWithTheUidKeepsItsFiles) {
+  const std::string uid = std::to_string(create_and_write().uid());
+  ada.agentuser({"stop", "site"}).check();
+  root().run({"umount", disk}).check();
+  EXPECT_THAT(ada.agentuser({"destroy", "site"}), FailsWith("nothing is mounted"));
+  const Change newcomer("useradd --uid " + uid + " newcomer", "userdel newcomer");
+  mount("--bind /srv/disk");
+  EXPECT_THAT(ada.agentuser({"destroy", "site"}), FailsWith("another account has that uid"));
+  EXPECT_THAT(traces(), HasSubstr("./data"));
 }
 
 TEST_F(Destroying, OnlyTheAgentWithTheGivenUidGoes) {
