@@ -4,9 +4,12 @@ interface Listenable {
   addEventListener(type: string, listener: () => void): void;
 }
 
-interface BusClient {
+interface BusClient extends Listenable {
   call(path: string, iface: string, method: string, args: string[]): Promise<[string]>;
-  subscribe(match: { interface: string; member: string }, listener: () => void): unknown;
+  subscribe(
+    match: { interface: string; member: string },
+    listener: (path: string, iface: string, signal: string, args: string[]) => void,
+  ): unknown;
   proxy(iface: string, path: string): Listenable & { Current?: string; wait(): Promise<void> };
   close(): void;
 }
@@ -16,6 +19,8 @@ declare const cockpit: Listenable & {
   location: { path: string[]; go(path: string[]): void };
   dbus(name: string | null, options: { bus: string; superuser?: string }): BusClient;
   script(script: string, options: { superuser?: string; err?: string }): Promise<string>;
+  spawn(command: string[], options: { err?: string }): Promise<string>;
+  user(): Promise<{ name: string }>;
 };
 
 interface AgentRow {
@@ -29,8 +34,11 @@ interface AgentRow {
   usage: { memory_bytes: number | null; cpu_seconds: number };
 }
 
-interface AgentStatus extends AgentRow {
+interface BriefStatus {
   settings: { share: string; network: { mode: string; allow: string[]; deny: string[] } };
+}
+
+interface AgentStatus extends AgentRow, BriefStatus {
   logins: { scope: string; service: string; processes: { pid: number; command: string }[] }[];
   ports: { inside: number; outside: number }[];
   warnings: string[];
@@ -52,4 +60,5 @@ interface Question {
   id: number;
   host: string;
   port: number;
+  rule: string;
 }

@@ -1,32 +1,6 @@
 // The buttons that act on a whole agent.
-import { button, element, notify, setText } from './dom.js';
-
-/**
- * @param {AgentRow} agent
- * @returns {Promise<boolean>}
- */
-function confirmDestruction({ name, owner, project }) {
-  const dialog = element('dialog', { 'aria-labelledby': 'dialog-title' });
-  dialog.append(
-    element('h2', { id: 'dialog-title' }, `Destroy ${name}?`),
-    element('p', {}, `Its processes end, and its account, home and secrets are deleted.`),
-    element('p', {}, `The project ${project} stays, and the agent's files there go to ${owner}.`),
-    element(
-      'div',
-      { class: 'buttons' },
-      button('Destroy', () => dialog.close('destroy'), { class: 'danger filled' }),
-      button('Cancel', () => dialog.close(), { class: 'plain', autofocus: '' }),
-    ),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener('close', () => {
-      dialog.remove();
-      resolve(dialog.returnValue === 'destroy');
-    });
-  });
-}
+import { destroyAgent } from './destroy.js';
+import { button, element, setText } from './dom.js';
 
 /**
  * @param {import('./manager.js').Manager} manager
@@ -35,19 +9,12 @@ function confirmDestruction({ name, owner, project }) {
 export function agentActions(manager, agent) {
   const { name } = agent;
   let frozen = false;
-  const freeze = button('Freeze', () => manager.call(frozen ? 'Thaw' : 'Freeze', name));
-  const stop = button('Stop', () => manager.call('Stop', name), { 'aria-label': `Stop ${name}` });
-  const destroy = button(
-    'Destroy',
-    async () => {
-      if (!(await confirmDestruction(agent))) return;
-      const { warnings = [], flagged = [] } = await manager.call('Destroy', name);
-      const remarks = [...warnings, ...flagged];
-      notify(remarks.length ? 'warning' : 'success', `Destroyed ${name}`, ...remarks);
-      cockpit.location.go([]);
-    },
-    { class: 'danger', 'aria-label': `Destroy ${name}` },
-  );
+  const freeze = button('Freeze', () => manager.callOn(frozen ? 'Thaw' : 'Freeze', agent));
+  const stop = button('Stop', () => manager.callOn('Stop', agent), { 'aria-label': `Stop ${name}` });
+  const destroy = button('Destroy', () => destroyAgent(manager, agent), {
+    class: 'danger',
+    'aria-label': `Destroy ${name}`,
+  });
 
   /** @param {AgentRow} now */
   function show({ state }) {

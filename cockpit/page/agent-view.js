@@ -1,8 +1,13 @@
-// One agent: its usage, connections and processes.
+// One agent: its usage, connections, rules and processes.
 import { agentActions } from './actions.js';
-import { connections, questions } from './connections.js';
-import { card, element, setLabel, setText, Table } from './dom.js';
+import { connections } from './connections.js';
+import { card, element, setLabel, setText } from './dom.js';
 import { formatBytes, formatPercent, formatTime } from './format.js';
+import { requireListed } from './manager.js';
+import { questions } from './questions.js';
+import { RuleEditor } from './rule-editor.js';
+import { rules } from './rules.js';
+import { Table } from './table.js';
 import { chart } from './usage.js';
 
 /** @type {Record<string, (status: AgentStatus) => string>} */
@@ -10,8 +15,6 @@ const DETAILS = {
   Owner: ({ owner }) => owner,
   Project: ({ project, settings }) => `${project} (${settings.share})`,
   Network: ({ settings }) => settings.network.mode,
-  Allowed: ({ settings }) => settings.network.allow.join(', '),
-  Denied: ({ settings }) => settings.network.deny.join(', '),
   Ports: ({ ports }) => ports.map(({ inside, outside }) => `${inside} at localhost:${outside}`).join(', '),
   Expires: ({ expires_at }) => formatTime(expires_at),
 };
@@ -68,29 +71,37 @@ export function agentView(manager, usage, agent) {
   const actions = agentActions(manager, agent);
   const charts = [chart('CPU', 'cpu', 100, formatPercent), chart('Memory', 'memory', 64 * 2 ** 20, formatBytes)];
   const [remarks, facts, running] = [warnings(), details(), processes()];
-  const waiting = questions(manager, name);
-  const traffic = connections(manager, name);
+  const editor = new RuleEditor(manager, agent);
+  const waiting = questions(manager, ({ host, rule }) => editor.expectToPass(host, rule));
+  const traffic = connections(manager, name, editor);
+  const stored = rules(editor);
   const node = element(
     'div',
     {},
     element('nav', { 'aria-label': 'Breadcrumb' }, element('a', { href: '#/' }, 'Agents'), ' › ', name),
     element('header', {}, element('h1', { tabindex: '-1' }, name), state, actions.node),
+    waiting.node,
     remarks.node,
     element('div', { class: 'columns' }, facts.node, ...charts.map((one) => one.node)),
-    waiting.node,
     traffic.node,
+    stored.node,
     running.node,
   );
 
   return {
     node,
-    follow: (signal) => Promise.all([traffic.follow(signal), waiting.follow(signal)]),
-    async show() {
+    follow(poller) {
+      traffic.follow(poller);
+      waiting.follow(poller);
+    },
+    async show(agents) {
+      requireListed(agent, agents);
       /** @type {AgentStatus} */
       const status = await manager.call('Status', name);
       setLabel(state, status.state);
-      waiting.node.hidden = status.settings.network.mode !== 'ask';
-      for (const part of [actions, remarks, facts, running]) part.show(status);
+      editor.noteRules(status);
+      waiting.watch(status.settings.network.mode === 'ask' ? [agent] : []);
+      for (const part of [actions, remarks, facts, traffic, stored, running]) part.show(status);
       for (const one of charts) one.show(usage.of(uid));
     },
   };

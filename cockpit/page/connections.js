@@ -1,9 +1,21 @@
-// An agent's connections, and those that wait for an answer.
-import { button, card, element, notify, setLabel, setText, Table } from './dom.js';
-import { hostAndPort } from './format.js';
-import { repeat } from './manager.js';
+// An agent's connections, from its log.
+import { button, card, element, setLabel, setText } from './dom.js';
+import { formatCount, hostAndPort } from './format.js';
+import { PATIENCE_MS } from './poller.js';
+import { Table } from './table.js';
 
 const MOST_DESTINATIONS = 200;
+const EVENTS_PER_CALL = 1000;
+const LONGEST_WAIT_SECONDS = 20;
+
+/** @type {Record<string, string>} */
+const MODE_NOTES = {
+  host: 'The network mode host has no gateway, so its connections are not logged.',
+  none: 'In the network mode none, the agent reaches only its own loopback.',
+};
+const USUAL_NOTE = 'An allowed connection is logged when it ends, so open ones are not listed.';
+
+/** @typedef {LogEvent & { total: number }} Destination */
 
 /**
  * The rule that the gateway suggests, or else the narrowest one.
@@ -15,42 +27,27 @@ function ruleToAllow({ rule, host, port }) {
 }
 
 /**
- * One row for each rule that Allow would add, so a lookup and the connection after it share one. Rows
- * keep their order, so that an agent cannot put a host's button under the pointer by connecting to it.
- * @param {import('./manager.js').Manager} manager
- * @param {string} name
+ * @param {import('./rule-editor.js').RuleEditor} editor
+ * @returns {Table<Destination>}
  */
-export function connections(manager, name) {
-  /** @type {Map<string, LogEvent & { total: number }>} */
-  const destinations = new Map();
-
-  /**
-   * @param {'Allow' | 'Deny'} method
-   * @param {string} host
-   */
-  async function changeRule(method, host) {
-    const { rule, warnings } = await manager.call(method, name, { host });
-    const title = `${name} ${method === 'Allow' ? 'may now reach' : 'can no longer reach'} ${rule}`;
-    if (warnings.length) notify('warning', `The rule for ${rule} is stored`, ...warnings);
-    else notify('success', title);
-  }
-
-  /** @type {Table<LogEvent & { total: number }>} */
-  const table = new Table(
+function destinationTable(editor) {
+  return new Table(
     ['Destination', 'Last verdict', 'Reason', 'Count', 'Last seen', 'Actions'],
-    'No connections yet.',
+    'Nothing to list.',
     ([destination, verdict, reason, count, seen, buttons], first) => {
       const label = verdict.appendChild(element('span'));
       const rule = ruleToAllow(first);
+      let last = first;
       destination.className = reason.className = 'long';
       setText(destination, first.host === '*' ? 'Other hosts' : rule);
       // A name that the agent made up must not become a wildcard or a range.
       if (/^[\w.:-]+$/.test(first.host)) {
-        const allow = button('Allow', () => changeRule('Allow', rule), { 'aria-label': `Allow ${rule}` });
-        const deny = button('Deny', () => changeRule('Deny', first.host), { 'aria-label': `Deny ${first.host}` });
+        const allow = button('Allow', () => editor.allow(rule, last), { 'aria-label': `Allow ${rule}` });
+        const deny = button('Deny', () => editor.deny(first.host), { 'aria-label': `Deny ${first.host}` });
         buttons.append(element('div', { class: 'buttons' }, allow, deny));
       }
       return (event) => {
+        last = event;
         setLabel(label, event.verdict);
         setText(reason, event.reason ?? '');
         setText(count, String(event.total));
@@ -58,65 +55,57 @@ export function connections(manager, name) {
       };
     },
   );
+}
+
+/**
+ * One row for each rule that Allow would add, so a lookup and the connection after it share one. Rows
+ * keep their order, so that an agent cannot put a host's button under the pointer by connecting to it.
+ * @param {import('./manager.js').Manager} manager
+ * @param {string} name
+ * @param {import('./rule-editor.js').RuleEditor} editor
+ */
+export function connections(manager, name, editor) {
+  /** @type {Map<string, Destination>} */
+  const destinations = new Map();
+  const table = destinationTable(editor);
+  const [modeNote, cutNote] = [element('p', { class: 'note' }), element('p', { class: 'note' })];
+  /** @type {string | undefined} */
+  let after;
+  let wait = 0;
+
+  /** @param {string} kept */
+  function noteCut(kept) {
+    setText(cutNote, `This covers only the last ${kept}. For earlier ones, run: agentuser log ${name} --lines 5000`);
+  }
 
   /** @param {LogEvent} event */
   function add(event) {
     const key = ruleToAllow(event);
     destinations.set(key, { ...event, total: (destinations.get(key)?.total ?? 0) + (event.count ?? 1) });
-    if (destinations.size > MOST_DESTINATIONS) destinations.delete([...destinations.keys()][0]);
+    editor.noteConnection(event);
+    if (destinations.size <= MOST_DESTINATIONS) return;
+    destinations.delete([...destinations.keys()][0]);
+    noteCut(formatCount(MOST_DESTINATIONS, 'destination'));
   }
 
-  /** @param {AbortSignal} signal */
-  function follow(signal) {
-    /** @type {{ after?: string, wait?: number }} */
-    let options = {};
-    return repeat(250, signal, async () => {
-      /** @type {{ events: LogEvent[], cursor: string }} */
-      const { events, cursor } = await manager.call('Log', name, options);
-      options = { after: cursor || options.after, wait: 20 };
-      events.filter(({ event }) => event === 'connection').forEach(add);
-      table.show(destinations);
-    });
+  async function read() {
+    const options = { after, wait, limit: EVENTS_PER_CALL };
+    // After a failure the next call does not wait for an event, so that the recovery shows at once.
+    wait = 0;
+    /** @type {{ events: LogEvent[], cursor: string }} */
+    const { events, cursor } = await manager.call('Log', name, options);
+    if (!after && events.length === EVENTS_PER_CALL) noteCut(formatCount(EVENTS_PER_CALL, 'event'));
+    after = cursor || after;
+    wait = LONGEST_WAIT_SECONDS;
+    events.filter(({ event }) => event === 'connection').forEach(add);
+    table.show(destinations);
   }
 
-  return { node: card('Connections', table.node), follow };
-}
-
-/**
- * For the network mode "ask". Asking for the questions is what tells the gateway that someone is there.
- * @param {import('./manager.js').Manager} manager
- * @param {string} name
- */
-export function questions(manager, name) {
-  /** @type {Table<Question>} */
-  const table = new Table(
-    ['Destination', 'Answer'],
-    'Nothing is waiting. While this page is open, a new host waits up to 30 seconds for your answer.',
-    ([destination, buttons], question) => {
-      const target = hostAndPort(question);
-      const answers = Object.entries({ once: 'Allow once', always: 'Always allow', deny: 'Refuse' }).map(
-        ([answer, text]) =>
-          button(text, () => manager.call('Answer', name, { id: question.id, answer }), {
-            'aria-label': `${text} ${target}`,
-          }),
-      );
-      destination.className = 'long';
-      buttons.append(element('div', { class: 'buttons' }, ...answers));
-      return () => setText(destination, target);
-    },
-  );
-  const node = card('Waiting for an answer', table.node);
-  node.hidden = true;
-
-  /** @param {AbortSignal} signal */
-  function follow(signal) {
-    return repeat(700, signal, async () => {
-      if (node.hidden) return;
-      /** @type {Question[]} */
-      const waiting = await manager.call('Questions', name);
-      table.show(new Map(waiting.map((question) => [String(question.id), question])));
-    });
-  }
-
-  return { node, follow };
+  return {
+    node: card('Connections', modeNote, cutNote, table.node),
+    /** @param {AgentStatus} status */
+    show: ({ settings }) => setText(modeNote, MODE_NOTES[settings.network.mode] ?? USUAL_NOTE),
+    /** @param {import('./poller.js').Poller} poller */
+    follow: (poller) => poller.repeat(250, read, LONGEST_WAIT_SECONDS * 1000 + PATIENCE_MS),
+  };
 }

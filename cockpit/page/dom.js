@@ -1,5 +1,9 @@
 // The only code that puts text into the page. It makes text nodes and attributes, never markup.
 import { printable } from './format.js';
+import { missedItsButton } from './movement.js';
+
+/** Not every browser counts two taps as a double click. */
+const DOUBLE_CLICK_MS = 500;
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -34,21 +38,25 @@ export function setLabel(node, word) {
 }
 
 /**
- * A button that ignores presses while its action runs. It is not disabled, which would drop the focus.
+ * A button that acts once for a double click, and ignores presses while its action runs. It is not disabled
+ * meanwhile, which would drop the focus.
  * @param {string} text
  * @param {() => unknown} action
  * @param {Record<string, string>} attributes
  */
 export function button(text, action, attributes = {}) {
   const node = element('button', { type: 'button', ...attributes }, text);
-  node.addEventListener('click', async () => {
-    if (node.getAttribute('aria-disabled') === 'true') return;
+  node.addEventListener('click', async (click) => {
+    if (click.detail > 1 || node.getAttribute('aria-disabled') === 'true') return;
+    if (missedItsButton(click)) return notify('warning', 'The page moved as you clicked', 'Nothing was done.');
     node.setAttribute('aria-disabled', 'true');
+    const rest = new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS));
     try {
       await action();
     } catch (error) {
       notify('danger', ...describe(error));
     }
+    await rest;
     node.removeAttribute('aria-disabled');
   });
   return node;
@@ -83,50 +91,4 @@ export function notify(kind, title, ...lines) {
  */
 export function card(title, ...children) {
   return element('section', { class: 'card', 'aria-label': title }, element('h2', {}, title), ...children);
-}
-
-/**
- * A table whose rows stay where they are across updates, and so keep the keyboard's focus.
- * @template Item
- */
-export class Table {
-  /** @type {Map<string, { node: HTMLElement, update: (item: Item) => void }>} */
-  #rows = new Map();
-  #body = element('tbody');
-  #table;
-  #empty;
-  #makeRow;
-
-  /**
-   * @param {string[]} headings
-   * @param {Node | string} whenEmpty
-   * @param {(cells: HTMLElement[], item: Item) => (item: Item) => void} makeRow returns what updates the row
-   */
-  constructor(headings, whenEmpty, makeRow) {
-    const head = element('tr', {}, ...headings.map((heading) => element('th', { scope: 'col' }, heading)));
-    this.#table = element('table', { hidden: '' }, element('thead', {}, head), this.#body);
-    this.#empty = element('div', { class: 'empty', hidden: '' }, whenEmpty);
-    this.#makeRow = (/** @type {Item} */ item) => {
-      const cells = headings.map(() => element('td'));
-      return { node: element('tr', {}, ...cells), update: makeRow(cells, item) };
-    };
-    this.node = element('div', { class: 'table' }, this.#table, this.#empty);
-  }
-
-  /** @param {Map<string, Item>} items by a key that is theirs for good; new ones go last */
-  show(items) {
-    for (const [key, row] of this.#rows) {
-      if (items.has(key)) continue;
-      row.node.remove();
-      this.#rows.delete(key);
-    }
-    for (const [key, item] of items) {
-      const row = this.#rows.get(key) ?? this.#makeRow(item);
-      if (!this.#rows.has(key)) this.#body.append(row.node);
-      this.#rows.set(key, row);
-      row.update(item);
-    }
-    this.#table.hidden = items.size === 0;
-    this.#empty.hidden = items.size > 0;
-  }
 }

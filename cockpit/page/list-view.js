@@ -1,7 +1,67 @@
 // All the agents that this person may see.
 import { agentActions } from './actions.js';
-import { card, element, setLabel, setText, Table } from './dom.js';
+import { followAskingAgents } from './asking-agents.js';
+import { card, element, setLabel, setText } from './dom.js';
 import { formatBytes, formatPercent, formatTime } from './format.js';
+import { questions } from './questions.js';
+import { sortByHeadings } from './sorting.js';
+import { Table } from './table.js';
+
+/** @typedef {AgentRow & { cpu: number | null, memory: number | null }} Row */
+
+const STATES = ['running', 'frozen', 'stopped'];
+
+/** @type {Record<string, { of: (row: Row) => string | number, descending?: boolean }>} */
+const SORT_KEYS = {
+  Name: { of: ({ name }) => name },
+  Owner: { of: ({ owner }) => owner },
+  State: { of: ({ state }) => STATES.indexOf(state) },
+  CPU: { of: ({ cpu }) => cpu ?? -1, descending: true },
+  Memory: { of: ({ memory }) => memory ?? -1, descending: true },
+  'Last used': { of: ({ last_used }) => (last_used ? Date.parse(last_used) : 0), descending: true },
+  Expires: { of: ({ expires_at }) => (expires_at ? Date.parse(expires_at) : Number.MAX_SAFE_INTEGER) },
+};
+
+/**
+ * @param {import('./manager.js').Manager} manager
+ * @param {Node} whenEmpty
+ */
+function agentTable(manager, whenEmpty) {
+  const headings = [...Object.keys(SORT_KEYS), 'Actions'];
+  /** @type {Table<Row>} */
+  const table = new Table(headings, whenEmpty, ([name, owner, state, cpu, memory, used, expires, buttons], first) => {
+    const actions = agentActions(manager, first);
+    const label = state.appendChild(element('span'));
+    const project = element('p', { class: 'note' });
+    name.append(element('a', { href: `#/${first.name}` }, first.name), project);
+    name.className = 'long name';
+    owner.className = 'long owner';
+    owner.hidden = !manager.managesAll;
+    used.className = expires.className = 'time';
+    buttons.append(actions.node);
+    return (row) => {
+      setText(owner, row.owner);
+      setText(project, row.project);
+      setLabel(label, row.state);
+      setText(cpu, row.cpu === null ? '–' : formatPercent(row.cpu));
+      setText(memory, row.memory === null ? '–' : formatBytes(row.memory));
+      setText(used, formatTime(row.last_used));
+      setText(expires, formatTime(row.expires_at));
+      actions.show(row);
+    };
+  });
+  table.headings[headings.indexOf('Owner')].hidden = !manager.managesAll;
+  return table;
+}
+
+/**
+ * @param {AgentRow} agent
+ * @param {string} filter
+ */
+function matches({ name, owner, project, state }, filter) {
+  const text = [name, owner, project, state].join(' ').toLowerCase();
+  return filter.split(/\s+/).every((word) => text.includes(word.toLowerCase()));
+}
 
 /**
  * @param {import('./manager.js').Manager} manager
@@ -9,39 +69,49 @@ import { formatBytes, formatPercent, formatTime } from './format.js';
  * @returns {import('./main.js').View}
  */
 export function listView(manager, usage) {
-  const whenEmpty = element(
+  /** @type {AgentRow[]} */
+  let agents = [];
+  const noAgents = element(
     'div',
     {},
     element('h3', {}, 'No agents'),
     element('p', {}, "In a project's directory, run ", element('code', {}, 'agentuser create NAME')),
   );
-  /** @type {Table<AgentRow>} */
-  const table = new Table(
-    ['Name', 'Owner', 'Project', 'State', 'CPU', 'Memory', 'Last used', 'Expires', 'Actions'],
-    whenEmpty,
-    ([name, owner, project, state, cpu, memory, used, expires, buttons], first) => {
-      const actions = agentActions(manager, first);
-      const label = state.appendChild(element('span'));
-      name.append(element('a', { href: `#/${first.name}` }, first.name));
-      project.className = 'long';
-      buttons.append(actions.node);
-      return (agent) => {
-        const sample = usage.of(agent.uid).at(-1);
-        const idle = !sample || agent.state === 'stopped';
-        setText(owner, agent.owner);
-        setText(project, agent.project);
-        setLabel(label, agent.state);
-        setText(cpu, idle || sample.cpu === null ? '–' : formatPercent(sample.cpu));
-        setText(memory, idle || sample.memory === null ? '–' : formatBytes(sample.memory));
-        setText(used, formatTime(agent.last_used));
-        setText(expires, formatTime(agent.expires_at));
-        actions.show(agent);
-      };
-    },
-  );
-  const header = element('header', {}, element('h1', { tabindex: '-1' }, 'Agents'));
+  const noMatch = element('p', {}, 'No agent matches the filter.');
+  const table = agentTable(manager, element('div', {}, noAgents, noMatch));
+  const compare = sortByHeadings(table.headings, SORT_KEYS, draw);
+  const filter = element('input', { type: 'search', 'aria-label': 'Filter', placeholder: 'Filter agents' });
+  filter.addEventListener('input', draw);
+  const waiting = questions(manager);
+
+  /** @param {AgentRow} agent */
+  function withUsage(agent) {
+    const sample = agent.state === 'stopped' ? undefined : usage.of(agent.uid).at(-1);
+    return { ...agent, cpu: sample?.cpu ?? null, memory: sample?.memory ?? null };
+  }
+
+  function draw() {
+    const rows = agents.filter((agent) => matches(agent, filter.value)).map(withUsage);
+    noAgents.hidden = agents.length > 0;
+    noMatch.hidden = agents.length === 0;
+    table.show(new Map(rows.sort(compare).map((row) => [String(row.uid), row])));
+  }
+
   return {
-    node: element('div', {}, header, card(manager.managesAll ? "Everyone's agents" : 'Your agents', table.node)),
-    show: async (agents) => table.show(new Map(agents.map((agent) => [String(agent.uid), agent]))),
+    node: element(
+      'div',
+      {},
+      element('header', {}, element('h1', { tabindex: '-1' }, 'Agents'), filter),
+      waiting.node,
+      card(manager.managesAll ? "Everyone's agents" : 'Your agents', table.node),
+    ),
+    follow(poller) {
+      followAskingAgents(manager, poller, () => agents, waiting.watch);
+      waiting.follow(poller);
+    },
+    async show(listed) {
+      agents = listed;
+      draw();
+    },
   };
 }

@@ -2,14 +2,17 @@
 import { agentView } from './agent-view.js';
 import { button, describe, element } from './dom.js';
 import { listView } from './list-view.js';
-import { Manager, repeat } from './manager.js';
+import { isGone, Manager } from './manager.js';
+import { watchMovement } from './movement.js';
+import { Poller } from './poller.js';
+import { showTrouble } from './trouble.js';
 import { Usage } from './usage.js';
 
 /**
  * @typedef {object} View
  * @property {HTMLElement} node
  * @property {(agents: AgentRow[]) => Promise<void>} show
- * @property {(signal: AbortSignal) => Promise<unknown>} [follow] runs for as long as the view is shown
+ * @property {(poller: Poller) => void} [follow] starts the view's own polling
  */
 
 const REFRESH_MS = 2000;
@@ -18,6 +21,8 @@ const main = /** @type {HTMLElement} */ (document.getElementById('view'));
 const superuser = cockpit.dbus(null, { bus: 'internal' }).proxy('cockpit.Superuser', '/superuser');
 const usage = new Usage();
 let visit = new AbortController();
+/** @type {Promise<Manager> | undefined} */
+let connection;
 
 /** Cockpit's shell keeps the choice of style in local storage. */
 function followStyle() {
@@ -31,12 +36,8 @@ function followStyle() {
   apply();
 }
 
-/**
- * @param {HTMLElement} node
- * @param {AbortSignal} signal
- */
-function display(node, signal) {
-  if (signal.aborted) return;
+/** @param {HTMLElement} node */
+function display(node) {
   main.replaceChildren(node);
   if (document.hasFocus()) node.querySelector('h1')?.focus();
 }
@@ -51,58 +52,69 @@ function problem(title, lines, action) {
   return element('div', { class: 'empty' }, element('h1', { tabindex: '-1' }, title), ...text, action);
 }
 
-/** @param {AbortSignal} signal */
-async function run(signal) {
-  const manager = await Manager.connect(!['none', 'init', undefined].includes(superuser.Current));
-  if (signal.aborted) return manager.close();
-  signal.addEventListener('abort', () => manager.close());
-  const [name] = cockpit.location.path;
-
-  async function list() {
-    /** @type {AgentRow[]} */
-    const agents = await manager.call('List', '', { all: manager.managesAll });
-    usage.record(agents);
-    return agents;
-  }
-
-  const agents = await list();
+/**
+ * @param {Manager} manager
+ * @param {AgentRow[]} agents
+ * @param {string | undefined} name
+ * @returns {View}
+ */
+function viewFor(manager, agents, name) {
+  if (!name) return listView(manager, usage);
   const agent = agents.find((one) => one.name === name);
-  if (name && !agent) {
-    const back = element('a', { href: '#/' }, 'Show all agents');
-    return display(problem('No such agent', [`There is no agent called ${name} that you may see.`], back), signal);
-  }
-  const view = agent ? agentView(manager, usage, agent) : listView(manager, usage);
-  await view.show(agents);
-  display(view.node, signal);
-
-  async function refresh() {
-    const now = await list();
-    // Its name may belong to a new agent by now.
-    if (agent && !now.some(({ uid }) => uid === agent.uid) && !signal.aborted) return cockpit.location.go([]);
-    await view.show(now);
-  }
-  // The regular refresh meets the same failure, and reports it.
-  manager.onChange(() => cockpit.hidden || refresh().catch(() => {}));
-  await Promise.all([repeat(REFRESH_MS, signal, refresh), view.follow?.(signal)]);
+  if (agent) return agentView(manager, usage, agent);
+  const back = element('a', { href: '#/' }, 'Show all agents');
+  const node = problem('No such agent', [`There is no agent called ${name} that you may see.`], back);
+  return { node, show: async () => {} };
 }
 
-function start() {
+function endVisit() {
   visit.abort();
-  const current = (visit = new AbortController());
-  // A failure is not retried by itself, because each refusal is an entry in the audit trail.
-  run(current.signal).catch((error) => {
-    if (current.signal.aborted) return;
-    if (error.name === 'org.agentuser.Error.NotFound') return cockpit.location.go([]);
-    display(problem('Cannot show agents', describe(error), button('Try again', start)), current.signal);
-    current.abort();
+  showTrouble(undefined);
+}
+
+/** @param {unknown} error */
+function giveUp(error) {
+  if (isGone(error)) return cockpit.location.go([]);
+  display(problem('Cannot show agents', describe(error), button('Try again', reconnect)));
+  endVisit();
+}
+
+async function start() {
+  endVisit();
+  const { signal } = (visit = new AbortController());
+  const [name] = cockpit.location.path;
+  main.replaceChildren(element('p', { class: 'empty' }, 'Loading…'));
+  // The connection outlasts a view, so that an action or a dialog that began there still gets its reply.
+  const manager = await (connection ??= Manager.connect(!['none', 'init', undefined].includes(superuser.Current)));
+  if (signal.aborted) return;
+  const poller = new Poller(signal, showTrouble, giveUp);
+  manager.onChange(signal, () => poller.hurry());
+
+  /** @type {View | undefined} */
+  let view;
+  poller.repeat(REFRESH_MS, async () => {
+    const agents = await manager.list();
+    usage.record(agents);
+    view ??= viewFor(manager, agents, name);
+    await view.show(agents);
+    if (view.node.isConnected || signal.aborted) return;
+    display(view.node);
+    view.follow?.(poller);
   });
 }
 
+function reconnect() {
+  connection?.then((manager) => manager.close());
+  connection = undefined;
+  start();
+}
+
 followStyle();
+watchMovement(main);
 superuser.wait().finally(() => {
   let access = superuser.Current;
   superuser.addEventListener('changed', () => {
-    if (superuser.Current !== access) start();
+    if (superuser.Current !== access) reconnect();
     access = superuser.Current;
   });
   cockpit.addEventListener('locationchanged', start);

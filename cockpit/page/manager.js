@@ -2,17 +2,47 @@
 
 const NAME = 'org.agentuser.Manager1';
 const PATH = '/org/agentuser/Manager1';
+const NOT_FOUND = 'org.agentuser.Error.NotFound';
+const REFUSALS = ['org.agentuser.Error.Denied', 'org.agentuser.Error.NeedsPassword'];
+
+/** @param {unknown} error */
+export function isGone(error) {
+  return /** @type {Error} */ (error).name === NOT_FOUND;
+}
+
+/** @param {unknown} error */
+export function isRefusal(error) {
+  return REFUSALS.includes(/** @type {Error} */ (error).name);
+}
+
+/**
+ * Throws unless the agent is in the list. A name can pass to a new agent, which then has another uid.
+ * @param {AgentRow} agent
+ * @param {AgentRow[]} agents
+ */
+export function requireListed({ name, uid }, agents) {
+  const holder = agents.find((one) => one.name === name);
+  if (holder?.uid === uid) return;
+  const message = `${name} no longer exists${holder ? '; the new agent of that name was left alone' : ''}`;
+  throw Object.assign(new Error(message), { name: NOT_FOUND });
+}
 
 export class Manager {
+  /** @type {BusClient | undefined} */
   #bus;
+  /** @type {Set<(name: string) => void>} */
+  #listeners = new Set();
+  #superuser;
 
   /**
    * @param {string | undefined} superuser
    * @param {boolean} managesAll
+   * @param {string} user who is logged in
    */
-  constructor(superuser, managesAll) {
-    this.#bus = cockpit.dbus(NAME, { bus: 'system', superuser });
+  constructor(superuser, managesAll, user) {
+    this.#superuser = superuser;
     this.managesAll = managesAll;
+    this.user = user;
   }
 
   /** @param {boolean} privileged whether Cockpit's administrative access is on */
@@ -25,7 +55,20 @@ export class Manager {
         () => true,
         () => false,
       );
-    return new Manager(superuser, managesAll);
+    return new Manager(superuser, managesAll, (await cockpit.user()).name);
+  }
+
+  /** Cockpit closes a client for good when it cannot find the daemon, so the next call opens another. */
+  #open() {
+    const bus = cockpit.dbus(NAME, { bus: 'system', superuser: this.#superuser });
+    bus.addEventListener('close', () => (this.#bus = undefined));
+    bus.subscribe({ interface: NAME, member: 'Changed' }, (_path, _iface, _signal, [name]) => this.#announce(name));
+    return bus;
+  }
+
+  /** @param {string} name */
+  #announce(name) {
+    for (const listener of this.#listeners) listener(name);
   }
 
   /**
@@ -36,6 +79,7 @@ export class Manager {
    */
   async call(method, name = '', options = {}) {
     try {
+      this.#bus ??= this.#open();
       const [reply] = await this.#bus.call(PATH, NAME, method, [name, JSON.stringify(options)]);
       return JSON.parse(reply);
     } catch (error) {
@@ -45,25 +89,34 @@ export class Manager {
     }
   }
 
-  /** @param {() => void} listener */
-  onChange(listener) {
-    this.#bus.subscribe({ interface: NAME, member: 'Changed' }, listener);
+  /** @returns {Promise<AgentRow[]>} */
+  list() {
+    return this.call('List', '', { all: this.managesAll });
+  }
+
+  /**
+   * Calls a method on the agent that the page showed, and not on a later one with its name.
+   * @param {string} method
+   * @param {AgentRow} agent
+   * @param {object} options
+   */
+  async callOn(method, agent, options = {}) {
+    requireListed(agent, await this.list());
+    const reply = await this.call(method, agent.name, options);
+    this.#announce(agent.name);
+    return reply;
+  }
+
+  /**
+   * @param {AbortSignal} signal ends the subscription
+   * @param {(name: string) => void} listener
+   */
+  onChange(signal, listener) {
+    this.#listeners.add(listener);
+    signal.addEventListener('abort', () => this.#listeners.delete(listener));
   }
 
   close() {
-    this.#bus.close();
-  }
-}
-
-/**
- * Repeats `work` while the page is visible, until `signal` aborts. Rejects at its first failure.
- * @param {number} pause in milliseconds
- * @param {AbortSignal} signal
- * @param {() => Promise<unknown>} work
- */
-export async function repeat(pause, signal, work) {
-  while (!signal.aborted) {
-    if (!cockpit.hidden) await work();
-    await new Promise((resolve) => setTimeout(resolve, cockpit.hidden ? 250 : pause));
+    this.#bus?.close();
   }
 }

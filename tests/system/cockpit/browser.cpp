@@ -42,8 +42,36 @@ void Browser::enter_frame(const std::string& selector) const {
 
 void Browser::leave_frame() const { request("POST", "/frame/parent"); }
 
+void Browser::resize(int width, int height) const {
+  const Json screen{
+      {"width", width}, {"height", height}, {"deviceScaleFactor", 1}, {"mobile", false}};
+  request("POST", "/goog/cdp/execute",
+          {{"cmd", "Emulation.setDeviceMetricsOverride"}, {"params", screen}});
+}
+
 void Browser::click(const std::string& selector) const {
-  request("POST", element_path(find(selector)) + "/click");
+  // A button ignores presses for a moment after its last one.
+  request("POST", element_path(find(selector + ":not([aria-disabled=true])")) + "/click");
+}
+
+void Browser::use_mouse(const Json& actions) const {
+  const Json mouse{{"type", "pointer"}, {"id", "mouse"}, {"actions", actions}};
+  request("POST", "/actions", {{"actions", Json::array({mouse})}});
+}
+
+void Browser::point_at(const std::string& selector) const {
+  const Json move{{"type", "pointerMove"}, {"origin", find(selector)}, {"x", 0}, {"y", 0}};
+  use_mouse(Json::array({move}));
+}
+
+void Browser::click_in_place(int times) const {
+  Json actions = Json::array();
+  for (int click = 0; click < times; ++click) {
+    if (click > 0) actions.push_back({{"type", "pause"}, {"duration", 250}});
+    actions.push_back({{"type", "pointerDown"}, {"button", 0}});
+    actions.push_back({{"type", "pointerUp"}, {"button", 0}});
+  }
+  use_mouse(actions);
 }
 
 void Browser::type(const std::string& selector, const std::string& text) const {
@@ -61,7 +89,9 @@ Json Browser::evaluate(const std::string& script, const Json& arguments) const {
 }
 
 std::string Browser::text(const std::string& selector) const {
-  return evaluate("return document.querySelector(arguments[0])?.innerText ?? ''",
+  // The innerText of a hidden element is all of its text.
+  return evaluate(R"(const node = document.querySelector(arguments[0]);
+    return node?.checkVisibility() ? node.innerText : '')",
                   Json::array({selector}));
 }
 
