@@ -77,7 +77,7 @@ async function confirmDestruction(manager, agent) {
  */
 export async function destroyAgent(manager, agent) {
   if (!(await confirmDestruction(manager, agent))) return;
-  const { warnings = [], flagged = [] } = await manager.callOn('Destroy', agent);
+  const { warnings = [], flagged = [] } = await manager.callOn('Destroy', agent, { uid: agent.uid });
   const remarks = [...warnings, ...flagged];
   notify(remarks.length ? 'warning' : 'success', `Destroyed ${agent.name}`, ...remarks);
 }
