@@ -381,11 +381,16 @@ void Sandboxes::stop(uid_t owner, uid_t agent) {
   const Cgroup slice(units.cgroup());
   if (!path_exists(files.directory) && !path_exists(slice.directory())) return;
   remove_file(files.started);
-  if (path_exists(files.frozen)) {
-    // Whoever froze them did not want them to run again, not even to clean up.
+  const auto kill_logins = [&] {
     for (const auto& scope : slice.children(".scope")) slice.child(scope).kill();
-  }
-  systemd_.stop(units.slice());
+  };
+  // Whoever froze them did not want them to run again, not even to clean up.
+  if (path_exists(files.frozen)) kill_logins();
+  auto stopping = std::async(std::launch::async, [&] { systemd_.stop(units.slice()); });
+  // systemd signals one process at a time, and a fork bomb can stay ahead of it. The kernel ends
+  // them all at once.
+  if (stopping.wait_for(std::chrono::seconds(3)) == std::future_status::timeout) kill_logins();
+  stopping.get();
   remove_tree(files.directory);
   remember(agent, std::nullopt);
   const std::scoped_lock lock(slices_);
