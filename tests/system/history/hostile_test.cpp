@@ -200,9 +200,9 @@ TEST_P(AclHistory, ADirectoryDoesNotLeaveTheHistoryByATrick) {
 TEST_P(AclHistory, SettingAFilesTimesDoesNotClaimTheOwnersEdits) {
   owner("echo first >notes.txt").check();
   const Agent agent = create();
+  // Without -h, touch opens the file for writing, and the owner's edits would rightly be doubtful.
   const Process toucher =
-      agent.start(bash("echo up; while :; do touch -a -d 2020-01-01 notes.txt; touch -m -d "
-                       "2020-01-01 notes.txt; done"));
+      agent.start(bash("echo up; while :; do touch -hm -d 2020-01-01 notes.txt; done"));
   toucher.wait_for_output("up");
   owner("for line in $(seq 6); do echo $line >>notes.txt; sleep 0.1; done").check();
   EXPECT_EQ(steps(), Json::array());
