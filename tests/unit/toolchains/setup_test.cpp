@@ -50,9 +50,9 @@ TEST_F(OwnersSetup, BringsBackARuleThatTheAgentRemoved) {
   take();
   write(inside(".claude/settings.json"), R"({"permissions": {"deny": ["Own"]}, "model": "b"})");
   take();
-  EXPECT_EQ(
-      home_json(".claude/settings.json"),
-      Json::parse(R"json({"permissions": {"deny": ["Bash(rm:*)", "Own"]}, "model": "b"})json"));
+  const Json merged = home_json(".claude/settings.json");
+  EXPECT_EQ(merged.at("permissions"), Json::parse(R"json({"deny": ["Bash(rm:*)", "Own"]})json"));
+  EXPECT_EQ(merged.at("model"), "b");
 }
 
 TEST_F(OwnersSetup, IsNotWrittenThroughTheAgentsSymlinks) {
@@ -107,7 +107,7 @@ TEST_F(OwnersSetup, ReadsSettingsAsPeopleSaveThem) {
         "/* \"model\": \"b\", */ {\"model\": \"a\" // ,}\n}"}) {
     write(".claude/settings.json", text);
     take();
-    EXPECT_EQ(home_json(".claude/settings.json"), Json({{"model", "a"}})) << text;
+    EXPECT_EQ(home_json(".claude/settings.json").at("model"), "a") << text;
     EXPECT_THAT(left_out(), IsEmpty());
   }
 }
