@@ -11,13 +11,18 @@ class EventLog {
   EventLog(Executor executor, uid_t agent) : executor_(std::move(executor)), agent_(agent) {}
 
   void record(const PendingEvent& pending);
+  /// Writes every summary that waits.
   void flush();
 
  private:
+  void begin_period();
+  void end_period(std::size_t periods);
+
   Executor executor_;
   uid_t agent_;
   FloodFilter filter_;
   std::optional<Deadline> period_;
+  Clock::time_point last_end_ = Clock::now();
 };
 
 }  // namespace agentuser::gateway

@@ -40,17 +40,28 @@ PendingEvent port_event(journal::Event event) {
   return {std::move(event), {"port", "other changes and refusals of ports"}};
 }
 
+bool FloodFilter::spend(const std::string& general) {
+  std::size_t& spent = spent_[general];
+  if (spent + kPeriodsToEarnAnEntry > kAllowance * kPeriodsToEarnAnEntry) return false;
+  spent += kPeriodsToEarnAnEntry;
+  return true;
+}
+
 std::optional<journal::Event> FloodFilter::add(const PendingEvent& pending) {
   const std::string& message = pending.event.message;
   std::size_t& written = written_[pending.general.message];
-  if (written < kMaxEntries && written_[message]++ < kMaxAlikeEntries) {
+  const auto alike = written_.find(message);
+  if (written < kMaxEntries && (alike == written_.end() || alike->second < kMaxAlikeEntries) &&
+      spend(pending.general.message)) {
     ++written;
+    ++written_[message];
     return with_traffic(pending.event, pending.traffic);
   }
   const bool has_room = summaries_.size() < kMaxSummaries || summaries_.contains(message);
   const journal::Event& event = has_room ? pending.event : pending.general;
   Summary& summary = summaries_[event.message];
-  if (summary.count++ == 0) summary.event = event;
+  if (summary.count == 0) summary = {.event = event, .general = pending.general.message};
+  ++summary.count;
   if (pending.traffic) {
     const Traffic before = summary.traffic.value_or(Traffic{});
     summary.traffic =
@@ -59,15 +70,21 @@ std::optional<journal::Event> FloodFilter::add(const PendingEvent& pending) {
   return std::nullopt;
 }
 
-std::vector<journal::Event> FloodFilter::end_period() {
+std::vector<journal::Event> FloodFilter::end_period(std::size_t periods) {
+  for (auto& entry : spent_) entry.second -= std::min(entry.second, periods);
+  periods_since_summaries_ += periods;
+  const bool are_all_due = periods_since_summaries_ >= kPeriodsBetweenSummaries;
+  if (are_all_due) periods_since_summaries_ = 0;
   std::vector<journal::Event> events;
   for (auto& [message, summary] : summaries_) {
+    if (!spend(summary.general) && !are_all_due) continue;
     summary.event.message = fmt::format("{} ({} more)", message, summary.count);
     summary.event.fields.emplace_back("count", std::to_string(summary.count));
     events.push_back(with_traffic(std::move(summary.event), summary.traffic));
+    summary.count = 0;
   }
   written_.clear();
-  summaries_.clear();
+  std::erase_if(summaries_, [](const auto& entry) { return entry.second.count == 0; });
   return events;
 }
 

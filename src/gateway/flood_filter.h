@@ -35,19 +35,31 @@ class FloodFilter {
   static constexpr std::size_t kMaxEntries = 100;
   static constexpr std::size_t kMaxAlikeEntries = 10;
   static constexpr std::size_t kMaxSummaries = 32;
+  /// A flood that goes on uses up an allowance of entries, which each general event has of its own.
+  static constexpr std::size_t kAllowance = 2000;
+  static constexpr std::size_t kPeriodsToEarnAnEntry = 3;
+  /// Without an allowance, summaries are written only this seldom.
+  static constexpr std::size_t kPeriodsBetweenSummaries = 60;
 
   /// The entry to write now, or none if it is kept for a summary.
   std::optional<journal::Event> add(const PendingEvent& pending);
-  /// The summaries, each with a count.
-  std::vector<journal::Event> end_period();
+  /// The summaries that are due, each with a count. `periods` have passed since the last call.
+  std::vector<journal::Event> end_period(std::size_t periods = 1);
+  [[nodiscard]] bool has_summaries() const { return !summaries_.empty(); }
 
  private:
   struct Summary {
     journal::Event event;
     std::optional<Traffic> traffic;
     std::uint64_t count = 0;
+    std::string general;
   };
 
+  bool spend(const std::string& general);
+
+  /// How many periods it takes to earn back what each general event has spent.
+  std::map<std::string, std::size_t> spent_;
+  std::size_t periods_since_summaries_ = 0;
   std::map<std::string, std::size_t> written_;
   std::map<std::string, Summary> summaries_;
 };

@@ -50,5 +50,29 @@ TEST(FloodFilter, AllowedConnectionsDoNotDelayADenial) {
   EXPECT_TRUE(filter.add(visit(1000, false)));
 }
 
+TEST(FloodFilter, AFloodThatGoesOnWritesAFewHundredEntriesAnHour) {
+  constexpr std::size_t kPeriodsInHour = 720;
+  std::vector<PendingEvent> flood;
+  for (std::size_t host = 0; host < 110; ++host) flood.push_back(visit(host, false));
+  FloodFilter filter;
+  std::size_t entries = 0;
+  std::size_t count = 0;
+  const auto write = [&](const journal::Event& event) {
+    ++entries;
+    count += number_in(event, "count", 1);
+  };
+  for (std::size_t period = 0; period < kPeriodsInHour; ++period) {
+    for (const PendingEvent& pending : flood) {
+      if (const auto event = filter.add(pending)) write(*event);
+    }
+    std::ranges::for_each(filter.end_period(), write);
+  }
+  EXPECT_LT(entries, FloodFilter::kAllowance + 700);
+  EXPECT_EQ(count, kPeriodsInHour * flood.size());
+  EXPECT_TRUE(filter.add(visit(0, true)));
+  filter.end_period(kPeriodsInHour);
+  EXPECT_TRUE(filter.add(visit(0, false)));
+}
+
 }  // namespace
 }  // namespace agentuser
