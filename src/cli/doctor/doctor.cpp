@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "cli/doctor/policy.h"
+#include "cli/doctor/resources.h"
 #include "cli/doctor/sshd.h"
 #include "lib/base/capture.h"
 #include "lib/base/cgroup.h"
@@ -211,6 +212,7 @@ std::vector<Finding> examine_workstation(const std::function<CheckReply()>& ask_
   findings.insert(findings.end(), sshd.begin(), sshd.end());
   findings.push_back(examine_or_report("ssh", "correct ssh's configuration", examine_ssh_client));
   findings.push_back(examine_acls(user));
+  std::ranges::move(examine_resources(), std::back_inserter(findings));
   const auto policy = examine_installed_policy();
   findings.insert(findings.end(), policy.begin(), policy.end());
   return findings;

@@ -154,7 +154,14 @@ std::vector<Finding> examine_sshd() {
     return {{"sshd", Health::kWarning, "sshd is not installed; `agentuser run` works without it",
              "sudo apt install openssh-server"}};
   }
-  return judge_sshd(read_sshd_config(kSshdConfigFile), ports_listening_on_localhost());
+  const SshdConfig config = read_sshd_config(kSshdConfigFile);
+  std::vector<Finding> findings = judge_sshd(config, ports_listening_on_localhost());
+  const SshdSetting* startups = config.find("maxstartups");
+  findings.push_back({"ssh-logins", Health::kOk,
+                      "past " +
+                          (startups != nullptr ? split(startups->values.front(), ':')[0] : "10") +
+                          " logins that begin at once, sshd's MaxStartups drops some"});
+  return findings;
 }
 
 Finding examine_ssh_client() {

@@ -52,7 +52,7 @@ Watcher::Watch Watcher::watch(const tree::Inode& file, const std::string& path, 
   const bool directory = file.is_directory();
   const std::uint32_t events =
       directory ? kUsualEvents | (every_write ? IN_MODIFY : 0) : kWrites | IN_DELETE_SELF;
-  const std::string handle = fanotify_ ? tree::handle_of(file.fd()) : "";
+  const std::string handle = tree::handle_of(file.fd());
   // The lock is taken before the mark is set, so that no event comes for an unknown handle.
   const std::scoped_lock lock(watches_);
   if (!handle.empty()) {
@@ -78,7 +78,7 @@ Watcher::Watch Watcher::watch(const tree::Inode& file, const std::string& path, 
 }
 
 bool Watcher::read(const Listener& listener) {
-  const bool marked = fanotify_ && read_fanotify(listener);
+  const bool marked = read_fanotify(listener);
   return read_inotify(listener) || marked;
 }
 

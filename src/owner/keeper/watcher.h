@@ -27,7 +27,7 @@ class Watcher {
  public:
   using Listener = std::function<void(const TreeEvent&)>;
 
-  /// `event_reader` carries the events of `fanotify`. Both may be empty.
+  /// `event_reader` carries the events of `fanotify`.
   Watcher(Fd fanotify, Fd event_reader);
 
   enum class Watch { kFailed, kWithoutAuthors, kWithAuthors };
@@ -48,7 +48,7 @@ class Watcher {
   /// Whether events were lost since the last call.
   bool take_overflow() { return std::exchange(overflowed_, false); }
   /// The event reader ends with the sandbox. From then on nothing says who caused an event.
-  [[nodiscard]] bool has_lost_reader() const { return fanotify_ && !reader_; }
+  [[nodiscard]] bool has_lost_reader() const { return !reader_; }
 
  private:
   bool read_fanotify(const Listener& listener);

@@ -77,6 +77,16 @@ void write_live_files(const Record& record, const LiveSettings& live) {
   replace_file(join_path(files.bridge, kBridgeRulesName), live.bridge.bytes, 0644);
 }
 
+/// A unit that fails may leave its reason in a file.
+void start_units(units::Systemd& systemd, const Record& record,
+                 const std::vector<units::Unit>& units) try {
+  systemd.start(units);
+} catch (const Error&) {
+  if (const auto cause = read_file_if_present(RuntimeFiles(record.uid).error))
+    throw from_error_reply({.message = *cause});
+  throw;
+}
+
 /// Makes the owner's directory for mirrors, in one that only root can enter.
 units::Unit prepare_bridge(const Record& record) {
   const std::string store = state_path(record.name, "mirrors");
@@ -246,13 +256,7 @@ void Sandboxes::start_init(const Record& record, const sandbox::PlanInput& input
   const RuntimeFiles files(record.uid);
   replace_file(files.plan, pack(sandbox::plan_sandbox(input)).bytes, 0600);
   replace_file(files.filter, filter_for(filter), 0600);
-  try {
-    systemd_.start({units::sandbox_unit(record.units(), record.uid)});
-  } catch (const Error&) {
-    if (const auto cause = read_file_if_present(files.error))
-      throw from_error_reply({.message = *cause});
-    throw;
-  }
+  start_units(systemd_, record, {units::sandbox_unit(record.units(), record.uid)});
   remove_file(files.plan);
 }
 
@@ -261,7 +265,7 @@ void Sandboxes::start_keeper(const Record& record, const Grant& grant,
   const KeeperUnitFile file{keeper_config(record, grant), find_init(record).pid};
   replace_file(RuntimeFiles(record.uid).keeper, pack(file).bytes, 0600);
   companions.push_back(units::keeper_unit(record.units(), record.uid));
-  systemd_.start(companions);
+  start_units(systemd_, record, companions);
 }
 
 Update Sandboxes::update(const Record& record, const AgentPermit& permit, Occasion occasion,

@@ -23,13 +23,19 @@
 namespace agentuser::root::keeper {
 namespace {
 
-/// Empty if the kernel cannot name the entries in its events.
-Fd open_fanotify() {
+/// Without it the guard cannot tell who wrote a hook, so no sandbox may run.
+Fd open_fanotify(uid_t agent) {
   // Without a limit the agent cannot lose its own events in a flood. The queue's memory is charged
   // to its slice.
-  return Fd(::fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK | FAN_REPORT_DFID_NAME |
-                                FAN_REPORT_FID | FAN_UNLIMITED_QUEUE | FAN_UNLIMITED_MARKS,
-                            O_RDONLY));
+  Fd group(::fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK | FAN_REPORT_DFID_NAME |
+                               FAN_REPORT_FID | FAN_UNLIMITED_QUEUE | FAN_UNLIMITED_MARKS,
+                           O_RDONLY));
+  if (group) return group;
+  const Error error(SystemError("cannot watch the project with fanotify", errno).what(),
+                    "agentuser doctor");
+  replace_file(RuntimeFiles(agent).error, std::string(error.what()) + "\n" + error.next_step(),
+               0600);
+  throw Error(error);
 }
 
 /// Returns the time before which no change is an agent's that has yet to be judged.
@@ -46,8 +52,8 @@ Fd start_workers(const KeeperConfig& config, const Fd& init) {
   auto requests = make_socket_pair();
   const auto helper = config.uses_acls() ? make_socket_pair() : std::pair<Fd, Fd>();
   const Fd ledger = config.uses_acls() ? tree::open_ledger(config.ledger_path()) : Fd();
-  const Fd fanotify = open_fanotify();
-  const auto events = fanotify ? make_socket_pair() : std::pair<Fd, Fd>();
+  const Fd fanotify = open_fanotify(config.agent.uid);
+  const auto events = make_socket_pair();
   // Both are under a directory that only root can enter. The sandbox has a mount of the second's.
   const RuntimeFiles files(config.agent.uid);
   const Fd daemon = listen_on(files.keeper_socket, 0600);
@@ -72,12 +78,10 @@ Fd start_workers(const KeeperConfig& config, const Fd& init) {
   }
   if (helper.second)
     start_process({helper.second.get()}, [&] { run_acl_helper(config, helper.second.get()); });
-  if (fanotify) {
-    // It joins the network namespace too, so that /proc/PID/net there shows nothing of the host's.
-    check(::setns(init.get(), CLONE_NEWPID | CLONE_NEWNET), "enter the sandbox");
-    start_process({fanotify.get(), events.second.get()},
-                  [&] { run_event_reader(config, fanotify.get(), events.second.get()); });
-  }
+  // It joins the network namespace too, so that /proc/PID/net there shows nothing of the host's.
+  check(::setns(init.get(), CLONE_NEWPID | CLONE_NEWNET), "enter the sandbox");
+  start_process({fanotify.get(), events.second.get()},
+                [&] { run_event_reader(config, fanotify.get(), events.second.get()); });
   return std::move(requests.first);
 }
 

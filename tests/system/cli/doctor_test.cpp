@@ -167,5 +167,12 @@ TEST_F(Doctor, FindsAndMendsLeftovers) {
   EXPECT_THAT(finding("leftovers"), StartsWith("ok"));
 }
 
+TEST_F(Doctor, NamesHowManySshLoginsMayBeginAtOnce) {
+  const std::string file = "/etc/ssh/sshd_config.d/00-test.conf";
+  EXPECT_THAT(finding("ssh-logins"), AllOf(HasSubstr("past 10 logins"), HasSubstr("MaxStartups")));
+  EXPECT_THAT(finding_with("ssh-logins", "echo MaxStartups 60:30:100 >" + file, "rm " + file),
+              HasSubstr("past 60 logins"));
+}
+
 }  // namespace
 }  // namespace agentuser::lab

@@ -1,0 +1,1 @@
+install(FILES 50-agentuser.conf DESTINATION /usr/lib/sysctl.d)
