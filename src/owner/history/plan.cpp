@@ -64,6 +64,8 @@ Hold hold_for_missing_copy(const Move& move, bool force) {
   if (have_same_contents(move.from, move.to)) return Hold::kNone;
   if (is_left_out(move.to)) return Hold::kLeftOut;
   if (move.to.kind == Kind::kUnstored) return Hold::kNotStored;
+  // A change that was logged by file does not say what packed-refs had before it.
+  if (is_packed(move.from) && !move.to.exists() && !move.to.is_no_ref) return Hold::kNotStored;
   return move.from.kind == Kind::kUnstored && !force ? Hold::kIrreversible : Hold::kNone;
 }
 

@@ -5,6 +5,10 @@ namespace {
 
 constexpr std::int64_t kLargestPackedFile = 4 << 20;
 
+bool removes_ref(const Move& move) {
+  return move.acts() && move.from.is_file() && (move.to.is_no_ref || move.to.is_directory());
+}
+
 }  // namespace
 
 std::optional<Refs::Name> Refs::name_at(const std::string& path) const {
@@ -156,11 +160,9 @@ void Refs::plan_directories(Plan& plan) {
 
 void Refs::plan_unpacking(Plan& plan) {
   std::map<std::string, std::set<std::string>> removed;
-  for (auto& [path, move] : plan) {
-    const auto name = move.acts() && !move.to.exists() ? name_at(path) : std::nullopt;
-    if (name && move.to.is_no_ref) removed[name->packed_path].insert(name->ref);
-    // Of a change of files, it is not known whether the line was there before.
-    if (name && !move.to.is_no_ref && is_packed(move.from)) move.hold = Hold::kConflict;
+  for (const auto& [path, move] : plan) {
+    const auto name = removes_ref(move) ? name_at(path) : std::nullopt;
+    if (name) removed[name->packed_path].insert(name->ref);
   }
   for (auto& [path, names] : removed) {
     Move move = plan.contains(path) ? plan[path] : Move{observe_packed(path), observe_packed(path)};
@@ -193,7 +195,7 @@ bool Refs::only_unpacks(const Plan& plan, const std::string& path) {
   git::PackedRefs left = *from;
   std::erase_if(left, [&](const auto& ref) {
     const auto planned = plan.find(join_path(parent_path(path), ref.first));
-    return planned != plan.end() && planned->second.acts() && !planned->second.to.exists();
+    return planned != plan.end() && removes_ref(planned->second);
   });
   return left == *to;
 }

@@ -17,7 +17,8 @@ using RepositoryMoves = std::map<std::string, Move*>;
 
 bool is_contested(const Move* move) {
   return move != nullptr && !move->from.is_directory() &&
-         (move->hold == Hold::kConflict || move->hold == Hold::kDoubtful);
+         (move->hold == Hold::kConflict || move->hold == Hold::kDoubtful ||
+          move->hold == Hold::kNotStored);
 }
 
 /// What a plan does to the branch that is checked out in one repository.

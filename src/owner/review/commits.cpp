@@ -68,21 +68,22 @@ Output run_owners_git(const ReviewSides& sides, std::vector<std::string> argumen
 
 }  // namespace
 
-Head read_head(const ReviewSides& sides, Side side) {
-  Head head{.text = std::string(trim(git_text(sides, side, ".git/HEAD")))};
-  head.id = head.text;
-  const std::string ref = head.text.substr(head.text.find(' ') + 1);
-  if (head.text.starts_with("ref: ") && git::is_ref_name(ref)) {
-    head.branch_path = ".git/" + ref;
-    head.id = trim(git_text(sides, side, head.branch_path));
-    const std::string packed = head.id.empty() ? git_text(sides, side, ".git/packed-refs") : "";
-    if (const std::size_t end = packed.find(" " + ref + "\n"); end != std::string::npos) {
-      const std::size_t start = packed.rfind('\n', end) + 1;
-      head.id = packed.substr(start, end - start);
-    }
+std::string read_ref(const ReviewSides& sides, Side side, const std::string& ref) {
+  std::string id(trim(git_text(sides, side, ".git/" + ref)));
+  const std::string packed = id.empty() ? git_text(sides, side, ".git/packed-refs") : "";
+  if (const std::size_t end = packed.find(" " + ref + "\n"); end != std::string::npos) {
+    const std::size_t start = packed.rfind('\n', end) + 1;
+    id = packed.substr(start, end - start);
   }
-  if (!git::is_object_id(head.id)) head.id.clear();
-  return head;
+  return git::is_object_id(id) ? id : "";
+}
+
+Head read_head(const ReviewSides& sides, Side side) {
+  std::string text(trim(git_text(sides, side, ".git/HEAD")));
+  const std::string ref = text.substr(text.find(' ') + 1);
+  if (text.starts_with("ref: ") && git::is_ref_name(ref))
+    return {text, ".git/" + ref, read_ref(sides, side, ref)};
+  return {text, "", git::is_object_id(text) ? text : ""};
 }
 
 std::string owners_object_format(const ReviewSides& sides) {

@@ -21,6 +21,8 @@ struct Head {
 };
 
 Head read_head(const ReviewSides& sides, Side side);
+/// The id that a ref such as "refs/heads/main" has there, or "".
+std::string read_ref(const ReviewSides& sides, Side side, const std::string& ref);
 /// Throws if the project has no repository.
 std::string owners_object_format(const ReviewSides& sides);
 

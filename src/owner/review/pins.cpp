@@ -17,6 +17,11 @@ constexpr char kHeadPath[] = ".git/HEAD";
 constexpr char kIndexPath[] = ".git/index";
 constexpr std::size_t kLargestPinnedFile = 128U << 20U;
 
+/// It holds "REF ID", where the agent cannot reach it.
+std::string base_file(const ReviewSides& sides) {
+  return join_path(proc_path(sides.changes.get()), join_path(kMarksName, "base"));
+}
+
 std::string pin_value(const Fd& entry) {
   const struct stat status = stat_of(entry.get());
   if (S_ISDIR(status.st_mode)) return "directory";
@@ -124,6 +129,14 @@ bool is_behind_owner(const ReviewSides& sides) {
   return is_head_pinned(sides) && read_head(sides, Side::kAgent) != read_head(sides, Side::kOwner);
 }
 
+std::optional<PinnedBranch> pinned_branch(const ReviewSides& sides) {
+  const std::vector<std::string> base = words(read_file_if_present(base_file(sides)).value_or(""));
+  if (base.size() != 2) return std::nullopt;
+  const std::string owners = read_ref(sides, Side::kOwner, base[0]);
+  return PinnedBranch{base[0],
+                      owners != base[1] && owners != read_ref(sides, Side::kAgent, base[0])};
+}
+
 void release_pins(const ReviewSides& sides) {
   if (!is_head_pinned(sides)) return;
   const bool has_own_index = agent_has(sides, kIndexPath) && !is_pin(sides.upper, kIndexPath);
@@ -159,7 +172,10 @@ std::vector<std::string> make_pins(const ReviewSides& sides) {
   const auto pin = [&](const std::string& path, const std::string& text, const Fd& like) {
     if (pin_file(sides, path, text, like)) pinned.push_back(path);
   };
-  if (!head.branch_path.empty()) pin(head.branch_path, head.id + "\n", head_file);
+  if (!head.branch_path.empty() && !agent_has(sides, head.branch_path)) {
+    replace_file(base_file(sides), head.text.substr(head.text.find(' ') + 1) + " " + head.id, 0600);
+    pin(head.branch_path, head.id + "\n", head_file);
+  }
   if (const Fd index = open_regular(sides.project, kIndexPath);
       index && !agent_has(sides, kIndexPath))
     pin(kIndexPath, read_all(index.get(), kLargestPinnedFile, kIndexPath), index);

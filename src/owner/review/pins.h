@@ -18,6 +18,15 @@ bool is_head_pinned(const ReviewSides& sides);
 /// Whether, besides, the owner has done one of those.
 bool is_behind_owner(const ReviewSides& sides);
 
+/// The branch that was pinned last, which is known even after the agent has replaced the pin.
+struct PinnedBranch {
+  /// Such as "refs/heads/main".
+  std::string ref;
+  /// The owner's is now neither where it was pinned nor where the agent's is.
+  bool has_diverged = false;
+};
+std::optional<PinnedBranch> pinned_branch(const ReviewSides& sides);
+
 // For these two, the sandbox is stopped.
 
 /// Removes the pins, unless that would put work of the agent's on top of another commit.

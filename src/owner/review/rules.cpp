@@ -68,6 +68,14 @@ bool owner_has_staged(const ReviewSides& sides, const std::string& repository) {
 void judge_packed_refs(const ReviewSides& sides, const std::string& repository,
                        const std::map<std::string, Change*>& changes) {
   constexpr std::size_t kLargestPackedRefs = 256U << 20U;
+  // The pinned branch goes by its value, wherever either side keeps that.
+  const auto pinned = repository == ".git" ? pinned_branch(sides) : std::nullopt;
+  for (const auto& [inner, change] : changes) {
+    if (pinned && pinned->has_diverged && change->hold == Hold::kNone &&
+        (inner == pinned->ref || inner == git::kPackedRefsFile)) {
+      change->hold = Hold::kConflict;
+    }
+  }
   const std::string path = join_path(repository, git::kPackedRefsFile);
   const Fd file = open_regular(sides.project, path);
   if (!file) return;
@@ -75,7 +83,8 @@ void judge_packed_refs(const ReviewSides& sides, const std::string& repository,
   std::optional<std::optional<git::PackedRefs>> packed;
   for (const auto& [inner, change] : changes) {
     if (change->git != GitPart::kRef || change->hold != Hold::kNone || change->before.exists() ||
-        change->after.is_directory() || changed < change->since) {
+        change->after.is_directory() || changed < change->since ||
+        (pinned && inner == pinned->ref)) {
       continue;
     }
     if (!packed) packed = git::parse_packed_refs(read_all(file.get(), kLargestPackedRefs, path));

@@ -278,5 +278,16 @@ TEST_P(AclHistory, AMisplacedOperandIsPointedToItsPlace) {
   EXPECT_THAT(command({"diff", "b.txt"}), Prints("+new"));
 }
 
+TEST_P(AclHistory, APackedBranchGivesWayToADirectoryOfBranches) {
+  owner(kMakeRepository).check();
+  owner("git branch topic/one").check();
+  const Agent agent = create();
+  const std::string before = tree();
+  agent.sh("git branch -qD topic/one; git branch topic").check();
+  owner("git gc -q").check();
+  EXPECT_THAT(command({"undo"}), Succeeds());
+  EXPECT_EQ(tree(), before);
+}
+
 }  // namespace
 }  // namespace agentuser::lab

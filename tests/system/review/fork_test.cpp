@@ -186,13 +186,26 @@ TEST_F(Forks, AForkWithNoWorkOnItsCommitFollowsTheOwnerAtItsNextStart) {
 
 TEST_F(Forks, ApplyKeepsACommitThatTheOwnerHasPacked) {
   ada.create("site");
-  const Agent copy = fork("copy");
-  copy.sh("echo a >a.js; git add a.js").check();
-  command({"stop", "copy"}).check();
-  owner("echo o >owners.js; git add owners.js; git commit -qm Owner; git gc -q").check();
-  copy.sh("git commit -qm Agent").check();
-  EXPECT_THAT(command({"apply", "copy"}), FailsWith("git merge "));
-  EXPECT_THAT(owner("git log -1 --format=%s"), PrintsExactly("Owner\n"));
+  for (const std::string work : {"git commit -qm Agent", "git commit -qm Agent; git gc -q",
+                                 "git gc -q", "git branch -m main trunk"}) {
+    SCOPED_TRACE(work);
+    const Agent copy = fork("copy");
+    copy.sh("echo a >a.js; git add a.js").check();
+    command({"stop", "copy"}).check();
+    owner("git commit -q --allow-empty -m Owner; git gc -q").check();
+    const std::string tip = owner("git rev-parse main").text();
+    copy.sh(work).check();
+    EXPECT_THAT(command({"apply", "copy"}), ExitsWith(1));
+    EXPECT_EQ(owner("git rev-parse main").text(), tip);
+    command({"destroy", "copy", "--force"}).check();
+    owner("rm -f a.js").check();
+  }
+
+  owner("git branch old; git gc -q").check();
+  fork("copy").sh("git commit -q --allow-empty -m Agent").check();
+  owner("git branch -qD old").check();
+  EXPECT_THAT(command({"apply", "copy"}), Succeeds());
+  EXPECT_THAT(owner("git log -1 --format=%s"), PrintsExactly("Agent\n"));
 }
 
 }  // namespace
