@@ -176,9 +176,10 @@ struct TreeJob {
   std::optional<StoredKeeperState> inherited;
   /// For "hand-back": the agent has no record any more, and a caller has named its uid.
   bool is_reclaim = false;
+  bool is_roots_reclaim = false;
 
   AGENTUSER_FIELDS(config, is_release, needs_every_cover, entries, state, hidden, warnings, paths,
-                   inherited, is_reclaim)
+                   inherited, is_reclaim, is_roots_reclaim)
 };
 
 struct ScanResult {

@@ -360,7 +360,8 @@ FileFacts Lifecycle::destroy(const AgentPtr& agent, const ProgressSink& progress
   if (!is_saved) try_to_save();
   FileFacts report;
   try {
-    if (record.unfinished && find_user(record.uid)) throw Error("another account has that uid now");
+    if (const auto user = find_user(record.uid); user && user->name != record.name.user())
+      throw Error("another account has that uid now");
     // While there is an outgoing grant, the new one has not been begun.
     report = workspace_of(record, record.outgoing.value_or(record.grant))->release(progress);
     for (const Grant& grant : record.unreleased) {

@@ -162,12 +162,15 @@ bus::BusReply Methods::reclaim(Call& call) {
                                .agents = accounts::all_agent_uids(),
                                .trees = {{.path = directory}}},
                     .is_release = true,
-                    .is_reclaim = true};
+                    .is_reclaim = true,
+                    .is_roots_reclaim = call.caller.uid == 0};
   call.detail = "uid " + std::to_string(uid) + " in " + directory;
   const auto result = unpack<HandBackResult>(
       workspace::ask_keeper("hand-back", pack(job), call.request.report).bytes);
   call.has_acted = true;
-  if (result.unfinished) throw Error(printable(*result.unfinished), "mend that, and try again");
+  if (result.unfinished)
+    throw Error(printable(*result.unfinished),
+                "mend that; with sudo, it also takes what was never shared with you");
   return "{}";
 }
 

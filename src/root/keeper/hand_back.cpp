@@ -37,6 +37,7 @@ class HandBack {
         parties_(tree::parties_of(config_)),
         is_release_(job.is_release),
         is_reclaim_(job.is_reclaim),
+        is_roots_reclaim_(job.is_roots_reclaim),
         is_partial_(job.paths.has_value()),
         // The ledger grows with the tree, and only a release restores what it holds.
         ledger_(is_partial_ || is_reclaim_ ? "" : config_.ledger_path()),
@@ -53,7 +54,7 @@ class HandBack {
       if (!file && errno != ENOENT) throw_errno("open");
       if (!file) pass.is_disturbed = true;
       if (!file || file->mount() != tree.top.mount() || stays(*file, entry)) return {};
-      if (is_reclaim_ && !may_reclaim(*file, entry.depth)) return {};
+      if (is_reclaim_ && !may_reclaim(*file)) return {};
       if (file->uid() == parties_.agent && !agents_depth_) agents_depth_ = entry.depth;
       settled = file->uid() == parties_.agent ? give_to_owner(entry, file) : take_entries(*file);
     } catch (const SystemError& error) {
@@ -101,17 +102,13 @@ class HandBack {
 
  private:
   /// Throws for a file of that uid's that has to stay so.
-  bool may_reclaim(const tree::Inode& file, std::size_t depth) {
-    if (closed_depth_ && *closed_depth_ >= depth) closed_depth_.reset();
+  [[nodiscard]] bool may_reclaim(const tree::Inode& file) const {
     if (file.uid() != parties_.agent) return file.uid() == parties_.owner;
     // Another name of the file could lie in somebody else's project.
     if (!file.is_directory() && file.links() != 1) throw SystemError("reclaim", EMLINK);
     if (file.gid() != config_.agent.gid) throw SystemError("reclaim", EPERM);
-    // The caller can move what another person's agent made here, unless it is a closed directory,
-    // and can move nothing into one.
-    if (!closed_depth_ && file.is_directory() && (file.mode() & (S_IRWXG | S_IRWXO)) == 0)
-      closed_depth_ = depth;
-    if (!closed_depth_ && !file.is_symlink() &&
+    // The caller can move a file that another person's agent made into a directory of their own.
+    if (!is_roots_reclaim_ && !file.is_symlink() &&
         !file.permissions().access.users.contains(parties_.owner)) {
       throw SystemError("reclaim", EACCES);
     }
@@ -185,6 +182,7 @@ class HandBack {
   tree::Parties parties_;
   bool is_release_;
   bool is_reclaim_;
+  bool is_roots_reclaim_;
   bool is_partial_;
   tree::Ledger ledger_;
   OwnerCredentials credentials_;
@@ -192,8 +190,6 @@ class HandBack {
   std::vector<tree::Permissions> ancestors_;
   /// The depth of the outermost of them that was the agent's.
   std::optional<std::size_t> agents_depth_;
-  /// For `reclaim`, that of the outermost which only the agent could enter.
-  std::optional<std::size_t> closed_depth_;
 };
 
 }  // namespace

@@ -88,16 +88,17 @@ TEST_F(Destroying, ForceGivesUpAndReclaimMendsIt) {
   EXPECT_THAT(reclaim_as(bob, "/srv/disk/site", std::stoi(uid)), FailsWith("somebody else"));
   root()
       .sh("uid=" + uid + R"(
-    install -d -o bob bobs; cp -a data bobs/; ln data/PG_VERSION twin; touch person moved
+    install -d -o bob bobs; cp -a data bobs/; ln data/PG_VERSION twin; touch person moved shared
+    chown $uid:agentuser-agents shared
     setfacl -b moved; chmod 600 moved; chown $uid:users person; chown $uid:agentuser-agents moved)",
           {.cwd = project})
       .check();
   EXPECT_THAT(ada.agentuser({"reclaim", project}), FailsWith("cannot change"));
-  EXPECT_THAT(
-      root().sh("find . -uid " + uid + " | sort", {.cwd = project}),
-      PrintsExactly(
-          "./bobs/data\n./bobs/data/PG_VERSION\n./data/PG_VERSION\n./moved\n./person\n./twin\n"));
-  root().sh("rm -r bobs moved twin person", {.cwd = project}).check();
+  EXPECT_THAT(root().sh("find . -uid " + uid + " | sort", {.cwd = project}),
+              PrintsExactly("./bobs/data\n./bobs/data/PG_VERSION\n./data\n./data/PG_VERSION\n./"
+                            "moved\n./person\n./twin\n"));
+  EXPECT_THAT(ada.sh("stat -c %U shared", {.cwd = project}), PrintsExactly("ada\n"));
+  root().sh("rm -r bobs twin person", {.cwd = project}).check();
   EXPECT_THAT(root().agentuser({"reclaim", project}), Prints("Reclaimed the files of uid " + uid));
   EXPECT_EQ(traces(), "");
   EXPECT_THAT(ada.agentuser({"reclaim", "missing"}), FailsWith("not a directory"));
