@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "owner/history/location.h"
 #include "owner/keeper/access_repair.h"
 #include "owner/keeper/cover_mounts.h"
 #include "owner/keeper/file_attributes.h"
@@ -94,6 +95,13 @@ class Keeper {
   void start_history() {
     if (history_size(config_) == 0) {
       state_.history_gaps = {};
+      // Commands would wait at the socket of the keeper that was ended to turn the history off.
+      if (config_.mode != ShareMode::kReview) {
+        run_and_log([this] {
+          history::stop_listening(
+              history::store_directory(config_.owner.home, config_.trees[0].path));
+        });
+      }
       return;
     }
     history_.emplace(

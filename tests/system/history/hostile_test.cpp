@@ -240,6 +240,7 @@ TEST_P(AclHistory, RewritingARefDoesNotMakeItsCommitTheOwners) {
   agent.sh("echo >>.git/refs/heads/evil").check();
   const Process login = keep_busy(agent);
   command({"modify", "--set", "history.size=off"}).check();
+  EXPECT_FALSE(fs::exists(store() + "/keeper.socket"));
   EXPECT_THAT(command({"undo"}), Succeeds());
   EXPECT_THAT(agent.sh("git checkout evil -- .envrc"), FailsWith(".envrc"));
   EXPECT_EQ(ada.read(project / ".envrc"), "mine\n");
