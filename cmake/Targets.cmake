@@ -21,6 +21,8 @@ function(agentuser_product_target target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Werror
                          # Designated initialisers leave members at their defaults on purpose.
                          -Wno-missing-field-initializers
+                         # With a precompiled header, GCC gives these falsely for std::string's own code.
+                         "$<$<CXX_COMPILER_ID:GNU>:-Wno-error=array-bounds;-Wno-error=stringop-overread>"
                          # So that small programs do not carry the parts of a library they never call.
                          -ffunction-sections -fdata-sections)
   target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_BINARY_DIR}/src")
