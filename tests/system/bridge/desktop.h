@@ -22,8 +22,9 @@ class Desktop {
     owner.write(
         ".local/share/applications/script.desktop",
         "[Desktop Entry]\nType=Application\nName=Script\nExec=" + browser.string() + " %u\n");
-    owner.sh("xdg-mime default script.desktop x-scheme-handler/http x-scheme-handler/https")
-        .check();
+    owner.write(".config/mimeapps.list",
+                "[Default Applications]\nx-scheme-handler/http=script.desktop\n"
+                "x-scheme-handler/https=script.desktop\n");
     owner.write("opened", "");
     // dunst offers the buttons through a menu program, and this one takes the button in ~/button.
     const fs::path menu =
