@@ -321,6 +321,9 @@ FileFacts Lifecycle::finish_change(Agent& agent, const ProgressSink& progress) {
     if (unfinished && record.unreleased.size() == kMostUnreleased)
       throw Error(printable(*unfinished), "mend that, or destroy the agent");
     if (unfinished) record.unreleased.push_back(*record.outgoing);
+    // One ledger serves all of the agent's grants, so it stays while any has yet to be undone.
+    if (record.unreleased.empty())
+      remove_file(keeper_config(record, *record.outgoing).ledger_path());
     record.outgoing.reset();
     agent.save(record);
     failpoint("released");

@@ -92,7 +92,6 @@ FileFacts Workspace::release(const ProgressSink& progress) const {
   const auto returned = hand_back(job, progress);
   failpoint("handed-back");
   if (returned) facts.unfinished = returned->unfinished;
-  if (!facts.unfinished) remove_file(config_.ledger_path());
   if (!facts.unfinished) remove_file(config_.unsettled_path());
   facts.released = returned ? returned->warnings : Opaque();
   return facts;

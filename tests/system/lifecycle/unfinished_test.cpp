@@ -122,14 +122,21 @@ for n in range(150, 0, -1): os.rename(f"d{n}.tmp", f"d{n}"))"},
 }
 
 TEST_F(Destroying, AProjectThatModifyCouldNotCleanIsCleanedInTheEnd) {
+  // Sharing clips this entry to its mask, and only the ledger knows what it was.
+  const std::string list =
+      ada.sh("mkdir disk/site; cd disk/site; touch lent; setfacl -m u:nobody:rw,m::r lent; "
+             "getfacl lent")
+          .text();
   create_and_write();
   ada.agentuser({"stop", "site"}).check();
   root().run({"umount", disk}).check();
   const Result moved = ada.agentuser({"modify", "site", "--project", ada.mkdir("other")}).check();
   EXPECT_THAT(moved.out + moved.err, HasSubstr("destroy tries again"));
+  ada.agentuser({"modify", "site", "--project", ada.mkdir("third")}).check();
   EXPECT_THAT(ada.agentuser({"destroy", "site"}), FailsWith("nothing is mounted"));
   mount("--bind /srv/disk");
   EXPECT_TRUE(eventually(everyones_agents, IsEmpty()));
+  EXPECT_EQ(ada.sh("getfacl lent; rm lent", {.cwd = project}).text(), list);
   EXPECT_EQ(traces(), "");
 }
 
