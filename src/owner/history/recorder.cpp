@@ -258,6 +258,12 @@ void Recorder::look(const Place& place, const Version& before, Actors above, boo
   // A large file that is still being written would be copied again and again.
   if (touch.is_open && !at_boundary_ && now.stamp.size > kLargestIgnoredFile)
     return put_off(path, touch);
+  // The agent has only set the file's times. If somebody has written it too, the event that says
+  // who is still to come.
+  if (touch.contents == 0 && touch.attributes == kByAgent && !at_boundary_ && before.is_file() &&
+      before.mode == now.mode && !before.stamp.has_contents_of(now.stamp)) {
+    return put_off(path, touch);
+  }
   look_at_file(place, *file, before, now, touch);
 }
 

@@ -202,9 +202,11 @@ TEST_P(AclHistory, SettingAFilesTimesDoesNotClaimTheOwnersEdits) {
   const Agent agent = create();
   // Without -h, touch opens the file for writing, and the owner's edits would rightly be doubtful.
   const Process toucher =
-      agent.start(bash("echo up; while :; do touch -hm -d 2020-01-01 notes.txt; done"));
+      agent.start(bash("echo up; while :; do touch -ha -d 2020-01-01 notes.txt; touch -hm -d "
+                       "2020-01-01 notes.txt; done"));
   toucher.wait_for_output("up");
-  owner("for line in $(seq 6); do echo $line >>notes.txt; sleep 0.1; done").check();
+  // Among this many edits, some come just before a look that the agent's touches have caused.
+  owner("for line in $(seq 200); do echo $line >>notes.txt; sleep 0.04; done").check();
   EXPECT_EQ(steps(), Json::array());
 }
 
