@@ -14,7 +14,8 @@ std::optional<Inode> open_exactly(const std::string& path) {
 }
 
 std::optional<std::string> mount_point_of(std::string path) {
-  const auto directory = open_exactly(path);
+  // Root asks about recorded paths, and the walk up from a relative one would never end.
+  const auto directory = is_normal_path(path) ? open_exactly(path) : std::nullopt;
   if (!directory) return std::nullopt;
   for (; path != "/"; path = parent_path(path)) {
     const auto above = open_exactly(parent_path(path));
