@@ -14,6 +14,16 @@ using inside::home::merge_settings;
 class OwnersSetup : public MadeUpHome {
  protected:
   OwnersSetup() { request.settings.presets = {"claude", "codex", "opencode", "aider"}; }
+
+  /// The agent's settings for Claude Code, without the prompt hook that the preset adds.
+  Json carried_settings() {
+    Json settings = home_json(".claude/settings.json");
+    EXPECT_EQ(settings.at("hooks").size(), 1);
+    EXPECT_THAT(settings.at("hooks").at("UserPromptSubmit").dump(),
+                HasSubstr("AGENTUSER_PROMPT_HOOK"));
+    settings.erase("hooks");
+    return settings;
+  }
 };
 
 TEST_F(OwnersSetup, IsReadOnlyWhenItHasChanged) {
@@ -50,9 +60,9 @@ TEST_F(OwnersSetup, BringsBackARuleThatTheAgentRemoved) {
   take();
   write(inside(".claude/settings.json"), R"({"permissions": {"deny": ["Own"]}, "model": "b"})");
   take();
-  const Json merged = home_json(".claude/settings.json");
-  EXPECT_EQ(merged.at("permissions"), Json::parse(R"json({"deny": ["Bash(rm:*)", "Own"]})json"));
-  EXPECT_EQ(merged.at("model"), "b");
+  EXPECT_EQ(
+      carried_settings(),
+      Json::parse(R"json({"permissions": {"deny": ["Bash(rm:*)", "Own"]}, "model": "b"})json"));
 }
 
 TEST_F(OwnersSetup, IsNotWrittenThroughTheAgentsSymlinks) {
@@ -107,7 +117,7 @@ TEST_F(OwnersSetup, ReadsSettingsAsPeopleSaveThem) {
         "/* \"model\": \"b\", */ {\"model\": \"a\" // ,}\n}"}) {
     write(".claude/settings.json", text);
     take();
-    EXPECT_EQ(home_json(".claude/settings.json").at("model"), "a") << text;
+    EXPECT_EQ(carried_settings(), Json({{"model", "a"}})) << text;
     EXPECT_THAT(left_out(), IsEmpty());
   }
 }
