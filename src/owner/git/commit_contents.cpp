@@ -3,6 +3,7 @@
 #include <map>
 
 #include "lib/base/text.h"
+#include "owner/git/packed_refs.h"
 #include "owner/git/scratch_repository.h"
 
 namespace agentuser::owner::git {
@@ -80,7 +81,7 @@ std::vector<std::string> ids_in_refs(std::string_view text) {
   std::vector<std::string> ids;
   for (const std::string& line : split(to_lower(text), '\n')) {
     std::string id = line.substr(0, line.find_first_not_of("0123456789abcdef"));
-    if (id.size() == 40 || id.size() == 64) ids.push_back(std::move(id));
+    if (is_object_id(id)) ids.push_back(std::move(id));
   }
   return ids;
 }

@@ -22,6 +22,12 @@ std::optional<Refs::Name> Refs::name_at(const std::string& path) const {
   return Name{join_path(path.substr(0, start), git::kPackedRefsFile), path.substr(start + 1)};
 }
 
+bool Refs::is_packed_refs_file(const std::string& path) const {
+  if (base_name(path) != git::kPackedRefsFile) return false;
+  const auto beside = name_at(parent_path(path) + "/refs/any");
+  return beside && beside->packed_path == path;
+}
+
 /// Returns null if its refs cannot be told.
 const git::PackedRefs* Refs::parse(const Version& packed) {
   if (packed.exists() && packed.kind != Kind::kFile) return nullptr;
@@ -108,8 +114,7 @@ void Refs::restate(std::vector<Observation>& observations) {
     const std::string& path = observation.change.path;
     if (const auto name = name_at(path)) {
       note(repositories[name->packed_path].loose[name->ref], observation);
-    } else if (const auto beside = name_at(parent_path(path) + "/refs/any");
-               beside && beside->packed_path == path) {
+    } else if (is_packed_refs_file(path)) {
       note(repositories[path].packed, observation);
     }
   }

@@ -43,6 +43,8 @@ class Refs {
   };
 
   [[nodiscard]] std::optional<Name> name_at(const std::string& path) const;
+  /// Whether git would look in this file for the refs beside it.
+  [[nodiscard]] bool is_packed_refs_file(const std::string& path) const;
   const git::PackedRefs* parse(const Version& packed);
   const Version& observe_packed(const std::string& path);
   Version value_of(const std::string& path, const std::string& ref, const Version& loose,

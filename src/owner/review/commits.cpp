@@ -15,7 +15,7 @@ constexpr char kAgentsRef[] = "refs/heads/agent";
 /// The file as that side sees it, or "" if there is none.
 std::string git_text(const ReviewSides& sides, Side side, const std::string& relative) {
   constexpr std::size_t kLargestRefFile = 64U << 20U;
-  const bool is_changed = side == Side::kAgent && open_beneath(sides.upper.get(), relative, O_PATH);
+  const bool is_changed = side == Side::kAgent && agent_has(sides, relative);
   const Fd file = open_regular(is_changed ? sides.upper : sides.project, relative);
   const bool is_readable =
       file && std::cmp_less_equal(stat_of(file.get()).st_size, kLargestRefFile);
@@ -97,10 +97,8 @@ std::string owners_object_format(const ReviewSides& sides) {
 
 bool may_have_commits(const ReviewSides& sides) {
   return !is_head_pinned(sides) &&
-         std::ranges::any_of(
-             std::array{".git/HEAD", ".git/refs/heads", ".git/packed-refs"}, [&](const char* path) {
-               return static_cast<bool>(open_beneath(sides.upper.get(), path, O_PATH));
-             });
+         std::ranges::any_of(std::array{".git/HEAD", ".git/refs/heads", ".git/packed-refs"},
+                             [&](const char* path) { return agent_has(sides, path); });
 }
 
 AgentsCommits::AgentsCommits(const ReviewSides& sides)

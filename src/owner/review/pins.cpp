@@ -33,10 +33,6 @@ void mark_as_pin(const Fd& entry) {
   check(::fsetxattr(entry.get(), kPinAttribute, value.data(), value.size(), 0), "pin git's HEAD");
 }
 
-bool agent_has(const ReviewSides& sides, const std::string& path) {
-  return static_cast<bool>(open_beneath(sides.upper.get(), path, O_PATH));
-}
-
 /// Returns the agent's directory at `path`, or nothing if it no longer shows the owner's entries.
 Fd pin_directory(const ReviewSides& sides, const std::string& path) {
   Fd directory = duplicate(sides.upper.get());

@@ -125,8 +125,7 @@ void judge_repository(const ReviewSides& sides, const std::string& repository,
 bool is_bare_repository(const ReviewSides& sides, const std::string& directory) {
   const auto has = [&](const char* name) {
     const std::string path = directory.empty() ? name : join_path(directory, name);
-    return open_beneath(sides.upper.get(), path, O_PATH) ||
-           open_beneath(sides.project.get(), path, O_PATH);
+    return agent_has(sides, path) || open_beneath(sides.project.get(), path, O_PATH);
   };
   return git::has_repository_landmarks(has);
 }

@@ -49,6 +49,10 @@ ReviewSides open_sides(const ReviewJob& job, Fd changes) {
   return sides;
 }
 
+bool agent_has(const ReviewSides& sides, const std::string& path) {
+  return static_cast<bool>(open_beneath(sides.upper.get(), path, O_PATH));
+}
+
 EntryState entry_state(const Fd& directory, const std::string& name) {
   struct stat status {};
   if (!directory) return {};

@@ -34,6 +34,9 @@ struct ReviewSides {
 /// Call it as the owner.
 ReviewSides open_sides(const ReviewJob& job, Fd changes);
 
+/// Whether the agent has an entry of its own at this path from the top of the project.
+bool agent_has(const ReviewSides& sides, const std::string& path);
+
 /// The entry counts as absent if `directory` is not open.
 EntryState entry_state(const Fd& directory, const std::string& name);
 /// overlayfs's record of a deletion.

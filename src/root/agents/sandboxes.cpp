@@ -169,7 +169,7 @@ Entry Sandboxes::enter(const Record& record, const Permit& permit, const units::
   return entry;
 }
 
-std::shared_ptr<void> Sandboxes::take_place(const Record& record, const Permit& permit) {
+std::shared_ptr<void> Sandboxes::reserve_place(const Record& record, const Permit& permit) {
   const std::scoped_lock lock(places_);
   const auto is_running = [this](const AgentPtr& other) {
     return starting_.contains(other->record()->uid) ||
@@ -190,7 +190,7 @@ std::shared_ptr<void> Sandboxes::take_place(const Record& record, const Permit& 
 }
 
 void Sandboxes::start(const Record& record, const AgentPermit& permit) {
-  const auto place = take_place(record, permit);
+  const auto place = reserve_place(record, permit);
   stop(record);  // A crash may have left part of a sandbox.
   const auto workspace = workspace_of(record, record.grant);
   try {
