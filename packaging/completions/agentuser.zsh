@@ -116,7 +116,7 @@ _agentuser() {
       _arguments $help $json $settings $agent \
         '--project=[follow the project to another directory]:project:_files -/'
       ;;
-    destroy) _arguments $help '--force[even if unreviewed changes are lost]' $agent ;;
+    destroy) _arguments $help '--force[even if unreviewed changes are lost, or its files cannot be returned]' $agent ;;
     reclaim) _arguments $help ':directory:_files -/' ;;
     learn | sync | watch | ssh-config) _arguments $help $agent ;;
     diff)
