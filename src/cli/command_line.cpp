@@ -19,7 +19,7 @@ struct SettingFlag {
   const char* help;
 };
 
-constexpr std::array<SettingFlag, 14> kSettingFlags{{
+constexpr std::array<SettingFlag, 17> kSettingFlags{{
     {"--share", "share", false, "MODE", "How the project is shared: acl, mapped or review"},
     {"--network", "network.mode", false, "MODE", "none, allowlist, ask, internet or host"},
     {"--allow", "network.allow", true, "HOST", "Also reach HOST or HOST:PORT"},
@@ -32,6 +32,10 @@ constexpr std::array<SettingFlag, 14> kSettingFlags{{
     {"--memory", "limits.memory", false, "SIZE", "Memory limit, such as 8G"},
     {"--cpu", "limits.cpu", false, "PERCENT", "CPU limit; 400% is four cores"},
     {"--tasks", "limits.tasks", false, "COUNT", "Limit on processes and threads"},
+    {"--disk", "limits.disk", false, "SIZE",
+     "Limit on its home and unreviewed changes, such as 20G"},
+    {"--io", "limits.io", false, "RATE", "Limit on reading and on writing disks, such as 100M/s"},
+    {"--tokens", "limits.tokens", false, "BUDGET", "Limit on model tokens, such as 5M/day"},
     {"--expires", "expires", false, "TIME", "Destroy the agent at this age, such as 30d"},
     {"--set", nullptr, false, "KEY=VALUE", "Set any key of agentuser.toml(5)"},
 }};

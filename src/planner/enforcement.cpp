@@ -38,6 +38,10 @@ void assess_limits(const ReportFacts& facts, const Limits& limits, Enforcement& 
   add("memory", limits.memory_bytes, can.memory);
   add("cpu", limits.cpu_percent, can.cpu);
   add("tasks", limits.tasks, can.tasks);
+  add("io", limits.io_rate, can.io);
+  add("disk", limits.disk_bytes, facts.enforceable.disk);
+  // A new disk limit waits for the next start, which has a warning of its own.
+  if (limits.disk_bytes.value && !can.disk) result.enforced["disk"] = false;
   if (ignored.empty()) return;
   result.warnings.push_back("This machine does not enforce the limit on " + join(ignored, " and ") +
                             ": see agentuser doctor.");

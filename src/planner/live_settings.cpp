@@ -24,7 +24,8 @@ GatewayConfig gateway_config_of(const settings::NetworkSettings& network,
                        .deny = network.deny,
                        .local_allow = policy.ceiling.local_allow,
                        .reserved_ports = policy.ceiling.reserved_ports,
-                       .upstream_proxy = policy.policy.upstream_proxy};
+                       .upstream_proxy = policy.policy.upstream_proxy,
+                       .port_range = policy.ceiling.ports};
   config.deny.insert(config.deny.end(), policy.ceiling.deny.begin(), policy.ceiling.deny.end());
   if (network.publish) {
     config.publish.emplace();

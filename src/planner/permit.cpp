@@ -45,17 +45,19 @@ settings::Settings effective_settings(const AgentFacts& agent, const OwnerPolicy
 void require_enforceable(const settings::Settings& settings, const settings::Ceiling& ceiling,
                          const Enforceable& can) {
   const auto require = [&](Limit Limits::*limit, bool available, const std::string& key,
-                           const std::string& controller) {
+                           const std::string& need) {
     const Limit& own = settings.limits.*limit;
     const bool in_ceiling = (ceiling.limits.*limit).value.has_value();
     if (available || !((own.required && own.value) || in_ceiling)) return;
-    throw Error("cannot enforce " + (in_ceiling ? ceiling.source(key) : "limits." + key) +
-                    ": the cgroup controller '" + controller + "' is not available on this machine",
+    throw Error("cannot enforce " + (in_ceiling ? ceiling.source(key) : "limits." + key) + ": " +
+                    need + " is not available on this machine",
                 "agentuser doctor", ErrorKind::kDenied);
   };
-  require(&Limits::memory_bytes, can.memory, "memory", "memory");
-  require(&Limits::cpu_percent, can.cpu, "cpu", "cpu");
-  require(&Limits::tasks, can.tasks, "tasks", "pids");
+  require(&Limits::memory_bytes, can.memory, "memory", "the cgroup controller 'memory'");
+  require(&Limits::cpu_percent, can.cpu, "cpu", "the cgroup controller 'cpu'");
+  require(&Limits::tasks, can.tasks, "tasks", "the cgroup controller 'pids'");
+  require(&Limits::io_rate, can.io, "io", "the cgroup controller 'io'");
+  require(&Limits::disk_bytes, can.disk, "disk", "a filesystem quota or a loop device");
   if (settings.network.mode == NetworkMode::kHost && !can.ip_filter) {
     throw Error(
         "cannot use the network mode 'host': this machine does not attach systemd's IP filter",
@@ -91,7 +93,8 @@ Permit permit_with(const settings::Settings& settings, const OwnerPolicy& policy
           .owner_limits = ceiling.limits,
           .expose_roots = ceiling.expose_roots,
           .tools = std::move(tools),
-          .most_running = policy.policy.running_agents};
+          .most_running = policy.policy.running_agents,
+          .free_space = policy.policy.free_space};
 }
 
 Permit permit_for(const PermitRequest& request) {

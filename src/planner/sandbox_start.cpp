@@ -17,8 +17,15 @@ bool must_restart(const SandboxStart& start, const settings::Settings& wanted,
   const auto lost_its_root = [&](const std::string& path) {
     return is_within_any(path, start.expose_roots) && !is_within_any(path, ceiling.expose_roots);
   };
+  // A disk limit is set at a start. Its owner may wait for that, but the policy does not.
+  const bool has_too_much_disk =
+      ceiling.limits.disk_bytes.value &&
+      was.limits.disk_bytes.value.value_or(UINT64_MAX) > wanted.limits.disk_bytes.value;
+  // The gateway of an earlier release counts no tokens.
+  const bool cannot_count = wanted.limits.tokens && !start.settings.at("limits").contains("tokens");
   return (was.network.mode == NetworkMode::kHost) != (wanted.network.mode == NetworkMode::kHost) ||
-         (was.gpu && !ceiling.gpu) || (was.user_namespaces && !ceiling.user_namespaces) ||
+         has_too_much_disk || cannot_count || (was.gpu && !ceiling.gpu) ||
+         (was.user_namespaces && !ceiling.user_namespaces) ||
          (was.shares_sign_in && !wanted.shares_sign_in) ||
          std::ranges::any_of(start.exposed, lost_its_root);
 }
@@ -33,7 +40,8 @@ bool shows_withdrawn_path(const SandboxStart& start,
 bool view_differs(const settings::Settings& started, const settings::Settings& wanted) {
   return started.presets != wanted.presets || started.files != wanted.files ||
          started.user_namespaces != wanted.user_namespaces || started.gpu != wanted.gpu ||
-         started.shell != wanted.shell || started.shares_sign_in != wanted.shares_sign_in;
+         started.shell != wanted.shell || started.shares_sign_in != wanted.shares_sign_in ||
+         started.limits.disk_bytes.value != wanted.limits.disk_bytes.value;
 }
 
 }  // namespace agentuser::planner

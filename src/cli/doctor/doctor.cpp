@@ -54,10 +54,10 @@ Finding examine_cgroups() {
 Finding examine_controllers() {
   const Cgroup top("/sys/fs/cgroup");
   std::vector<std::string> missing;
-  for (const char* controller : {"memory", "cpu", "pids"}) {
+  for (const char* controller : {"memory", "cpu", "pids", "io"}) {
     if (!top.has_controller(controller)) missing.emplace_back(controller);
   }
-  if (missing.empty()) return {"limits", Health::kOk, "memory, CPU and tasks can be limited"};
+  if (missing.empty()) return {"limits", Health::kOk, "memory, CPU, tasks and I/O can be limited"};
   return {"limits", Health::kWarning,
           "no limit is enforced for these missing cgroup controllers: " + join(missing, ", "),
           "remove cgroup_disable= from the kernel's command line; in a container, delegate them"};

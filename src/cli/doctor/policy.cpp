@@ -56,7 +56,7 @@ void check_ceiling(const Json& ceiling, bool is_installed, Findings& findings) {
   }
   const Cgroup top("/sys/fs/cgroup");
   for (const auto& [key, controller] :
-       {std::pair{"memory", "memory"}, {"cpu", "cpu"}, {"tasks", "pids"}}) {
+       {std::pair{"memory", "memory"}, {"cpu", "cpu"}, {"tasks", "pids"}, {"io", "io"}}) {
     if (!is_installed || ceiling.value(key, Json("unlimited")) == "unlimited" ||
         top.has_controller(controller)) {
       continue;

@@ -9,6 +9,7 @@
 #include "lib/base/files.h"
 #include "lib/base/formatting.h"
 #include "lib/settings/document.h"
+#include "lib/settings/quantities.h"
 
 namespace agentuser::cli::views {
 namespace {
@@ -85,6 +86,9 @@ std::string describe_limits(const Limits& limits) {
     parts.push_back(fmt::format("{}% CPU", *percent));
   }
   if (const auto& tasks = limits.tasks.value) parts.push_back(fmt::format("{} tasks", *tasks));
+  if (const auto& bytes = limits.disk_bytes.value) parts.push_back(format_bytes(*bytes) + " disk");
+  if (const auto& bytes = limits.io_rate.value) parts.push_back(format_bytes(*bytes) + "/s I/O");
+  if (limits.tokens) parts.push_back(settings::format_budget(*limits.tokens) + " tokens");
   return parts.empty() ? "none" : join(parts, ", ");
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::uint16_t kFirstPublishablePort = 1024;
 constexpr unsigned kNearbyPorts = 20;
+constexpr unsigned kMostPortsTriedInRange = 200;
 
 // The kernel tells no unprivileged process of a new listener, so the gateway looks: often for a
 // while after a change, when a restarting server may come back, seldom otherwise, and
@@ -49,6 +50,7 @@ void Publisher::configure(const GatewayConfig& config, std::set<std::uint16_t> f
   owner_ = config.owner;
   configured_ = config.publish;
   reserved_ = {config.reserved_ports.begin(), config.reserved_ports.end()};
+  range_ = config.port_range;
   forwarded_ = std::move(forwarded);
   scan();
   schedule_scan();
@@ -81,7 +83,8 @@ void Publisher::scan() {
   std::erase_if(declined_, [&](const Request& request) { return !wanted.contains(request); });
   std::erase_if(published_, [&](const auto& entry) {
     const std::uint16_t outside = entry.second.port();
-    if (wanted.contains(entry.first) && !reserved_.contains(outside)) return false;
+    if (wanted.contains(entry.first) && !reserved_.contains(outside) && is_in_range(outside))
+      return false;
     record(fmt::format("is no longer published on localhost:{}", outside), entry.first.second);
     return true;
   });
@@ -109,18 +112,37 @@ std::string Publisher::why_not_publishable(const Request& request) const {
   return {};
 }
 
+bool Publisher::is_in_range(std::uint16_t outside) const {
+  return !range_ || (outside >= range_->first && outside <= range_->second);
+}
+
+std::vector<std::uint16_t> Publisher::ports_to_try(std::uint16_t wanted) const {
+  std::vector<std::uint16_t> ports;
+  if (range_) {
+    // The search begins at a place that follows from the number, so a server keeps its address.
+    const unsigned size = range_->second - range_->first + 1U;
+    const unsigned start = is_in_range(wanted) ? wanted - range_->first : wanted;
+    for (unsigned step = 0; step < std::min(size, kMostPortsTriedInRange); ++step)
+      ports.push_back(static_cast<std::uint16_t>(range_->first + (start + step) % size));
+    return ports;
+  }
+  const unsigned last =
+      std::min<unsigned>(wanted + kNearbyPorts, std::numeric_limits<std::uint16_t>::max());
+  for (unsigned number = wanted; number <= last; ++number) {
+    const auto port = static_cast<std::uint16_t>(number);
+    // Leave this number free for the server that listens on it inside.
+    if (port == wanted || !listening_.contains(port)) ports.push_back(port);
+  }
+  ports.push_back(0);
+  return ports;
+}
+
 void Publisher::publish(const Request& request) {
   std::string why_not = why_not_publishable(request);
   if (why_not.empty()) {
-    const unsigned last =
-        std::min<unsigned>(request.first + kNearbyPorts, std::numeric_limits<std::uint16_t>::max());
-    for (unsigned number = request.first; number <= last; ++number) {
-      const auto port = static_cast<std::uint16_t>(number);
-      // Leave this number free for the server that listens on it inside.
-      if (port != request.first && listening_.contains(port)) continue;
+    for (const std::uint16_t port : ports_to_try(request.first)) {
       if (listen(request, port)) return;
     }
-    if (listen(request, 0)) return;
     why_not = "no port is free";
   }
   if (declined_.insert(request).second) record("is not published: " + why_not, request.second);
@@ -141,7 +163,10 @@ bool Publisher::listen(const Request& request, std::uint16_t outside) {
     return false;
   }
   std::string message = fmt::format("is published on localhost:{}", outside);
-  if (outside != request.first) message += fmt::format(", since {} is in use", request.first);
+  if (outside != request.first) {
+    message += fmt::format(", since {} is {}", request.first,
+                           is_in_range(request.first) ? "in use" : "outside the policy's range");
+  }
   record(message, inside, outside);
   return true;
 }

@@ -33,6 +33,9 @@ class Publisher {
   void schedule_scan();
   [[nodiscard]] std::set<Request> requests() const;
   [[nodiscard]] std::string why_not_publishable(const Request& request) const;
+  [[nodiscard]] bool is_in_range(std::uint16_t outside) const;
+  /// The outside ports to try, in order. Zero stands for any free one.
+  [[nodiscard]] std::vector<std::uint16_t> ports_to_try(std::uint16_t wanted) const;
   void publish(const Request& request);
   bool listen(const Request& request, std::uint16_t outside);
   void accept(Socket client, std::uint16_t inside);
@@ -48,6 +51,7 @@ class Publisher {
   uid_t owner_ = static_cast<uid_t>(-1);
   std::optional<std::vector<Request>> configured_;
   std::set<std::uint16_t> reserved_;
+  std::optional<std::pair<std::uint16_t, std::uint16_t>> range_;
   std::set<std::uint16_t> forwarded_;
 
   std::map<std::uint16_t, net::IpAddress> listening_;

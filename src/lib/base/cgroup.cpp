@@ -71,6 +71,11 @@ std::uint64_t Cgroup::count(std::string_view file, std::string_view key) const {
   return 0;
 }
 
+bool Cgroup::has_limit(std::string_view file) const {
+  const auto found = words_of(file);
+  return !found.empty() && found[0] != "max";
+}
+
 bool Cgroup::has_controller(std::string_view name) const {
   const auto controllers = words_of("cgroup.controllers");
   return std::ranges::find(controllers, name) != controllers.end();

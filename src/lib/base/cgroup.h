@@ -29,6 +29,8 @@ class Cgroup {
   [[nodiscard]] std::optional<std::uint64_t> number(std::string_view file) const;
   /// The number after `key` in a file of such pairs, or 0.
   [[nodiscard]] std::uint64_t count(std::string_view file, std::string_view key) const;
+  /// Whether a file of a controller, such as memory.max or io.max, holds a limit.
+  [[nodiscard]] bool has_limit(std::string_view file) const;
   [[nodiscard]] bool has_controller(std::string_view name) const;
   /// Whether programs for both directions of traffic are attached to this very cgroup.
   [[nodiscard]] bool has_ip_filter() const;

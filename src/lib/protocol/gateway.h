@@ -87,10 +87,12 @@ struct GatewayConfig {
   std::optional<std::string> upstream_proxy;
   /// PEM certificates that a key's provider is checked against, besides the workstation's.
   std::optional<std::string> authorities;
+  /// The first and the last port that may be published on, if the policy says.
+  std::optional<std::pair<std::uint16_t, std::uint16_t>> port_range;
 
   bool operator==(const GatewayConfig&) const = default;
   AGENTUSER_FIELDS(agent, owner, allowlist, ask, allow, preset_hosts, deny, local_allow, publish,
-                   reserved_ports, keys, upstream_proxy, authorities)
+                   reserved_ports, keys, upstream_proxy, authorities, port_range)
 };
 
 /// The socket in the gateway's runtime directory, and the requests on it.

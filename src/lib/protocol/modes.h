@@ -23,6 +23,8 @@ inline bool has_gateway(NetworkMode mode) {
   return mode != NetworkMode::kNone && mode != NetworkMode::kHost;
 }
 
+inline constexpr std::uint64_t kDefaultFreeSpace = std::uint64_t{1} << 30U;
+
 struct Limit {
   /// Empty for no limit.
   std::optional<std::uint64_t> value;
@@ -33,13 +35,29 @@ struct Limit {
   AGENTUSER_FIELDS(value, required)
 };
 
+/// Of the workstation's calendar. A week begins on Monday.
+enum class Period { kDay, kWeek, kMonth };
+inline constexpr std::array<std::string_view, 3> kPeriodNames{"day", "week", "month"};
+
+struct TokenBudget {
+  std::uint64_t tokens = 0;
+  Period period = Period::kDay;
+
+  bool operator==(const TokenBudget&) const = default;
+  AGENTUSER_FIELDS(tokens, period)
+};
+
 struct Limits {
   Limit memory_bytes;
   Limit cpu_percent;
   Limit tasks;
+  Limit disk_bytes;
+  /// Bytes a second, to and from each disk.
+  Limit io_rate;
+  std::optional<TokenBudget> tokens;
 
   bool operator==(const Limits&) const = default;
-  AGENTUSER_FIELDS(memory_bytes, cpu_percent, tasks)
+  AGENTUSER_FIELDS(memory_bytes, cpu_percent, tasks, disk_bytes, io_rate, tokens)
 };
 
 }  // namespace agentuser::inline protocol

@@ -61,9 +61,11 @@ struct Permit {
   ToolSettings tools;
   /// How many sandboxes the whole workstation may run.
   std::optional<unsigned> most_running;
+  /// What agents have to leave free on a filesystem, in bytes.
+  std::uint64_t free_space = kDefaultFreeSpace;
 
   AGENTUSER_FIELDS(refusal, expires, settings, host_network, user_namespaces, gpu, limits,
-                   owner_limits, expose_roots, tools, most_running)
+                   owner_limits, expose_roots, tools, most_running, free_space)
 };
 
 struct PermitRequest {

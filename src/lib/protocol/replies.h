@@ -118,8 +118,10 @@ struct Enforceable {
   bool cpu = false;
   bool tasks = false;
   bool ip_filter = false;
+  bool disk = false;
+  bool io = false;
 
-  AGENTUSER_FIELDS(memory, cpu, tasks, ip_filter)
+  AGENTUSER_FIELDS(memory, cpu, tasks, ip_filter, disk, io)
 };
 
 struct Problem {

@@ -17,7 +17,14 @@ namespace {
 std::uint64_t amount_of(const std::string& key, const Json& value) {
   constexpr auto kEndless = std::numeric_limits<std::uint64_t>::max();
   if (value.is_boolean()) return value.get<bool>() ? 1 : 0;
-  if (key == "memory") return bytes_of(value).value_or(kEndless);
+  if (key == "memory" || key == "disk") return bytes_of(value).value_or(kEndless);
+  if (key == "io") return rate_of(value).value_or(kEndless);
+  if (key == "ports") return range_of(value).second - range_of(value).first;
+  if (key == "tokens") {
+    constexpr std::array<std::uint64_t, 3> kDays{1, 7, 30};
+    const auto budget = budget_of(value);
+    return budget ? budget->tokens / kDays.at(static_cast<std::size_t>(budget->period)) : kEndless;
+  }
   if (key == "cpu") return percent_of(value).value_or(kEndless);
   if (key != "lifetime") return count_of(value).value_or(kEndless);
   const auto lifetime = duration_of(value);
@@ -74,6 +81,8 @@ void to_json(Json& json, const Ceiling& ceiling) {
   json["project_roots"] = ceiling.project_roots ? Json(*ceiling.project_roots) : Json("any");
   json["expose_roots"] = ceiling.expose_roots;
   json["reserved_ports"] = ceiling.reserved_ports;
+  json["ports"] =
+      ceiling.ports ? fmt::format("{}-{}", ceiling.ports->first, ceiling.ports->second) : "any";
   json["user_namespaces"] = ceiling.user_namespaces;
   json["gpu"] = ceiling.gpu;
   for (const std::string& key : ceiling.forbidden_loans) json[key] = false;
@@ -99,6 +108,7 @@ void from_json(const Json& json, Ceiling& ceiling) {
   ceiling.project_roots = list_or_any(json, "project_roots");
   take("expose_roots", ceiling.expose_roots);
   take("reserved_ports", ceiling.reserved_ports);
+  if (json.value("ports", "any") != "any") ceiling.ports = range_of(json.at("ports"));
   take("user_namespaces", ceiling.user_namespaces);
   take("gpu", ceiling.gpu);
   for (const Loan& loan : kLoans) {

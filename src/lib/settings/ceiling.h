@@ -48,6 +48,8 @@ struct Ceiling {
   std::optional<std::vector<std::string>> project_roots;
   std::vector<std::string> expose_roots{"/srv", "/data", "/nix"};
   std::vector<std::uint16_t> reserved_ports;
+  /// The first and the last port that may be published on. None means any.
+  std::optional<std::pair<std::uint16_t, std::uint16_t>> ports;
   bool user_namespaces = true;
   bool gpu = true;
   /// The `ceiling_key` of each loan that is switched off.

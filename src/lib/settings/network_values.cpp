@@ -36,6 +36,16 @@ Json read_address_range(const Json& value, const PathContext& /*paths*/) {
 
 Json read_port(const Json& value, const PathContext& /*paths*/) { return port_in(text_of(value)); }
 
+Json read_port_range(const Json& value, const PathContext& /*paths*/) {
+  if (to_lower(text_of(value)) == "any") return "any";
+  const auto [first, last] = range_of(value);
+  if (first < 1024 || last > 65535) {
+    throw invalid_input(fmt::format("{}-{} is not within 1024-65535", first, last),
+                        R"(write it like "20000-20999")");
+  }
+  return fmt::format("{}-{}", first, last);
+}
+
 PortMapping port_mapping_of(const Json& value) {
   const std::string text = text_of(value);
   const auto ports = split(text, ':');

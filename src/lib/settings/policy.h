@@ -22,6 +22,8 @@ struct Policy {
   /// What every sandbox is shown, read-only.
   std::vector<std::string> system_expose;
   std::optional<unsigned> running_agents;
+  /// In bytes. Zero is "off".
+  std::uint64_t free_space = kDefaultFreeSpace;
   /// "FILE:LINE" for each dotted key that a file sets.
   std::map<std::string, std::string> locations;
   /// The files that were read, in order.

@@ -83,8 +83,7 @@ class PolicyLayer {
   void apply_workstation(const Json& section) {
     const Json keys = read(workstation_schema(), {}, section, {});
     if (keys.contains("accounts")) {
-      std::tie(policy_.first_uid, policy_.last_uid) =
-          uid_range_of(keys.at("accounts").at("uid_range"));
+      std::tie(policy_.first_uid, policy_.last_uid) = range_of(keys.at("accounts").at("uid_range"));
       policy_.has_own_uid_range = true;
     }
     if (keys.contains("gateway")) {
@@ -92,8 +91,11 @@ class PolicyLayer {
       policy_.upstream_proxy = proxy == "none" ? std::nullopt : std::optional(proxy);
     }
     if (keys.contains("system")) keys.at("system").at("expose").get_to(policy_.system_expose);
-    if (keys.contains("workstation"))
-      policy_.running_agents = keys.at("workstation").at("running_agents").get<unsigned>();
+    const Json limits = keys.value("workstation", Json::object());
+    if (limits.contains("running_agents"))
+      policy_.running_agents = limits.at("running_agents").get<unsigned>();
+    if (const std::string size = limits.value("free_space", ""); !size.empty())
+      policy_.free_space = size == "off" ? 0 : parse_size(size);
   }
 
   [[nodiscard]] Error unknown_section(const std::string& name, const std::string& pointer) const {

@@ -26,6 +26,8 @@ constexpr std::array kSizeUnits{
     Unit{"B byte bytes", 1},
 };
 constexpr std::array kCpuUnits{Unit{"% percent", 1}, Unit{"core cores cpu cpus", 100}};
+constexpr std::array kTokenUnits{Unit{"B G bn billion", 1'000'000'000},
+                                 Unit{"M million", 1'000'000}, Unit{"K thousand", 1'000}};
 
 constexpr std::uint64_t kDay = 86400;
 constexpr std::array kTimeUnits{
@@ -119,6 +121,48 @@ std::uint64_t parse_cpu(std::string_view text) {
 }
 
 std::string format_cpu(std::uint64_t percent) { return fmt::format("{}%", percent); }
+
+std::uint64_t parse_rate(std::string_view text) {
+  const std::string example = R"(write it like "100M/s", in bytes)";
+  std::string_view size = trim(text);
+  for (const std::string_view ending : {"/s", "/sec", "/second", "per second", "ps"}) {
+    if (!to_lower(size).ends_with(ending)) continue;
+    size = trim(size.substr(0, size.size() - ending.size()));
+    // Networks are measured in "Mb/s" and "Mbps".
+    if (size.ends_with("Mb") || size.ends_with("Gb") || size.ends_with("Kb") ||
+        (ending == "ps" && size.ends_with('b')))
+      throw invalid_input(quote_input(text) + " could mean bits or bytes", example);
+    break;
+  }
+  return parse_one_term(size, kSizeUnits, "an amount for each second", example);
+}
+
+std::string format_rate(std::uint64_t bytes) { return format_size(bytes) + "/s"; }
+
+TokenBudget parse_budget(std::string_view text) {
+  const std::string example = R"(write it like "5M/day", "20M/week" or "100M/month")";
+  std::string lower = to_lower(text);
+  if (const auto word = lower.find(" per "); word != lower.npos) lower.replace(word, 5, "/");
+  const auto parts = split(lower, '/');
+  const auto* period = std::ranges::find(kPeriodNames, trim(parts.back()));
+  if (parts.size() != 2 || period == kPeriodNames.end())
+    throw invalid_input(quote_input(text) + " is not for a day, a week or a month", example);
+  std::string_view amount = trim(parts.front());
+  if (amount.ends_with("tokens")) amount = trim(amount.substr(0, amount.rfind("tokens")));
+  const auto plain = parse_integer<std::uint64_t>(amount);
+  return {plain && *plain <= kLargestQuantity
+              ? *plain
+              : parse_one_term(amount, kTokenUnits, "a number of tokens", example),
+          static_cast<Period>(period - kPeriodNames.begin())};
+}
+
+std::string format_budget(const TokenBudget& budget) {
+  const bool is_round = budget.tokens != 0 && budget.tokens % kTokenUnits.back().factor == 0;
+  return fmt::format(
+      "{}/{}",
+      is_round ? in_largest_unit(budget.tokens, kTokenUnits) : std::to_string(budget.tokens),
+      kPeriodNames.at(static_cast<std::size_t>(budget.period)));
+}
 
 std::uint64_t parse_count(std::string_view text) {
   const auto count = parse_integer<std::uint64_t>(trim(text));

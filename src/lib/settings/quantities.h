@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "lib/base/error.h"
+#include "lib/protocol/modes.h"
 
 namespace agentuser::settings {
 
@@ -16,6 +17,14 @@ std::string format_size(std::uint64_t bytes);
 /// "400%" or "4 cores", as a percentage of one core.
 std::uint64_t parse_cpu(std::string_view text);
 std::string format_cpu(std::uint64_t percent);
+
+/// "100M/s", "100 MB/s", "100MBps", or a plain size. In bytes a second.
+std::uint64_t parse_rate(std::string_view text);
+std::string format_rate(std::uint64_t bytes);
+
+/// "5M/day", "500k per week", "1.5 billion / month". Here the units are powers of 1000.
+TokenBudget parse_budget(std::string_view text);
+std::string format_budget(const TokenBudget& budget);
 
 std::uint64_t parse_count(std::string_view text);
 

@@ -93,6 +93,23 @@ class Resolver {
     fit_limit("memory", &Limits::memory_bytes, machine_.memory_bytes / 2 / kMebibyte * kMebibyte);
     fit_limit("cpu", &Limits::cpu_percent, 0);
     fit_limit("tasks", &Limits::tasks, kDefaultTasks);
+    fit_limit("io", &Limits::io_rate, 0);
+    // Disk limits have to add up to the ceiling at most, so the default is an equal share of it.
+    const auto all_disks = ceiling_.limits.disk_bytes.value;
+    const std::uint64_t share = all_disks.value_or(0) / std::max(ceiling_.agents, 1U);
+    fit_limit("disk", &Limits::disk_bytes,
+              all_disks ? std::max(share / kMebibyte * kMebibyte, kLeastDisk) : 0);
+    settings_.limits.disk_bytes.required = settings_.limits.disk_bytes.value.has_value();
+    fit_tokens();
+  }
+
+  /// The ceiling is counted by itself, so a budget that could run out before it stays.
+  void fit_tokens() {
+    const auto& most = ceiling_.limits.tokens;
+    auto& own = settings_.limits.tokens;
+    if (!most || (own && (own->tokens <= most->tokens || own->period > most->period))) return;
+    refuse_excess("limits.tokens", "tokens", format_budget(*most));
+    own = most;
   }
 
   void fit_lifetime() {

@@ -36,6 +36,9 @@ constexpr std::array kSettingKeys{
     SchemaKey{"limits.memory", KeyShape::kOne, read_memory},
     SchemaKey{"limits.cpu", KeyShape::kOne, read_cpu},
     SchemaKey{"limits.tasks", KeyShape::kOne, read_tasks},
+    SchemaKey{"limits.disk", KeyShape::kOne, read_disk},
+    SchemaKey{"limits.io", KeyShape::kOne, read_io},
+    SchemaKey{"limits.tokens", KeyShape::kOne, read_tokens},
     SchemaKey{"sandbox.user_namespaces", KeyShape::kOne, read_switch},
     SchemaKey{"sandbox.gpu", KeyShape::kOne, read_switch},
     SchemaKey{"env", KeyShape::kVariables, nullptr},
@@ -46,6 +49,9 @@ constexpr std::array kCeilingKeys{
     SchemaKey{"memory", KeyShape::kOne, read_memory},
     SchemaKey{"cpu", KeyShape::kOne, read_cpu},
     SchemaKey{"tasks", KeyShape::kOne, read_tasks},
+    SchemaKey{"disk", KeyShape::kOne, read_disk},
+    SchemaKey{"io", KeyShape::kOne, read_io},
+    SchemaKey{"tokens", KeyShape::kOne, read_tokens},
     SchemaKey{"lifetime", KeyShape::kOne, read_longest_lifetime},
     SchemaKey{"network_modes", KeyShape::kWordList, read_network_mode},
     SchemaKey{"deny", KeyShape::kWordList, read_host_rule},
@@ -53,6 +59,7 @@ constexpr std::array kCeilingKeys{
     SchemaKey{"project_roots", KeyShape::kList, read_path, "any"},
     SchemaKey{"expose_roots", KeyShape::kList, read_path},
     SchemaKey{"reserved_ports", KeyShape::kWordList, read_port},
+    SchemaKey{"ports", KeyShape::kOne, read_port_range},
     SchemaKey{"user_namespaces", KeyShape::kOne, read_switch},
     SchemaKey{"gpu", KeyShape::kOne, read_switch},
     SchemaKey{"shared_sign_in", KeyShape::kOne, read_switch},
@@ -68,6 +75,7 @@ constexpr std::array kWorkstationKeys{
     SchemaKey{"gateway.proxy", KeyShape::kOne, read_proxy},
     SchemaKey{"system.expose", KeyShape::kList, read_system_path},
     SchemaKey{"workstation.running_agents", KeyShape::kOne, read_agent_count},
+    SchemaKey{"workstation.free_space", KeyShape::kOne, read_free_space},
 };
 
 std::string_view last_part(std::string_view path) { return path.substr(path.rfind('.') + 1); }

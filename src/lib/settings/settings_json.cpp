@@ -24,6 +24,10 @@ constexpr std::array kLimitFields{
     LimitField{"cpu", &Limits::cpu_percent, percent_of,
                [](std::uint64_t percent) { return Json(format_cpu(percent)); }},
     LimitField{"tasks", &Limits::tasks, count_of, [](std::uint64_t count) { return Json(count); }},
+    LimitField{"disk", &Limits::disk_bytes, bytes_of,
+               [](std::uint64_t bytes) { return Json(format_size(bytes)); }},
+    LimitField{"io", &Limits::io_rate, rate_of,
+               [](std::uint64_t bytes) { return Json(format_rate(bytes)); }},
 };
 
 Json publish_to_json(const std::optional<std::vector<PortMapping>>& publish) {
@@ -78,6 +82,16 @@ std::optional<std::uint64_t> percent_of(const Json& canonical) {
   return parse_cpu(canonical.get<std::string>());
 }
 
+std::optional<std::uint64_t> rate_of(const Json& canonical) {
+  if (canonical == kUnlimited) return std::nullopt;
+  return parse_rate(canonical.get<std::string>());
+}
+
+std::optional<TokenBudget> budget_of(const Json& canonical) {
+  if (canonical == kUnlimited) return std::nullopt;
+  return parse_budget(canonical.get<std::string>());
+}
+
 std::optional<std::uint64_t> count_of(const Json& canonical) {
   if (canonical == kUnlimited) return std::nullopt;
   return canonical.get<std::uint64_t>();
@@ -99,6 +113,7 @@ Json limits_to_json(const Limits& limits) {
     table[field.name] = limit.value ? field.write(*limit.value) : Json(kUnlimited);
     if (limit.required) table["required"].push_back(field.name);
   }
+  table["tokens"] = limits.tokens ? format_budget(*limits.tokens) : kUnlimited;
   return table;
 }
 
@@ -111,6 +126,7 @@ Limits limits_from_json(const Json& table) {
                          ? std::ranges::count(strings_at(table, "required"), field.name) > 0
                          : limit.value.has_value();
   }
+  limits.tokens = budget_of(table.value("tokens", Json(kUnlimited)));
   return limits;
 }
 

@@ -11,6 +11,8 @@ namespace agentuser::settings {
 /// Each is empty for "unlimited" or "never".
 std::optional<std::uint64_t> bytes_of(const Json& canonical);
 std::optional<std::uint64_t> percent_of(const Json& canonical);
+std::optional<std::uint64_t> rate_of(const Json& canonical);
+std::optional<TokenBudget> budget_of(const Json& canonical);
 std::optional<std::uint64_t> count_of(const Json& canonical);
 std::optional<std::chrono::seconds> duration_of(const Json& canonical);
 NetworkMode network_mode_of(const Json& canonical);

@@ -206,6 +206,41 @@ Json read_tasks(const Json& value, const PathContext& /*paths*/) {
   return within(parse_count(text), kLeastTasks, kMostTasks);
 }
 
+Json read_disk(const Json& value, const PathContext& /*paths*/) {
+  // An image is one file, and ext4 holds none of 16T.
+  constexpr std::uint64_t kMost = 15ULL << 40U;
+  const std::string text = text_of(value);
+  if (means_no_limit(text)) return kUnlimited;
+  const std::uint64_t bytes = parse_size(text);
+  if (bytes < kLeastDisk || bytes > kMost) {
+    throw invalid_input(quote_input(text) + " is not a size from 16M to 15T",
+                        R"(give a size such as "20G", or "unlimited")");
+  }
+  return format_size(bytes);
+}
+
+Json read_io(const Json& value, const PathContext& /*paths*/) {
+  const std::string text = text_of(value);
+  if (means_no_limit(text)) return kUnlimited;
+  const std::uint64_t bytes = parse_rate(text);
+  if (bytes < 1U << 20U) {
+    throw invalid_input(quote_input(text) + " is less than the 1M/s that a sandbox needs to start",
+                        R"(give more, or "unlimited")");
+  }
+  return format_rate(bytes);
+}
+
+Json read_tokens(const Json& value, const PathContext& /*paths*/) {
+  const std::string text = text_of(value);
+  return means_no_limit(text) ? kUnlimited : format_budget(parse_budget(text));
+}
+
+Json read_free_space(const Json& value, const PathContext& /*paths*/) {
+  const std::string text = text_of(value);
+  const std::uint64_t bytes = is_one_of(text, {"off", "false", "none", "0"}) ? 0 : parse_size(text);
+  return bytes == 0 ? "off" : format_size(bytes);
+}
+
 Json read_agent_count(const Json& value, const PathContext& /*paths*/) {
   return within(parse_count(text_of(value)), 0, kMostAgents);
 }
@@ -301,19 +336,19 @@ Json read_variable(const std::string& name, const Json& value) {
   return text;
 }
 
-std::pair<std::uint32_t, std::uint32_t> uid_range_of(const Json& value) {
+std::pair<std::uint32_t, std::uint32_t> range_of(const Json& value) {
   const std::string text = text_of(value);
   const auto ends = split(text, '-');
   const auto first = parse_integer<std::uint32_t>(trim(ends.front()));
   const auto last = parse_integer<std::uint32_t>(trim(ends.back()));
   if (ends.size() != 2 || !first || !last || *first > *last) {
-    throw invalid_input(quote_input(text) + " is not a range", R"(write it like "70000-70999")");
+    throw invalid_input(quote_input(text) + " is not a range", "write it as FIRST-LAST");
   }
   return {*first, *last};
 }
 
 Json read_uid_range(const Json& value, const PathContext& /*paths*/) {
-  const auto [first, last] = uid_range_of(value);
+  const auto [first, last] = range_of(value);
   if (!is_agent_uid_range(first, last)) {
     throw invalid_input(fmt::format("{}-{} has uids that the system keeps for itself", first, last),
                         fmt::format("stay within {}-{} or {}-{}", kLowestAgentUid,

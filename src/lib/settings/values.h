@@ -13,6 +13,9 @@ namespace agentuser::settings {
 inline constexpr std::size_t kMaxValueBytes = 4095;
 inline constexpr std::size_t kMaxVariableBytes = std::size_t{32} * 1024;
 
+/// A smaller filesystem has no room for a journal and a home.
+inline constexpr std::uint64_t kLeastDisk = 16ULL << 20U;
+
 inline constexpr char kUnlimited[] = "unlimited";
 inline constexpr char kNever[] = "never";
 
@@ -38,6 +41,10 @@ Json read_history_size(const Json& value, const PathContext& paths);
 Json read_memory(const Json& value, const PathContext& paths);
 Json read_cpu(const Json& value, const PathContext& paths);
 Json read_tasks(const Json& value, const PathContext& paths);
+Json read_disk(const Json& value, const PathContext& paths);
+Json read_io(const Json& value, const PathContext& paths);
+Json read_tokens(const Json& value, const PathContext& paths);
+Json read_free_space(const Json& value, const PathContext& paths);
 Json read_agent_count(const Json& value, const PathContext& paths);
 Json read_lifetime(const Json& value, const PathContext& paths);
 Json read_longest_lifetime(const Json& value, const PathContext& paths);
@@ -50,6 +57,7 @@ Json read_pattern(const Json& value, const PathContext& paths);
 Json read_host_rule(const Json& value, const PathContext& paths);
 Json read_address_range(const Json& value, const PathContext& paths);
 Json read_port(const Json& value, const PathContext& paths);
+Json read_port_range(const Json& value, const PathContext& paths);
 Json read_port_mapping(const Json& value, const PathContext& paths);
 Json read_uid_range(const Json& value, const PathContext& paths);
 Json read_proxy(const Json& value, const PathContext& paths);
@@ -57,7 +65,7 @@ Json read_proxy(const Json& value, const PathContext& paths);
 Json read_variable(const std::string& name, const Json& value);
 
 PortMapping port_mapping_of(const Json& value);
-std::pair<std::uint32_t, std::uint32_t> uid_range_of(const Json& value);
+std::pair<std::uint32_t, std::uint32_t> range_of(const Json& value);
 /// Whether one of `denials` denies everything that the canonical `rule` names.
 bool is_denied_whole(const std::vector<net::HostRule>& denials, const std::string& rule);
 

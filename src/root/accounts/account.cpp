@@ -15,6 +15,7 @@
 #include "lib/base/process.h"
 #include "lib/base/text.h"
 #include "lib/base/uid_range.h"
+#include "root/accounts/disk.h"
 #include "root/accounts/ssh_key.h"
 
 namespace agentuser::root::accounts {
@@ -62,7 +63,7 @@ void prepare_directories() {
     make_directory(open, 0755);
   make_directory(parent_path(kSandboxesDirectory), 0755);
   for (const char* closed :
-       {kRecordsDirectory, kHomesDirectory, kOwnersDirectory, kSandboxesDirectory})
+       {kRecordsDirectory, kHomesDirectory, kDisksDirectory, kOwnersDirectory, kSandboxesDirectory})
     make_directory(closed, 0700);
 }
 
@@ -113,10 +114,6 @@ void end_processes_of(const AgentName& name, uid_t uid) {
   }
 }
 
-// This is safe although the agent wrote the tree: none of its processes is left, and rm follows no
-// link.
-void remove_home(const AgentName& name) { remove_tree(home_directory(name)); }
-
 void remove_account(const AgentName& name, uid_t uid) {
   set_authorized_key(uid, "");
   end_processes_of(name, uid);
@@ -134,7 +131,7 @@ void remove_account(const AgentName& name, uid_t uid) {
     run_checked({"/usr/sbin/userdel", "--force", name.user()});
   }
   failpoint("account-deleted");
-  remove_home(name);
+  Disk(name, uid).remove();
   remove_file(marker_file(uid));
 }
 
@@ -151,6 +148,7 @@ void restore_account(const AgentName& name, uid_t uid) {
     throw Error("another account has its name or its uid", "sudo agentuser destroy " + name.str());
   }
   replace_file(marker_file(uid), name.user() + "\n", 0644);
+  mount_image_of(home_directory(name));
   if (!exists) run_useradd(name, uid);
 }
 

@@ -21,8 +21,6 @@ Identity agent_identity(const AgentName& name, uid_t uid);
 void add_account(const AgentName& name, uid_t uid);
 /// Root can start a process as an agent without PAM, and so outside its slice.
 void end_processes_of(const AgentName& name, uid_t uid);
-/// None of the agent's processes is left.
-void remove_home(const AgentName& name);
 /// Removes whatever exists of the account, and ends its processes. An account of that name which
 /// agentuser did not make is left alone.
 void remove_account(const AgentName& name, uid_t uid);

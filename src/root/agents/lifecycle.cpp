@@ -5,6 +5,7 @@
 
 #include "lib/base/failpoint.h"
 #include "root/accounts/account.h"
+#include "root/accounts/disk.h"
 #include "root/accounts/ssh_key.h"
 #include "root/agents/sandbox_inputs.h"
 #include "root/agents/tree_locations.h"
@@ -146,6 +147,7 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
   if (find_user(name.user()))
     throw name_taken(name, "the account " + name.user() + ", which agentuser did not make");
   record.uid = choose_uid(outcome.proposal);
+  require_disk_under_ceiling(store_, record, outcome.proposal.permit);
   if (creation.dry_run) return outcome;
   accounts::spend_uid(record.uid);
   const auto agent = std::make_shared<Agent>(record);
@@ -158,6 +160,7 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
     failpoint("recorded");
     accounts::add_account(name, record.uid);
     failpoint("account-added");
+    sandboxes_.fit_disk(record, outcome.proposal.permit);
     std::optional<StoredKeeperState> inherited;
     if (creation.source) SecretFile(name).save(creation.source->secrets);
     if (creation.source && !guards_differ(record.grant, creation.source->record.grant))
@@ -209,6 +212,8 @@ ChangeResult Lifecycle::modify(const AgentPtr& agent, const Modification& modifi
                              record.grant.settings.value("history", Json()) !=
                                  before.grant.settings.value("history", Json());
   if (changes_grant) record.phase = Phase::kChanging;
+  // This comes before the record, so that a limit which cannot be set changes nothing.
+  if (!modification.change.rule) change_disk(before, outcome.proposal.permit, had_processes);
   {
     const auto claims = store_.lock_claims();
     if (is_outdated(outcome.proposal, others, store_.trees_besides(before.name))) {
@@ -292,6 +297,14 @@ void Lifecycle::settle_review(const Record& before, const Record& after) {
   }
 }
 
+/// Under running processes, a new limit is only checked, and waits for the next start.
+void Lifecycle::change_disk(const Record& record, const Permit& permit, bool has_processes) {
+  if (permit.limits.disk_bytes.value == accounts::Disk(record.name, record.uid).limit()) return;
+  if (has_processes) return require_disk_under_ceiling(store_, record, permit);
+  sandboxes_.stop(record);
+  sandboxes_.fit_disk(record, permit);
+}
+
 FileFacts Lifecycle::change_grant(Agent& agent, const Record& before,
                                   const ProgressSink& progress) {
   const bool replaces_grant = agent.record()->outgoing.has_value();
@@ -357,9 +370,8 @@ FileFacts Lifecycle::destroy(const AgentPtr& agent, const ProgressSink& progress
   sandboxes_.stop(record);
   accounts::end_processes_of(record.name, record.uid);
   // What the agent could fill goes first, since userdel needs room to write.
-  run_and_log([&] { accounts::remove_home(record.name); });
-  for (const char* entry : {"review", "mirrors"})
-    run_and_log([&] { remove_tree(state_path(record.name, entry)); });
+  run_and_log([&] { accounts::Disk(record.name, record.uid).remove(); });
+  run_and_log([&] { remove_tree(state_path(record.name, "mirrors")); });
   if (!is_saved) try_to_save();
   FileFacts report;
   try {

@@ -75,6 +75,7 @@ class Lifecycle {
   std::optional<ChangeResult> try_creation(const Creation& creation, const ProgressSink& progress);
   uid_t choose_uid(const Proposal& proposal) const;
   void settle_review(const Record& before, const Record& after);
+  void change_disk(const Record& record, const Permit& permit, bool has_processes);
   FileFacts change_grant(Agent& agent, const Record& before, const ProgressSink& progress);
   FileFacts finish_change(Agent& agent, const ProgressSink& progress);
 

@@ -1,7 +1,10 @@
 #include "root/agents/permit.h"
 
+#include <fmt/core.h>
+
 #include "lib/base/cgroup.h"
 #include "root/accounts/account.h"
+#include "root/accounts/disk.h"
 
 namespace agentuser::root::agents {
 namespace {
@@ -20,8 +23,8 @@ ErrorReply expiry_refusal(const Record& record, Time expiry) {
 Enforceable probe_enforceable() {
   const Cgroup top("/sys/fs/cgroup");
   // The daemon's own unit has an address filter, so it shows whether they get attached.
-  return {top.has_controller("memory"), top.has_controller("cpu"), top.has_controller("pids"),
-          Cgroup::own().has_ip_filter()};
+  return {top.has_controller("memory"),  top.has_controller("cpu"),   top.has_controller("pids"),
+          Cgroup::own().has_ip_filter(), accounts::can_limit_disks(), top.has_controller("io")};
 }
 
 AgentFacts facts_about(const Record& record, const Identity& owner, const ConfigFiles& policy) {
@@ -63,6 +66,25 @@ AgentPermit current_permit(Agent& agent) {
     refusal = expiry_refusal(*record, *permit.expires);
   if (refusal) permit.refusal = refusal;
   return permit;
+}
+
+void require_disk_under_ceiling(const AgentStore& store, const Record& record,
+                                const Permit& permit) {
+  const auto most = permit.owner_limits.disk_bytes.value;
+  // Lowering a limit is how an owner gets back under a ceiling that has come down.
+  if (!most || permit.limits.disk_bytes.value <= accounts::Disk(record.name, record.uid).limit())
+    return;
+  std::uint64_t others = 0;
+  for (const AgentPtr& other : store.all()) {
+    if (other->record()->owner_uid == record.owner_uid && other->record()->name != record.name)
+      others += accounts::Disk(other->record()->name, other->record()->uid).limit().value_or(0);
+  }
+  const std::uint64_t left = *most - std::min(*most, others);
+  if (permit.limits.disk_bytes.value <= left) return;
+  throw Error(fmt::format("the disk limits of your other agents leave {} of the {} MiB that the "
+                          "policy's ceiling.disk allows",
+                          left >> 20U, *most >> 20U),
+              "give this agent or another a smaller --disk, or destroy one", ErrorKind::kDenied);
 }
 
 AgentPermit require_permit(Agent& agent) {

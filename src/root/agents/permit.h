@@ -20,4 +20,9 @@ AgentPermit current_permit(Agent& agent);
 /// As current_permit(), but throws the refusal.
 AgentPermit require_permit(Agent& agent);
 
+/// Throws (kDenied) unless the agent's disk limit, and those that its owner's other agents have in
+/// force, add up to the ceiling at most.
+void require_disk_under_ceiling(const AgentStore& store, const Record& record,
+                                const Permit& permit);
+
 }  // namespace agentuser::root::agents

@@ -7,6 +7,7 @@
 #include "lib/base/failpoint.h"
 #include "lib/protocol/bridge_socket.h"
 #include "lib/protocol/runtime_files.h"
+#include "root/accounts/disk.h"
 #include "root/agents/gateway_control.h"
 #include "root/agents/sandbox_inputs.h"
 #include "root/agents/tree_locations.h"
@@ -45,8 +46,9 @@ void require_limits_in_force(const units::AgentUnits& units, const LiveSettings&
        {std::pair{live.limits, units.cgroup()}, {live.owner_limits, units.owner_cgroup()}}) {
     for (const auto& [limit, file] : {std::pair{limits.memory_bytes, "memory.max"},
                                       {limits.cpu_percent, "cpu.max"},
-                                      {limits.tasks, "pids.max"}}) {
-      if (limit.required && limit.value && !Cgroup(directory).number(file)) {
+                                      {limits.tasks, "pids.max"},
+                                      {limits.io_rate, "io.max"}}) {
+      if (limit.required && limit.value && !Cgroup(directory).has_limit(file)) {
         throw Error("systemd did not set " + join_path(directory, file), "agentuser doctor");
       }
     }
@@ -189,9 +191,23 @@ std::shared_ptr<void> Sandboxes::reserve_place(const Record& record, const Permi
           }};
 }
 
+void Sandboxes::fit_disk(const Record& record, const Permit& permit) {
+  const accounts::Disk disk(record.name, record.uid);
+  const auto wanted = permit.limits.disk_bytes.value;
+  if (wanted == disk.limit()) return disk.limit_to(wanted);
+  std::unique_lock finding(caches_);
+  std::mutex& owners_disks = changing_disks_[record.owner_uid];
+  finding.unlock();
+  const std::scoped_lock lock(owners_disks);
+  require_disk_under_ceiling(store_, record, permit);
+  const Fd changes = workspace_of(record, record.grant)->lock_changes();
+  disk.limit_to(wanted);
+}
+
 void Sandboxes::start(const Record& record, const AgentPermit& permit) {
   const auto place = reserve_place(record, permit);
   stop(record);  // A crash may have left part of a sandbox.
+  fit_disk(record, permit);
   const auto workspace = workspace_of(record, record.grant);
   try {
     // systemd makes the slices while the plan is being made. Nothing runs in them yet.

@@ -44,6 +44,9 @@ class Sandboxes {
   /// already runs on while the planner is down.
   Update update(const Record& record, const AgentPermit& permit, Occasion occasion,
                 const std::optional<Opaque>& tools = {});
+  /// Puts the permit's disk limit in force, which can mean copying the home. The sandbox is
+  /// stopped.
+  void fit_disk(const Record& record, const Permit& permit);
   /// Runs `work`, which may replace what the keeper has recorded, with the keeper out of the way.
   void without_keeper(const Record& record, const std::function<void()>& work);
   void stop(const Record& record);
@@ -79,6 +82,8 @@ class Sandboxes {
   std::set<uid_t> starting_;
   std::mutex caches_;
   std::map<uid_t, LiveSettings> applied_;
+  /// One for each owner, whose disk limits have to add up.
+  std::map<uid_t, std::mutex> changing_disks_;
   std::map<std::pair<bool, bool>, std::string> filters_;
 };
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/base/cgroup.h"
+#include "root/accounts/disk.h"
 #include "root/agents/sandbox_inputs.h"
 #include "root/agents/sandboxes.h"
 #include "root/agents/sign_ins.h"
@@ -33,16 +34,17 @@ std::string command_of(pid_t pid) {
   return printable(trim({text.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))}));
 }
 
-std::optional<RunningFacts> running_facts(const agents::Record& record) {
+std::optional<RunningFacts> running_facts(const agents::Record& record, const Permit& permit) {
   auto started = agents::started_with(record);
   if (!started) return std::nullopt;
   const Cgroup slice(record.units().cgroup());
-  const auto is_set = [&](const char* file) { return slice.number(file).has_value(); };
   return RunningFacts{
       std::move(*started),
       slice.child(record.units().service("keeper")).count("cgroup.events", "populated") == 1,
-      {is_set("memory.max"), is_set("cpu.max"), is_set("pids.max"),
-       slice.child(record.units().service("gateway")).has_ip_filter()}};
+      {slice.has_limit("memory.max"), slice.has_limit("cpu.max"), slice.has_limit("pids.max"),
+       slice.child(record.units().service("gateway")).has_ip_filter(),
+       accounts::Disk(record.name, record.uid).limit() == permit.limits.disk_bytes.value,
+       slice.has_limit("io.max")}};
 }
 
 }  // namespace
@@ -81,7 +83,7 @@ ReportFacts report_facts(const agents::Record& record, const agents::AgentPermit
   ReportFacts facts{.row = agent_row(record, permit.expires),
                     .settings = permit.settings,
                     .enforceable = permit.facts.enforceable,
-                    .running = running_facts(record),
+                    .running = running_facts(record, permit),
                     .secrets = agents::uses_of(agents::load_secrets(record)),
                     .tools = agents::stored_owner_tools(record.name),
                     .survey = agents::stored_system_survey(),

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "lib/base/error.h"
+#include "lib/base/files.h"
 #include "lib/base/text.h"
 
 namespace agentuser::root::units {
@@ -28,6 +29,16 @@ Unit counted_as_its_slice(Unit unit) {
   return unit;
 }
 
+/// The kernel charges what passes a partition, a volume or a loop device to the disk beneath.
+DiskRates rates_for_all_disks(const Limit& limit) {
+  DiskRates rates{.bytes = limit.value.value_or(0)};
+  for (const auto& name : limit.value ? list_directory("/sys/block") : Names()) {
+    if (path_exists("/sys/block/" + name + "/device") && path_exists("/dev/" + name))
+      rates.disks.push_back("/dev/" + name);
+  }
+  return rates;
+}
+
 struct PropertyText {
   std::string operator()(bool value) const { return value ? "yes" : "no"; }
   std::string operator()(std::uint64_t value) const {
@@ -40,6 +51,9 @@ struct PropertyText {
     Names parts;
     for (const auto& pair : value.pairs) parts.push_back(pair.first + ":" + pair.second);
     return join(parts, " ");
+  }
+  std::string operator()(const DiskRates& value) const {
+    return value.disks.empty() ? "" : fmt::format("{} {}", join(value.disks, " "), value.bytes);
   }
   /// The units that a dry run shows have no other kind of property.
   std::string operator()(const auto& /*value*/) const { throw Error("a property has no text"); }
@@ -136,12 +150,15 @@ std::optional<LoginName> parse_login_name(std::string_view unit) {
 UnitProperties limit_properties(const Limits& limits) {
   constexpr std::uint64_t kMicrosecondsOfOnePercent = 10'000;
   const auto& cpu = limits.cpu_percent.value;
+  const DiskRates rates = rates_for_all_disks(limits.io_rate);
   return {{"MemoryMax", limits.memory_bytes.value.value_or(kUnlimited)},
           // With swap, reaching the limit would fill the workstation's swap instead of ending a
           // process.
           {"MemorySwapMax", limits.memory_bytes.value ? std::uint64_t{0} : kUnlimited},
           {"CPUQuotaPerSecUSec", cpu ? *cpu * kMicrosecondsOfOnePercent : kUnlimited},
-          {"TasksMax", limits.tasks.value.value_or(kUnlimited)}};
+          {"TasksMax", limits.tasks.value.value_or(kUnlimited)},
+          {"IOReadBandwidthMax", rates},
+          {"IOWriteBandwidthMax", rates}};
 }
 
 std::string to_text(const PropertyValue& value) { return std::visit(PropertyText{}, value); }

@@ -35,9 +35,17 @@ struct BindPaths {
   std::vector<std::pair<std::string, std::string>> pairs;
 };
 
-using PropertyValue = std::variant<bool, std::int32_t, std::uint32_t, std::uint64_t, std::string,
-                                   std::vector<std::string>, std::vector<std::uint32_t>,
-                                   ExecCommand, AddressRanges, NameFilter, StringPairs, BindPaths>;
+/// IOReadBandwidthMax and IOWriteBandwidthMax: the same rate for each disk. Replaces the unit's
+/// list.
+struct DiskRates {
+  std::vector<std::string> disks;
+  std::uint64_t bytes = 0;
+};
+
+using PropertyValue =
+    std::variant<bool, std::int32_t, std::uint32_t, std::uint64_t, std::string,
+                 std::vector<std::string>, std::vector<std::uint32_t>, ExecCommand, AddressRanges,
+                 NameFilter, StringPairs, BindPaths, DiskRates>;
 
 using UnitProperties = std::vector<std::pair<std::string, PropertyValue>>;
 

@@ -66,6 +66,13 @@ struct PropertyWriter {
     (*this)(pairs);
   }
 
+  void operator()(const DiskRates& list) const {
+    std::vector<sdbus::Struct<std::string, std::uint64_t>> rates;
+    (*this)(rates);
+    for (const auto& disk : list.disks) rates.emplace_back(disk, list.bytes);
+    (*this)(rates);
+  }
+
   void operator()(const BindPaths& list) const {
     std::vector<sdbus::Struct<std::string, std::string, bool, std::uint64_t>> binds;
     binds.reserve(list.pairs.size());

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/base/unix_socket.h"
+#include "root/accounts/disk.h"
 
 namespace agentuser::root::workspace {
 
@@ -30,6 +31,7 @@ Fd ReviewWorkspace::lock_changes() const {
 }
 
 void ReviewWorkspace::make_directories() const {
+  accounts::mount_image_of(directory_);
   make_directory(directory_, 0755);
   make_directory(join_path(directory_, kWorkName), 0700);
   for (const char* name : {kUpperName, kMarksName}) {
@@ -47,6 +49,7 @@ Opaque ReviewWorkspace::run_review_job(ReviewTask task, const std::vector<int>& 
 }
 
 bool ReviewWorkspace::has_any_change() const {
+  accounts::mount_image_of(directory_);
   return !list_directory(join_path(directory_, kUpperName)).empty();
 }
 
@@ -91,7 +94,10 @@ void ReviewWorkspace::require_nothing_to_review() const {
 
 void ReviewWorkspace::drop_copy() const {
   const Fd lock = lock_changes();
-  remove_tree(directory_);
+  // The directory itself stays, because it may be a link into the agent's disk image.
+  accounts::mount_image_of(directory_);
+  for (const char* name : {kUpperName, kWorkName, kMarksName, kStartName})
+    remove_tree(join_path(directory_, name));
 }
 
 }  // namespace agentuser::root::workspace

@@ -21,13 +21,13 @@ class ReviewWorkspace : public MappedWorkspace {
   }
   void require_nothing_to_review() const override;
   void drop_copy() const override;
+  [[nodiscard]] Fd lock_changes() const override;
 
   /// A socket from which the owner's command receives the changes. For writing, the sandbox is
   /// stopped.
   [[nodiscard]] Fd open_changes(bool for_writing) const;
 
  private:
-  [[nodiscard]] Fd lock_changes() const;
   [[nodiscard]] bool has_any_change() const;
   void make_directories() const;
   void date_changes() const;

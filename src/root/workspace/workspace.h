@@ -49,6 +49,8 @@ class Workspace {
   /// Throws (kExists) if dropping that copy would lose work, or if that cannot be told.
   virtual void require_nothing_to_review() const {}
   virtual void drop_copy() const {}
+  /// Keeps the owner from applying or discarding changes meanwhile, or throws if they are.
+  [[nodiscard]] virtual Fd lock_changes() const { return {}; }
 
  protected:
   /// Changes the trees so that the agent can use them, and returns the keeper's state afterwards.

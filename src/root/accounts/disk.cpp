@@ -1,0 +1,184 @@
+#include "root/accounts/disk.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/dqblk_xfs.h>
+#include <sys/quota.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <mutex>
+
+#include "lib/base/error.h"
+#include "lib/base/failpoint.h"
+#include "lib/base/files.h"
+#include "lib/base/locations.h"
+#include "lib/base/process.h"
+#include "lib/base/text.h"
+
+namespace agentuser::root::accounts {
+namespace {
+
+/// A limit also bounds the number of files. The average one in node_modules is larger than this.
+constexpr std::uint64_t kBytesForEachFile = 8192;
+
+dev_t device_of(const std::string& path) { return stat_of(open_file(path, O_PATH).get()).st_dev; }
+
+long control_quota(int command, uid_t uid, void* data) {
+  return ::syscall(SYS_quotactl_fd, open_file(kHomesDirectory, O_PATH).get(),
+                   QCMD(static_cast<unsigned>(command), USRQUOTA), uid, data);
+}
+
+bool has_quotas() {
+  fs_quota_stat state{};
+  return control_quota(Q_XGETQSTAT, 0, &state) == 0 && (state.qs_flags & FS_QUOTA_UDQ_ENFD) != 0 &&
+         device_of(kHomesDirectory) == device_of(kRecordsDirectory);
+}
+
+/// Zero lifts it.
+void set_quota(uid_t uid, std::uint64_t bytes) {
+  dqblk quota{.dqb_bhardlimit = bytes / QIF_DQBLKSIZE,
+              .dqb_ihardlimit = bytes / kBytesForEachFile,
+              .dqb_valid = QIF_LIMITS};
+  check(control_quota(Q_SETQUOTA, uid, &quota), "set a quota on", kHomesDirectory);
+}
+
+/// Where the image that holds `area` is mounted, or empty if that is a plain directory.
+std::string image_holding(const std::string& area) {
+  std::error_code is_no_link;
+  return std::filesystem::read_symlink(area, is_no_link).parent_path();
+}
+
+bool is_mounted(const std::string& place) {
+  return path_exists(place) && device_of(place) != device_of(kDisksDirectory);
+}
+
+void mount_image(const std::string& place) {
+  static std::mutex mounting;
+  if (is_mounted(place)) return;
+  const std::scoped_lock lock(mounting);
+  if (is_mounted(place)) return;
+  // With discard, what the agent deletes is free on the workstation's disk too.
+  run_checked({"/usr/bin/systemd-mount", "--quiet", "--collect", "--fsck=no", "--type=ext4",
+               "--options=loop,nosuid,nodev,discard", place + ".img", place});
+}
+
+/// No agent's name has a dot, so this is nobody's home.
+std::string spare_of(const std::string& area) { return area + ".spare"; }
+
+// This is safe although the agent wrote the tree: none of its processes is left, and cp and rm
+// follow no link. One exchange puts the copy in place, so a crash leaves the old or the new whole.
+void move_area(const std::string& area, const std::string& image, const std::string& name) {
+  const std::string spare = spare_of(area);
+  const std::string copy = image.empty() ? spare : join_path(image, name);
+  remove_tree(spare);
+  if (image_holding(area) == image) return;
+  if (!path_exists(area)) make_directory(area, 0755);
+  remove_tree(copy);
+  run_checked({"/bin/cp", "--archive", "--preserve=xattr", "--", area + "/.", copy});
+  check(::syncfs(open_file(copy, O_RDONLY | O_DIRECTORY).get()), "write", copy);
+  if (!image.empty()) check(::symlink(copy.c_str(), spare.c_str()), "make", spare);
+  check(::renameat2(AT_FDCWD, spare.c_str(), AT_FDCWD, area.c_str(), RENAME_EXCHANGE), "replace",
+        area);
+  check(::fsync(open_file(parent_path(area), O_RDONLY).get()), "write", area);
+  failpoint("disk-moved");
+  remove_tree(spare);
+}
+
+}  // namespace
+
+bool can_limit_disks() { return path_exists("/dev/loop-control") || has_quotas(); }
+
+void mount_image_of(const std::string& area) {
+  if (const std::string place = image_holding(area); !place.empty()) mount_image(place);
+}
+
+Disk::Disk(const AgentName& name, uid_t uid)
+    : name_(name.str()),
+      uid_(uid),
+      limit_file_(fmt::format("{}/{}.limit", kDisksDirectory, uid)),
+      areas_{join_path(kHomesDirectory, name_), join_path(kRecordsDirectory, name_ + "/review")} {}
+
+std::optional<std::uint64_t> Disk::limit() const {
+  return parse_integer<std::uint64_t>(trim(read_file_if_present(limit_file_).value_or("")));
+}
+
+void Disk::limit_to(std::optional<std::uint64_t> bytes) const {
+  // A filesystem that is not mounted must not be given a new, empty home.
+  if (!path_exists(areas_[0]))
+    throw Error("the home of " + name_ + " is missing", "agentuser doctor");
+  for (const std::string& area : areas_) mount_image_of(area);
+  const auto before = limit();
+  const bool uses_quota = (bytes || before) && has_quotas();
+  const std::string image = bytes && !uses_quota ? provide_image(*bytes) : "";
+  try {
+    move_area(areas_[0], image, "home");
+    move_area(areas_[1], image, "review");
+  } catch (const Error& error) {
+    throw Error("cannot move the files of " + name_ + " for its disk limit: " + error.what(),
+                "a larger --disk, or free some space");
+  }
+  remove_unused_images();
+  if (uses_quota) set_quota(uid_, bytes.value_or(0));
+  if (bytes == before) return;
+  bytes ? replace_file(limit_file_, std::to_string(*bytes) + "\n", 0600) : remove_file(limit_file_);
+}
+
+std::string Disk::provide_image(std::uint64_t bytes) const {
+  std::string place = fmt::format("{}/{}-{}", kDisksDirectory, uid_, bytes);
+  if (image_holding(areas_[0]) == place || image_holding(areas_[1]) == place) return place;
+  // The filesystem's own tables and its journal take a part.
+  if (const std::uint64_t used = measure(); used > bytes / 10 * 9) {
+    throw Error(fmt::format("{} holds {} MiB, which do not fit in a disk of {} MiB", name_,
+                            used >> 20U, bytes >> 20U),
+                "a larger --disk", ErrorKind::kInvalid);
+  }
+  remove_unused_images();
+  const std::string file = place + ".img";
+  check(::ftruncate(open_file(file, O_WRONLY | O_CREAT | O_EXCL, 0600).get(),
+                    static_cast<off_t>(bytes)),
+        "make", file);
+  run_checked({"/sbin/mkfs.ext4", "-q", "-m", "0", "-b", "4096", "-i",
+               std::to_string(kBytesForEachFile), "-E", "assume_storage_prezeroed=1", file});
+  mount_image(place);
+  return place;
+}
+
+void Disk::remove_unused_images() const {
+  for (const std::string& entry : list_directory(kDisksDirectory)) {
+    if (!entry.starts_with(std::to_string(uid_) + "-") || !entry.ends_with(".img")) continue;
+    const std::string place = join_path(kDisksDirectory, entry.substr(0, entry.rfind('.')));
+    if (place == image_holding(areas_[0]) || place == image_holding(areas_[1])) continue;
+    if (is_mounted(place)) run_checked({"/usr/bin/systemd-mount", "--quiet", "--umount", place});
+    remove_tree(place);
+    remove_file(place + ".img");
+  }
+}
+
+// du follows no link below the top, and reads only names and sizes.
+std::uint64_t Disk::measure() const {
+  // Files come and go meanwhile, so its status means nothing.
+  constexpr char kScript[] = R"(du -sxD --block-size=1 -- "$@" 2>/dev/null || true)";
+  for (const std::string& area : areas_) mount_image_of(area);
+  std::uint64_t bytes = 0;
+  for (const std::string& word :
+       words(run_checked({"/bin/sh", "-c", kScript, "du", areas_[0], areas_[1]})))
+    bytes += parse_integer<std::uint64_t>(word).value_or(0);
+  return bytes;
+}
+
+// This is safe although the agent wrote the trees: none of its processes is left, and rm follows no
+// link.
+void Disk::remove() const {
+  for (const std::string& area : areas_) {
+    remove_tree(area);
+    remove_tree(spare_of(area));
+  }
+  remove_unused_images();
+  if (limit() && has_quotas()) set_quota(uid_, 0);
+  remove_file(limit_file_);
+}
+
+}  // namespace agentuser::root::accounts

@@ -1,0 +1,47 @@
+// An agent's own space: its home and its review layer, and the hard limit on them.
+//
+// The limit is a user quota if their filesystem enforces those. Otherwise the two directories are
+// links into an ext4 image of that size, which systemd mounts. The agent never has the image
+// itself, so root mounts nothing that it could have forged.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "lib/base/agent_name.h"
+
+namespace agentuser::root::accounts {
+
+class Disk {
+ public:
+  Disk(const AgentName& name, uid_t uid);
+
+  /// The limit that was last put in force.
+  [[nodiscard]] std::optional<std::uint64_t> limit() const;
+  /// None of the agent's processes exists. Can be repeated after a crash, with any limit.
+  void limit_to(std::optional<std::uint64_t> bytes) const;
+  /// The bytes in use. It walks the directories, and so takes as long as they are large.
+  [[nodiscard]] std::uint64_t measure() const;
+  /// None of the agent's processes exists.
+  void remove() const;
+
+ private:
+  /// Returns where the image is mounted.
+  [[nodiscard]] std::string provide_image(std::uint64_t bytes) const;
+  void remove_unused_images() const;
+
+  std::string name_;
+  uid_t uid_;
+  std::string limit_file_;
+  /// The home comes first.
+  std::array<std::string, 2> areas_;
+};
+
+bool can_limit_disks();
+/// If the directory is a link into an image, makes sure that this is mounted.
+void mount_image_of(const std::string& area);
+
+}  // namespace agentuser::root::accounts
