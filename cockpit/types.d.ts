@@ -35,14 +35,24 @@ interface AgentRow {
 }
 
 interface BriefStatus {
-  settings: { share: string; network: { mode: string; allow: string[]; deny: string[] } };
+  settings: { share: string; limits: { disk: string }; network: { mode: string; allow: string[]; deny: string[] } };
 }
 
 interface AgentStatus extends AgentRow, BriefStatus {
   logins: { scope: string; service: string; processes: { pid: number; command: string }[] }[];
   ports: { inside: number; outside: number }[];
+  connections: { host: string; port: number; count: number; bytes_sent: number; bytes_received: number }[];
+  budgets: { scope: string; period: string; tokens: number; used: number }[];
   warnings: string[];
   flagged: string[];
+}
+
+interface UsageRow {
+  name: string;
+  disk_bytes: number;
+  input_tokens: number;
+  output_tokens: number;
+  destroyed: boolean;
 }
 
 interface LogEvent {

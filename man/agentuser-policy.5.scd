@@ -55,6 +55,17 @@ line that forbid it.
 *tasks*
 	Processes and threads for them together. The default is "unlimited".
 
+*disk*
+	What their *limits.disk* may add up to. An agent with none of its own gets this
+	divided by *agents*. The default is "unlimited".
+
+*io*
+	Reading, and writing, on each disk by them together. The default is "unlimited".
+
+*tokens*
+	A token budget for them together, destroyed ones included, such as "5M/day". It
+	is counted beside each agent's own. The default is "unlimited".
+
 *lifetime*
 	The longest *expires*, counted from creation. Setting it destroys agents
 	that are already older; their projects are kept. The default is
@@ -83,6 +94,10 @@ line that forbid it.
 
 *reserved_ports*
 	Ports of the workstation on which nothing is published.
+
+*ports*
+	The range in which an owner's ports are published, such as "20000-20999". A
+	server on another port appears on one of these. The default is "any".
 
 *user_namespaces*
 	Whether an owner may set *sandbox.user_namespaces*. The default is true.
@@ -115,7 +130,7 @@ For members of the Unix group _NAME_, these keys replace those of *[ceiling]*,
 upwards or downwards. Quote a name that has a dot or a space.
 
 Where several of an owner's groups set a key, the most generous wins: the
-largest amount, true over false, everything that any of the lists permits, and
+largest amount, the most tokens for a day, the widest range, true over false, everything that any of the lists permits, and
 for *deny* and *reserved_ports* only what all of them forbid. A group that does
 not set a key has no say in it.
 
@@ -140,6 +155,10 @@ not set a key has no say in it.
 *workstation.running_agents*
 	How many sandboxes may run at once, of all owners together. A login that would
 	start another is refused. Lowering it stops none. The default is no limit.
+
+*workstation.free_space*
+	An agent that takes a filesystem below this size, or below a twentieth of its
+	whole if that is less, is frozen. The default is "1G", and "off" freezes none.
 
 # EXAMPLE
 

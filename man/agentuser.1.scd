@@ -94,6 +94,12 @@ agents. A word that could be a name is read as one:
 	proposed, so read it first. When stdout is not a terminal, the command's own
 	output goes to stderr. The exit status is 0 whatever the command's was.
 
+*modify* _NAME_ *--owner* _USER_ [*--project* _DIR_]
+	For administrators: stops the agent and gives it to _USER_, whose directory the
+	project has to be. A renamed owner keeps everything. Another person gets the
+	home and the settings, without secrets, further paths or loans. Only root can
+	add *--project*.
+
 *modify* [_NAME_] [*--project* _DIR_] [_SETTINGS_]
 	Changes settings, and records your variables and ssh key again. Network rules
 	and limits apply at once, and what the agent sees at the sandbox's next
@@ -120,16 +126,25 @@ agents. A word that could be a name is read as one:
 	and removes their ACL entries. Root can run it for the directory's owner.
 
 *list* [*--all*]
-	Lists your agents. With *--all*, everyone's, with owner, CPU time and memory.
+	Lists your agents. With *--all*, everyone's, with owner, CPU time, memory and disk.
 
 *status* [_NAME_]
-	Shows settings, usage, published ports, logins with their processes,
+	Shows settings, usage, token budgets, published ports, open connections, logins with their processes,
 	restrictions that are not enforced, files to check, what the history lacks,
 	how many changes wait in review, and what of your set-up was left out.
 
 *log* [_NAME_] [*-f*, *--follow*] [*-n*, *--lines* _COUNT_]
 	Shows the last _COUNT_ events (1000 by default, 5000 at most): logins,
 	connections, changes and limits that were hit.
+
+*usage* [_NAME_ | *--all*] [*--since* _TIME_]
+	Shows the CPU time, traffic and tokens that your agents have used, destroyed ones
+	too, and their disk use now. With *--all*, everyone's. _TIME_ is like 7d or
+	2026-03-01, or is today, yesterday, week or month, and counts from the start of its day.
+
+*metrics* [*--all*]
+	Prints this month's usage and the daemon's health, in Prometheus's text format.
+	With *--all*, or for root, everyone's. If the daemon is down, that is what it prints.
 
 *watch* [_NAME_]
 	A live view of one agent, or all of yours: usage, logins, processes, steps,
@@ -219,6 +234,11 @@ agents. A word that could be a name is read as one:
 	the token added. It is sent as a bearer token, unless _HEADER_ names a header,
 	as PRIVATE-TOKEN or "Authorization: token" do.
 
+*secret set* *--group* _GROUP_ _VARIABLE_ [*--host* _HOST_ [*--header* _HEADER_]]
+	For root: stores an API key that the agents of the group's members use, for model
+	requests only, and that nobody can read. An owner's own key wins. *secret list*
+	and *secret remove* take *--group* too.
+
 *secret list* [_NAME_|*--all*], *secret remove* [_NAME_|*--all*] _VARIABLE_
 	Lists the variables and which kind each is, or forgets one.
 
@@ -276,6 +296,12 @@ override the file, and both override your defaults.toml.
 :  limits.cpu
 |  *--tasks* _COUNT_
 :  limits.tasks
+|  *--disk* _SIZE_
+:  limits.disk
+|  *--io* _RATE_
+:  limits.io
+|  *--tokens* _BUDGET_
+:  limits.tokens
 |  *--expires* _TIME_
 :  expires
 
@@ -339,10 +365,14 @@ every key.
 
 *list*
 	An array of {name, user, uid, owner, project, state, last_used, expires_at,
-	usage}. The state is "stopped", "running" or "frozen".
+	usage}. The state is "stopped", "running" or "frozen". With *--all*, usage has disk_bytes.
+
+*usage*
+	An array of {name, owner, cpu_seconds, disk_bytes, bytes_sent, bytes_received,
+	input_tokens, output_tokens, destroyed}.
 
 *status*
-	One of those, with settings, enforced, logins, ports, warnings, flagged, lent and
+	One of *list*'s, with settings, enforced, logins, ports, connections, budgets, warnings, flagged, lent and
 	left_out, which is an array of {items, reason, remedy}. For your agent in
 	review, also waiting_changes, a count.
 
@@ -372,7 +402,7 @@ every key.
 	What the agent can see and reach; with *--dry-run*, also the plan.
 
 *secret list*
-	An array of {variable, kind, host}, with origin, url_variable and all where they apply.
+	An array of {variable, kind, host}, with origin, url_variable, all and group where they apply.
 
 # EXIT STATUS
 

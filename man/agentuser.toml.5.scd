@@ -26,7 +26,7 @@ refused; see *agentuser-policy*(5).
 
 *--config* and *--set* replace the lists that they name and leave other keys as
 they are. List flags such as *--allow* add to their list. Network rules,
-limits, *history*, *git* and *desktop* apply at once, and the rest at the sandbox's next start.
+limits other than *disk*, *history*, *git* and *desktop* apply at once, and the rest at the sandbox's next start.
 
 For *sign_in*, *git* and *desktop*, an agent keeps the defaults that it was created
 with. One from release 0.1.0 has "own", and all of the others off.
@@ -144,6 +144,18 @@ go above the first section.
 
 *limits.tasks*
 	The number of processes and threads, or "unlimited". The default is 4096.
+
+*limits.disk*
+	What the home and unreviewed changes may hold: a size from 16M to 15T, or the
+	default, "unlimited". An agent that has processes gets a new one at its next start.
+
+*limits.io*
+	Bytes to and from each disk, such as "100M/s", or the default, "unlimited".
+
+*limits.tokens*
+	Input and output tokens of the model requests that get a stored key, for a
+	calendar period: "5M/day", "20M/week" or "1B/month". Here K is a thousand. The
+	default is "unlimited".
 
 *sandbox.user_namespaces*
 	Lets the agent make user namespaces, as nested bwrap and Chromium's sandbox

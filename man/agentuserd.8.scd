@@ -96,11 +96,17 @@ polkit.addRule(function (action, subject) {
 	An agent's record, its secrets, its private copies, and what is needed to undo its ACLs.
 
 /var/lib/agentuser/owners/
-	The secrets that are for all of an owner's agents. They outlast the agents and
+	The secrets that are for all of an owner's agents, or for a group. They outlast the agents and
 	the owner's account.
 
 /var/lib/agentuser/homes/_NAME_/
 	Its home, which is /home/agent-_NAME_ inside the sandbox.
+
+/var/lib/agentuser/disks/
+	The disk limits in force, and the images that enforce them where there are no quotas.
+
+/var/lib/agentuser/usage/
+	What agents have used, by day.
 
 /run/agentuser/
 	The three sockets, and the state of running sandboxes.

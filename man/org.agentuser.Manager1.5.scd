@@ -42,6 +42,10 @@ walk of the project, so call without a timeout.
 	Denied unless the caller is the agent's owner, and with Exists if unreviewed
 	changes belong to another directory.
 
+*SetOwner*
+	For administrators. Options: _owner_, an account's name; and for root, _project_.
+	Does what *agentuser modify --owner* does, and returns a summary.
+
 *Destroy*, *Sync*
 	Return {warnings, flagged}. *Destroy* fails with Exists if there are
 	unreviewed changes, unless the option _force_ is true. Without _force_ it also
@@ -56,11 +60,19 @@ walk of the project, so call without a timeout.
 *List*
 	Option: _all_, for everyone's agents. Returns an array of agents.
 
+*Usage*
+	Options: _all_, for everyone's; _since_, in microseconds since 1970, which counts
+	from the start of that day. Returns an array of {name, owner, cpu_seconds,
+	disk_bytes, bytes_sent, bytes_received, input_tokens, output_tokens, destroyed}.
+	It may walk the agents' homes.
+
 *Status*
 	Returns an agent, with _settings_; _enforced_, from each restriction to a
 	boolean; _logins_, an array of {scope, service, since, active, processes},
 	where a process is {pid, command} and _active_ is false after logout; _ports_,
-	an array of {inside, outside}; _warnings_; and _flagged_. With the option
+	an array of {inside, outside}; _connections_, an array of {host, port, count,
+	bytes_sent, bytes_received} for those that are open; _budgets_, an array of {scope,
+	period, tokens, used, renews_at}, where the scope is "agent" or "owner"; _warnings_; and _flagged_. With the option
 	_brief_, it is quicker, and has only _project_, _settings_, _flagged_ and, if no
 	history is being recorded, the reason as _history_stopped_. With
 	_settled_, it first waits for the hand-back of an agent that has no process.
@@ -87,7 +99,8 @@ walk of the project, so call without a timeout.
 
 	With an empty _name_, this method and the next two act on the secrets that all
 	of the caller's agents have, and each of those has _all_. The option
-	_environment_, as for *Create*, then tells which provider the caller uses.
+	_environment_, as for *Create*, then tells which provider the caller uses. With the
+	option _group_, which is for root, they act on that group's keys, and each has _group_.
 
 *ListSecrets*
 	Returns an array of those. No method returns a secret's value.
@@ -115,8 +128,8 @@ walk of the project, so call without a timeout.
 	"bridge" event has an _outcome_, which is "done" or "refused".
 
 *Check*
-	Option: _fix_, for administrators. Returns _problems_, an array of {problem, remedy, fixed}, and
-	_enforceable_, which is {memory, cpu, tasks, ip_filter}.
+	Option: _fix_, for administrators. Returns _problems_, an array of {problem, remedy, fixed},
+	_low_space_, another such array, and _enforceable_, which is {memory, cpu, tasks, ip_filter, disk, io}.
 
 *Run*
 	Returns a socket to a new login. Its protocol is private to one version of

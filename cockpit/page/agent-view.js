@@ -2,20 +2,42 @@
 import { agentActions } from './actions.js';
 import { connections } from './connections.js';
 import { card, element, setLabel, setText } from './dom.js';
-import { formatBytes, formatPercent, formatTime } from './format.js';
+import { formatBytes, formatCount, formatPercent, formatTime, formatTokens } from './format.js';
 import { requireListed } from './manager.js';
+import { openConnections } from './open-connections.js';
 import { questions } from './questions.js';
 import { RuleEditor } from './rule-editor.js';
 import { rules } from './rules.js';
 import { Table } from './table.js';
+import { Totals } from './totals.js';
 import { chart } from './usage.js';
 
-/** @type {Record<string, (status: AgentStatus) => string>} */
+/** @typedef {AgentStatus & import('./totals.js').Figures} Facts */
+
+/** @param {Facts} facts */
+function describeDisk({ disk, settings: { limits } }) {
+  const used = disk === undefined ? 'Measuring…' : formatBytes(disk);
+  return limits.disk === 'unlimited' ? used : `${used} of ${limits.disk}`;
+}
+
+/** @param {Facts} facts */
+function describeTokens({ tokens = 0, budgets }) {
+  const parts = budgets.map(({ scope, period, used, tokens: most }) => {
+    const whose = scope === 'owner' ? " by all of the owner's agents" : '';
+    return `${formatTokens(used)} of ${formatTokens(most)} this ${period}${whose}`;
+  });
+  return [`${formatTokens(tokens)} today`, ...parts].join('; ');
+}
+
+/** @type {Record<string, (facts: Facts) => string>} */
 const DETAILS = {
   Owner: ({ owner }) => owner,
-  Project: ({ project, settings }) => `${project} (${settings.share})`,
+  Project: ({ project, settings, changes }) =>
+    `${project} (${settings.share}${changes ? `, with ${formatCount(changes, 'unreviewed change')}` : ''})`,
   Network: ({ settings }) => settings.network.mode,
   Ports: ({ ports }) => ports.map(({ inside, outside }) => `${inside} at localhost:${outside}`).join(', '),
+  Disk: describeDisk,
+  Tokens: describeTokens,
   Expires: ({ expires_at }) => formatTime(expires_at),
 };
 
@@ -25,8 +47,8 @@ function details() {
     list.append(element('dt', {}, term));
     return { value: list.appendChild(element('dd')), text };
   });
-  /** @param {AgentStatus} status */
-  const show = (status) => rows.forEach(({ value, text }) => setText(value, text(status) || 'None'));
+  /** @param {Facts} facts */
+  const show = (facts) => rows.forEach(({ value, text }) => setText(value, text(facts) || 'None'));
   return { node: card('Details', list), show };
 }
 
@@ -70,7 +92,8 @@ export function agentView(manager, usage, agent) {
   const state = element('span');
   const actions = agentActions(manager, agent);
   const charts = [chart('CPU', 'cpu', 100, formatPercent), chart('Memory', 'memory', 64 * 2 ** 20, formatBytes)];
-  const [remarks, facts, running] = [warnings(), details(), processes()];
+  const [remarks, facts, running, open] = [warnings(), details(), processes(), openConnections()];
+  const totals = new Totals();
   const editor = new RuleEditor(manager, agent);
   const waiting = questions(manager, ({ host, rule }) => editor.expectToPass(host, rule));
   const traffic = connections(manager, name, editor);
@@ -83,6 +106,7 @@ export function agentView(manager, usage, agent) {
     waiting.node,
     remarks.node,
     element('div', { class: 'columns' }, facts.node, ...charts.map((one) => one.node)),
+    open.node,
     traffic.node,
     stored.node,
     running.node,
@@ -93,6 +117,7 @@ export function agentView(manager, usage, agent) {
     follow(poller) {
       traffic.follow(poller);
       waiting.follow(poller);
+      totals.follow(manager, poller, () => [agent]);
     },
     async show(agents) {
       requireListed(agent, agents);
@@ -101,7 +126,8 @@ export function agentView(manager, usage, agent) {
       setLabel(state, status.state);
       editor.noteRules(status);
       waiting.watch(status.settings.network.mode === 'ask' ? [agent] : []);
-      for (const part of [actions, remarks, facts, traffic, stored, running]) part.show(status);
+      for (const part of [actions, remarks, open, traffic, stored, running]) part.show(status);
+      facts.show({ ...status, ...totals.of(uid) });
       for (const one of charts) one.show(usage.of(uid));
     },
   };

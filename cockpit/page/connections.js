@@ -13,7 +13,7 @@ const MODE_NOTES = {
   host: 'The network mode host has no gateway, so its connections are not logged.',
   none: 'In the network mode none, the agent reaches only its own loopback.',
 };
-const USUAL_NOTE = 'An allowed connection is logged when it ends, so open ones are not listed.';
+const USUAL_NOTE = 'An allowed connection is listed here when it ends.';
 
 /** @typedef {LogEvent & { total: number }} Destination */
 

@@ -1,4 +1,5 @@
 // Destroying an agent, after a dialog that says what goes and what stands in the way.
+import { countWaitingChanges } from './changes.js';
 import { button, element, notify } from './dom.js';
 import { formatCount } from './format.js';
 import { requireListed } from './manager.js';
@@ -26,24 +27,6 @@ function showDialog(title, lines, offersDestroy) {
       resolve(dialog.returnValue === 'destroy');
     });
   });
-}
-
-/**
- * The daemon does not count an agent's unreviewed changes. The command does, but only for the owner.
- * @param {import('./manager.js').Manager} manager
- * @param {AgentRow} agent
- * @returns {Promise<number | undefined>} undefined if they cannot be counted
- */
-async function countWaitingChanges(manager, { name, owner }) {
-  // A failure is passed over, because it must be possible to destroy a broken agent.
-  /** @type {BriefStatus | undefined} */
-  const status = await manager.call('Status', name, { brief: true }).catch(() => undefined);
-  if (status && status.settings.share !== 'review') return 0;
-  if (owner !== manager.user) return undefined;
-  return cockpit.spawn(['agentuser', 'status', name, '--json'], { err: 'ignore' }).then(
-    (output) => JSON.parse(output).waiting_changes,
-    () => undefined,
-  );
 }
 
 /**

@@ -18,6 +18,11 @@ export function formatBytes(bytes) {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
 }
 
+/** @param {number} tokens */
+export function formatTokens(tokens) {
+  return tokens.toLocaleString('en', { notation: 'compact', maximumFractionDigits: 1 });
+}
+
 /** @param {number} percent of one core */
 export function formatPercent(percent) {
   return `${Math.round(percent)}%`;

@@ -2,12 +2,13 @@
 import { agentActions } from './actions.js';
 import { followAskingAgents } from './asking-agents.js';
 import { card, element, setLabel, setText } from './dom.js';
-import { formatBytes, formatPercent, formatTime } from './format.js';
+import { formatBytes, formatCount, formatPercent, formatTime, formatTokens } from './format.js';
 import { questions } from './questions.js';
 import { sortByHeadings } from './sorting.js';
 import { Table } from './table.js';
+import { Totals } from './totals.js';
 
-/** @typedef {AgentRow & { cpu: number | null, memory: number | null }} Row */
+/** @typedef {AgentRow & { cpu: number | null, memory: number | null } & import('./totals.js').Figures} Row */
 
 const STATES = ['running', 'frozen', 'stopped'];
 
@@ -18,6 +19,8 @@ const SORT_KEYS = {
   State: { of: ({ state }) => STATES.indexOf(state) },
   CPU: { of: ({ cpu }) => cpu ?? -1, descending: true },
   Memory: { of: ({ memory }) => memory ?? -1, descending: true },
+  Disk: { of: ({ disk }) => disk ?? -1, descending: true },
+  'Tokens today': { of: ({ tokens }) => tokens ?? -1, descending: true },
   'Last used': { of: ({ last_used }) => (last_used ? Date.parse(last_used) : 0), descending: true },
   Expires: { of: ({ expires_at }) => (expires_at ? Date.parse(expires_at) : Number.MAX_SAFE_INTEGER) },
 };
@@ -29,11 +32,13 @@ const SORT_KEYS = {
 function agentTable(manager, whenEmpty) {
   const headings = [...Object.keys(SORT_KEYS), 'Actions'];
   /** @type {Table<Row>} */
-  const table = new Table(headings, whenEmpty, ([name, owner, state, cpu, memory, used, expires, buttons], first) => {
+  const table = new Table(headings, whenEmpty, (cells, first) => {
+    const [name, owner, state, cpu, memory, disk, tokens, used, expires, buttons] = cells;
     const actions = agentActions(manager, first);
     const label = state.appendChild(element('span'));
     const project = element('p', { class: 'note' });
-    name.append(element('a', { href: `#/${first.name}` }, first.name), project);
+    const changes = element('p', { class: 'note changes' });
+    name.append(element('a', { href: `#/${first.name}` }, first.name), project, changes);
     name.className = 'long name';
     owner.className = 'long owner';
     owner.hidden = !manager.managesAll;
@@ -45,6 +50,9 @@ function agentTable(manager, whenEmpty) {
       setLabel(label, row.state);
       setText(cpu, row.cpu === null ? '–' : formatPercent(row.cpu));
       setText(memory, row.memory === null ? '–' : formatBytes(row.memory));
+      setText(disk, row.disk === undefined ? '–' : formatBytes(row.disk));
+      setText(tokens, row.tokens === undefined ? '–' : formatTokens(row.tokens));
+      setText(changes, row.changes ? formatCount(row.changes, 'unreviewed change') : '');
       setText(used, formatTime(row.last_used));
       setText(expires, formatTime(row.expires_at));
       actions.show(row);
@@ -83,11 +91,12 @@ export function listView(manager, usage) {
   const filter = element('input', { type: 'search', 'aria-label': 'Filter', placeholder: 'Filter agents' });
   filter.addEventListener('input', draw);
   const waiting = questions(manager);
+  const totals = new Totals();
 
   /** @param {AgentRow} agent */
   function withUsage(agent) {
     const sample = agent.state === 'stopped' ? undefined : usage.of(agent.uid).at(-1);
-    return { ...agent, cpu: sample?.cpu ?? null, memory: sample?.memory ?? null };
+    return { ...agent, ...totals.of(agent.uid), cpu: sample?.cpu ?? null, memory: sample?.memory ?? null };
   }
 
   function draw() {
@@ -108,6 +117,7 @@ export function listView(manager, usage) {
     follow(poller) {
       followAskingAgents(manager, poller, () => agents, waiting.watch);
       waiting.follow(poller);
+      totals.follow(manager, poller, () => agents, draw);
     },
     async show(listed) {
       agents = listed;

@@ -40,12 +40,16 @@ _agentuser_value() {
       compopt -o nospace
       _agentuser_offer 'presets= share= expires= shell= files.expose= files.writable= files.copy=
         files.hide= files.protect= files.git= history.size= network.mode= network.allow= network.deny=
-        network.publish= limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces=
+        network.publish= limits.memory= limits.cpu= limits.tasks= limits.disk= limits.io=
+        limits.tokens= sandbox.user_namespaces=
         sandbox.gpu= env. sign_in= git.fetch= git.push= git.force_push= desktop.open_urls=
         desktop.clipboard= desktop.notify='
       ;;
     --allow | --host | --header | --hide | --push | --memory | --cpu | --tasks | --expires | --lines | -n) ;;
-    --step | --to | --message | -m) ;;
+    --step | --to | --message | -m | --disk | --io | --tokens) ;;
+    --since) _agentuser_offer 'today yesterday week month' ;;
+    --owner) _agentuser_offer "$(compgen -u)" ;;
+    --group) _agentuser_offer "$(compgen -g)" ;;
     *) return 1 ;;
   esac
   return 0
@@ -53,11 +57,11 @@ _agentuser_value() {
 
 _agentuser_flags() {
   local settings='--config --share --network --allow --preset --expose --writable --copy --hide
-    --push --memory --cpu --tasks --expires --set --dry-run'
+    --push --memory --cpu --tasks --disk --io --tokens --expires --set --dry-run'
   case $1 in
     '') echo --version ;;
     create | fork) echo "$settings --json" ;;
-    modify) echo "$settings --project --json" ;;
+    modify) echo "$settings --project --owner --json" ;;
     run) echo "$settings --rm" ;;
     destroy) echo --force ;;
     diff) echo --step --stat --all --json ;;
@@ -67,12 +71,14 @@ _agentuser_flags() {
     checkpoint) echo --message ;;
     apply) echo --branch --force ;;
     list) echo --all --json ;;
+    usage) echo --all --since --json ;;
+    metrics) echo --all ;;
     status) echo --json ;;
     log) echo --follow --lines --json ;;
     doctor) echo --fix --policy --json ;;
     stop | freeze | thaw) echo --all ;;
     secret)
-      echo --all
+      echo --all --group
       [[ $2 != list ]] || echo --json
       [[ $2 != set ]] || echo --host --header
       ;;
@@ -112,12 +118,12 @@ _agentuser() {
     return
   fi
   case $command:${#operands[@]} in
-    :0) _agentuser_offer 'create run learn modify destroy reclaim list status log watch doctor stop
+    :0) _agentuser_offer 'create run learn modify destroy reclaim list status log usage metrics watch doctor stop
       freeze thaw sync allow deny history diff undo redo checkpoint fork apply discard secret login logout ssh-config' ;;
     create:2 | reclaim:1) _filedir -d ;;
     login:1 | logout:1) _agentuser_offer 'claude codex gemini' ;;
     secret:1) _agentuser_offer 'set list remove' ;;
-    create:1 | list:1 | doctor:1) ;;
+    create:1 | list:1 | metrics:1 | doctor:1) ;;
     *:1) _agentuser_offer "$(_agentuser_column list)" ;;
     secret:2)
       _agentuser_offer "$(_agentuser_column list) $(_agentuser_variables "${operands[1]}")"

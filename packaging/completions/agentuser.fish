@@ -61,6 +61,8 @@ complete $top -a reclaim -d 'Take back what destroyed agents left in a directory
 complete $top -a list -d 'List your agents'
 complete $top -a status -d 'Show settings, logins, usage and ports'
 complete $top -a log -d 'Show logins, connections and other events'
+complete $top -a usage -d 'Show the CPU, disk, traffic and tokens that agents have used'
+complete $top -a metrics -d 'Print usage and health for Prometheus'
 complete $top -a watch -d 'Watch agents live, and answer hosts that wait'
 complete $top -a ssh-config -d 'Print Host blocks for an editor or another computer'
 complete $top -a doctor -d 'Check this workstation'
@@ -83,7 +85,7 @@ complete $top -a logout -d 'Remove the sign-in that your agents share'
 complete $top -a secret -d 'Give an agent API keys and other secrets'
 
 complete -c agentuser -a '(__agentuser_column list)' -d Agent \
-    -n '__agentuser_at "(?!(create|reclaim|list|doctor|secret|login|logout)\$)\S+|secret \S+"'
+    -n '__agentuser_at "(?!(create|reclaim|list|metrics|doctor|secret|login|logout)\$)\S+|secret \S+"'
 complete -c agentuser -n '__agentuser_at "(diff|apply|discard|undo) .+"' -F
 complete -c agentuser -n '__agentuser_at "create \S+|reclaim"' -a '(__fish_complete_directories)'
 complete -c agentuser -n '__agentuser_at "(run|learn).* --"' -a '(__agentuser_command)'
@@ -108,18 +110,24 @@ complete $setting -l push -x -d 'Let the agent push matching branches'
 complete $setting -l memory -x -d 'Memory limit, such as 8G'
 complete $setting -l cpu -x -d 'CPU limit, such as 400%'
 complete $setting -l tasks -x -d 'Limit on processes and threads'
+complete $setting -l disk -x -d 'Disk limit, such as 20G'
+complete $setting -l io -x -d 'I/O limit, such as 100M/s'
+complete $setting -l tokens -x -d 'Token budget, such as 5M/day'
 complete $setting -l expires -x -d 'Destroy the agent at this age, such as 30d'
 complete $setting -l set -x -d 'Set any key' -a 'presets= share= expires= shell= files.expose=
     files.writable= files.copy= files.hide= files.protect= files.git= history.size= network.mode= network.allow=
-    network.deny= network.publish= limits.memory= limits.cpu= limits.tasks=
+    network.deny= network.publish= limits.memory= limits.cpu= limits.tasks= limits.disk= limits.io= limits.tokens=
     sandbox.user_namespaces= sandbox.gpu= env. sign_in= git.fetch= git.push= git.force_push=
     desktop.open_urls= desktop.clipboard= desktop.notify='
 complete $setting -l dry-run -d 'Print the plan and change nothing'
 
-complete -c agentuser -n '__agentuser_in "create|fork|modify|list|status|log|doctor|history|diff|undo|redo|secret list"' \
+complete -c agentuser -n '__agentuser_in "create|fork|modify|list|status|log|usage|doctor|history|diff|undo|redo|secret list"' \
     -l json -d 'Print JSON'
 complete -c agentuser -n '__agentuser_in modify' -l project -x -a '(__fish_complete_directories)' \
     -d 'Follow the project to another directory'
+complete -c agentuser -n '__agentuser_in modify' -l owner -x -a '(__fish_complete_users)' -d 'Give it to another person'
+complete -c agentuser -n '__agentuser_in usage' -l since -x -a 'today yesterday week month' -d 'From that day on'
+complete -c agentuser -n '__agentuser_in "secret \S+"' -l group -x -a '(__fish_complete_groups)' -d 'The keys of a group'
 complete -c agentuser -n '__agentuser_in run' -l rm -d 'Make an agent that lasts for one command'
 complete -c agentuser -n '__agentuser_in destroy' -l force -d 'Even if unreviewed changes are lost'
 complete -c agentuser -n '__agentuser_in diff' -l stat -d 'One line for each change'
@@ -131,7 +139,7 @@ complete -c agentuser -n '__agentuser_in "undo|redo"' -l dry-run -d 'Print the p
 complete -c agentuser -n '__agentuser_in checkpoint' -s m -l message -x -d 'The label of the step'
 complete -c agentuser -n '__agentuser_in apply' -l branch -d 'Bring only its commits, as a branch'
 complete -c agentuser -n '__agentuser_in apply' -l force -d 'Even if that branch has other commits'
-complete -c agentuser -n '__agentuser_in list' -l all -d "Everyone's agents"
+complete -c agentuser -n '__agentuser_in "list|usage|metrics"' -l all -d "Everyone's agents"
 complete -c agentuser -n '__agentuser_in "stop|freeze|thaw"' -l all -d 'All of your agents'
 complete -c agentuser -n '__agentuser_in "secret \S+"' -l all -d 'The secrets that all of your agents have'
 complete -c agentuser -n '__agentuser_in "secret set"' -l host -x -d 'Add it on the way to this host alone'

@@ -28,14 +28,15 @@ _agentuser_presets() {
 _agentuser_keys() {
   compadd -S '' -- presets= share= expires= shell= files.expose= files.writable= files.copy= files.hide= \
     files.protect= files.git= history.size= network.mode= network.allow= network.deny= network.publish= \
-    limits.memory= limits.cpu= limits.tasks= sandbox.user_namespaces= sandbox.gpu= env. \
+    limits.memory= limits.cpu= limits.tasks= limits.disk= limits.io= limits.tokens= \
+    sandbox.user_namespaces= sandbox.gpu= env. \
     sign_in= git.fetch= git.push= git.force_push= desktop.open_urls= desktop.clipboard= desktop.notify=
 }
 
 _agentuser() {
   local curcontext=$curcontext state line
   local help='(- *)--help[show help]' json='--json[print JSON]' agent=':agent:_agentuser_agents'
-  local shared='--all[the secrets that all of your agents have]'
+  local -a shared=('--all[the secrets that all of your agents have]' '--group=[the keys of a group]:group:_groups')
   local -a settings=(
     '--config=[read settings from a TOML file]:file:_files -g "*.toml"'
     '--share=[how the project is shared]:mode:(acl mapped review)'
@@ -50,6 +51,9 @@ _agentuser() {
     '--memory=[memory limit]:size, such as 8G: '
     '--cpu=[CPU limit]:percent, such as 400%%: '
     '--tasks=[limit on processes and threads]:count: '
+    '--disk=[disk limit]:size, such as 20G: '
+    '--io=[I/O limit]:rate, such as 100M/s: '
+    '--tokens=[token budget]:budget, such as 5M/day: '
     '--expires=[destroy the agent at this age]:time, such as 30d: '
     '*--set=[set any key]:key:_agentuser_keys'
     '--dry-run[print the plan and change nothing]'
@@ -64,6 +68,8 @@ _agentuser() {
     'list:list your agents'
     'status:show settings, logins, usage and ports'
     'log:show logins, connections and other events'
+    'usage:show the CPU, disk, traffic and tokens that agents have used'
+    'metrics:print usage and health for Prometheus'
     'watch:watch agents live, and answer hosts that wait'
     'ssh-config:print Host blocks for an editor or another computer'
     'doctor:check this workstation'
@@ -113,7 +119,7 @@ _agentuser() {
     create) _arguments $help $json $settings ':name: ' '::project:_files -/' ;;
     run) _arguments $help $settings '(:)--rm[make an agent that lasts for one command]' $agent ;;
     modify)
-      _arguments $help $json $settings $agent \
+      _arguments $help $json $settings $agent '--owner=[give it to another person]:user:_users' \
         '--project=[follow the project to another directory]:project:_files -/'
       ;;
     destroy) _arguments $help '--force[even if unreviewed changes are lost, or its files cannot be returned]' $agent ;;
@@ -137,6 +143,11 @@ _agentuser() {
       ;;
     discard) _arguments $help $agent '*:path:_files' ;;
     list) _arguments $help $json "--all[everyone's agents]" ;;
+    usage)
+      _arguments $help $json $agent "--all[everyone's agents]" \
+        '--since=[from that day on]:time:(today yesterday week month)'
+      ;;
+    metrics) _arguments $help "--all[everyone's agents]" ;;
     status | history) _arguments $help $json $agent ;;
     'secret list') _arguments $help $json $shared $agent ;;
     log)

@@ -23,6 +23,16 @@
       <arg name="options" type="s" direction="in"/>
       <arg name="result" type="s" direction="out"/>
     </method>
+    <method name="SetOwner">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="options" type="s" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
+    <method name="Usage">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="options" type="s" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
     <method name="Reclaim">
       <arg name="name" type="s" direction="in"/>
       <arg name="options" type="s" direction="in"/>

@@ -187,11 +187,14 @@ class Parser {
     add_name(add_command(app_, "learn", Verb::kLearn, "[NAME] -- COMMAND...",
                          "Run a command, and print the settings that it lacked"));
 
-    auto* modify = add_command(app_, "modify", Verb::kModify, "[NAME] [--project DIR] [SETTINGS]",
-                               "Change an agent's settings or project");
+    auto* modify = add_command(app_, "modify", Verb::kModify,
+                               "[NAME] [--project DIR] [--owner USER | SETTINGS]",
+                               "Change an agent's settings, project or owner");
     add_name(modify);
     add_value(modify, "--project", result_.project, "Follow the project to DIR, and keep the home")
         ->type_name("DIR");
+    add_value(modify, "--owner", result_.owner, "Give it to USER (for administrators)")
+        ->type_name("USER");
     add_settings(modify);
     add_json(modify);
 
@@ -281,6 +284,18 @@ class Parser {
         ->type_name("COUNT");
     add_json(log);
 
+    auto* usage = add_command(app_, "usage", Verb::kUsage, "[NAME | --all] [--since TIME] [--json]",
+                              "Show the CPU, disk, traffic and tokens that agents have used");
+    add_name(usage)->description("The agent, which may be destroyed (default: all of yours)");
+    add_value(usage, "--since", result_.since,
+              "From that day on: 7d, 2026-03-01, today, week or month")
+        ->type_name("TIME");
+    add_json(usage);
+    auto* metrics = add_command(app_, "metrics", Verb::kMetrics, "[--all]",
+                                "Print usage and the daemon's health for Prometheus");
+    usage->add_flag("--all", result_.all, "Everyone's (for administrators)");
+    metrics->add_flag("--all", result_.all, "Everyone's, as root gets anyway");
+
     add_name(add_command(app_, "watch", Verb::kWatch, "[NAME]",
                          "Watch agents live, and answer hosts that wait"))
         ->description("The agent (default: all of yours)");
@@ -318,20 +333,24 @@ class Parser {
   }
 
   void add_secret_commands() {
-    auto* secret =
-        add_command(app_, "secret", Verb::kPrint, "set|list|remove [NAME | --all] [VARIABLE]",
-                    "Give an agent API keys and other secrets");
+    auto* secret = add_command(app_, "secret", Verb::kPrint,
+                               "set|list|remove [NAME | --all | --group GROUP] [VARIABLE]",
+                               "Give an agent API keys and other secrets");
     auto* set = add_command(*secret, "set", Verb::kSecretSet,
-                            "[NAME | --all] VARIABLE [--host HOST [--header NAME]]",
+                            "[NAME | --all | --group GROUP] VARIABLE [--host HOST [--header NAME]]",
                             "Store a secret, read from stdin or a prompt");
-    auto* list = add_command(*secret, "list", Verb::kSecretList, "[NAME | --all] [--json]",
-                             "List the secrets, and which of them the agent can read");
-    auto* remove = add_command(*secret, "remove", Verb::kSecretRemove, "[NAME | --all] VARIABLE",
-                               "Forget a secret");
+    auto* list =
+        add_command(*secret, "list", Verb::kSecretList, "[NAME | --all | --group GROUP] [--json]",
+                    "List the secrets, and which of them the agent can read");
+    auto* remove = add_command(*secret, "remove", Verb::kSecretRemove,
+                               "[NAME | --all | --group GROUP] VARIABLE", "Forget a secret");
     for (auto* command : {set, list, remove}) {
       add_name(command);
       command->add_flag("--all", result_.all,
                         "The secrets that all of your agents have, later ones too");
+      add_value(command, "--group", result_.group,
+                "The API keys that all agents of GROUP's members use (for root)")
+          ->type_name("GROUP");
     }
     add_value(set, "--host", result_.host, "Keep it outside, and add it on the way to HOST alone")
         ->type_name("HOST");

@@ -26,6 +26,10 @@ int list_command(const Invocation& invocation);
 int status_command(const Invocation& invocation);
 int log_command(const Invocation& invocation);
 
+// usage_commands.cpp
+int usage_command(const Invocation& invocation);
+int metrics_command(const Invocation& invocation);
+
 // ssh_config_command.cpp
 int ssh_config_command(const Invocation& invocation);
 

@@ -39,10 +39,12 @@ std::string advice_on_moved_project(const std::vector<AgentRow>& agents) {
 }
 
 bool lacks_name(const Invocation& invocation) {
-  constexpr std::array kNeedNoLookup{
-      Verb::kRun,   Verb::kList,    Verb::kWatch, Verb::kDoctor, Verb::kLogin,      Verb::kLogout,
-      Verb::kPrint, Verb::kHistory, Verb::kUndo,  Verb::kRedo,   Verb::kCheckpoint, Verb::kReclaim};
-  return !invocation.name && (!invocation.all || invocation.verb == Verb::kDiff) &&
+  constexpr std::array kNeedNoLookup{Verb::kRun,   Verb::kList,   Verb::kWatch,      Verb::kDoctor,
+                                     Verb::kLogin, Verb::kLogout, Verb::kPrint,      Verb::kHistory,
+                                     Verb::kUndo,  Verb::kRedo,   Verb::kCheckpoint, Verb::kReclaim,
+                                     Verb::kUsage, Verb::kMetrics};
+  return !invocation.name && !invocation.group &&
+         (!invocation.all || invocation.verb == Verb::kDiff) &&
          std::ranges::count(kNeedNoLookup, invocation.verb) == 0;
 }
 

@@ -8,9 +8,23 @@
 #include "cli/views/format.h"
 
 namespace agentuser::cli {
+namespace {
+
+/// List leaves this out, since it takes a walk through each home and `stop --all` must not wait.
+void add_disk_use(Json& agents, DaemonLink& daemon) {
+  const Json options{{"all", true}, {"since", current_time().time_since_epoch().count()}};
+  std::map<std::string, std::uint64_t> bytes;
+  for (const UsageRow& row : daemon.call<std::vector<UsageRow>>("Usage", "", options))
+    bytes[row.name] += row.disk_bytes;
+  for (Json& agent : agents) agent["usage"]["disk_bytes"] = bytes[agent.at("name")];
+}
+
+}  // namespace
 
 int list_command(const Invocation& invocation) {
-  const Json agents = DaemonLink().call("List", "", {{"all", invocation.all}});
+  DaemonLink daemon;
+  Json agents = daemon.call("List", "", {{"all", invocation.all}});
+  if (invocation.all) add_disk_use(agents, daemon);
   if (invocation.json) {
     views::print_result(dump_json(agents, 2) + "\n");
   } else if (!agents.empty()) {

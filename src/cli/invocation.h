@@ -19,6 +19,8 @@ enum class Verb {
   kList,
   kStatus,
   kLog,
+  kUsage,
+  kMetrics,
   kWatch,
   kStop,
   kFreeze,
@@ -62,9 +64,13 @@ struct Invocation {
   /// What follows NAME: a directory, a host, a variable or a fork's name. For `doctor`, the policy
   /// file, and for `login` and `logout`, the preset.
   std::optional<std::string> operand;
-  /// For `modify --project`.
+  /// For `modify`.
   std::optional<std::string> project;
-  /// For `secret set`.
+  std::optional<std::string> owner;
+  /// For `usage`.
+  std::optional<std::string> since;
+  /// For `secret`.
+  std::optional<std::string> group;
   std::optional<std::string> host;
   std::optional<std::string> header;
   /// For `diff`, `apply`, `discard` and `undo`. Without a `name`, the first may turn out to be one.

@@ -55,6 +55,24 @@ void print_summary(const std::string& headline, const SummaryReply& summary) {
   if (summary.plan) views::print_result(views::format_plan(summary));
 }
 
+int give_to_owner(const Invocation& invocation) {
+  const std::string& name = invocation.name.value();
+  Json options{{"owner", invocation.owner.value()}};
+  if (invocation.project)
+    options["project"] = choose_project(name, invocation.project, caller_paths());
+  DaemonLink daemon;
+  const Json reply = daemon.call_with_progress("SetOwner", name, options);
+  if (invocation.json) {
+    views::print_result(dump_json(reply, 2) + "\n");
+    return 0;
+  }
+  const auto summary = decode_reply<SummaryReply>(reply);
+  print_summary("Gave agent-" + name + " to " + printable(summary.owner) + ".", summary);
+  views::print_result("\nTo bring in their own tools and ssh key, they run:\n  agentuser modify " +
+                      name + "\n");
+  return 0;
+}
+
 }  // namespace
 
 int create_command(const Invocation& invocation) {
@@ -117,6 +135,7 @@ int fork_command(const Invocation& invocation) {
 }
 
 int modify_command(const Invocation& invocation) {
+  if (invocation.owner) return give_to_owner(invocation);
   const std::string& name = invocation.name.value();
   Json options{{"dry_run", invocation.dry_run}};
   options["edit"] = edit_from_flags(invocation.settings, caller_paths());

@@ -52,6 +52,10 @@ int dispatch(const Invocation& invocation) {
       return status_command(invocation);
     case Verb::kLog:
       return log_command(invocation);
+    case Verb::kUsage:
+      return usage_command(invocation);
+    case Verb::kMetrics:
+      return metrics_command(invocation);
     case Verb::kWatch:
       return watch_command(invocation);
     case Verb::kStop:

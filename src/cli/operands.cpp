@@ -40,9 +40,10 @@ void place_lone_operand(Invocation& invocation, const std::string& command) {
   const bool takes_host = verb == Verb::kAllow || verb == Verb::kDeny;
   const bool takes_variable = verb == Verb::kSecretSet || verb == Verb::kSecretRemove;
   if (invocation.operand || (!takes_host && !takes_variable && verb != Verb::kFork)) return;
-  if (takes_host       ? word.find_first_of(".:") != std::string::npos
-      : takes_variable ? !word.empty() && (invocation.all || !AgentName::is_valid(word))
-                       : !word.empty()) {
+  if (takes_host ? word.find_first_of(".:") != std::string::npos
+      : takes_variable
+          ? !word.empty() && (invocation.all || invocation.group || !AgentName::is_valid(word))
+          : !word.empty()) {
     invocation.operand = std::exchange(invocation.name, std::nullopt);
     return;
   }
@@ -68,6 +69,10 @@ void check_combinations(const Invocation& invocation, const std::string& command
             "run takes settings only with --rm; `agentuser modify` changes an agent's own");
   }
   require(verb == Verb::kDiff || !invocation.name || !invocation.all, "give either NAME or --all");
+  require(!invocation.group || (!invocation.name && !invocation.all),
+          "give --group without NAME or --all");
+  require(!invocation.owner || (invocation.settings.empty() && !invocation.dry_run),
+          "--owner goes only with --project; change the settings afterwards");
   require(verb != Verb::kUndo || !invocation.force || !invocation.paths.empty(),
           "--force drops your own changes too, so it needs the paths to be named");
   require(verb != Verb::kApply || !invocation.force || invocation.branch,

@@ -71,7 +71,17 @@ std::string trim_secret(std::string text) {
   return text;
 }
 
+/// The options that say whose secrets are meant, if no agent's name does.
+Json scope_of(const Invocation& invocation) {
+  return invocation.group ? Json{{"group", *invocation.group}} : Json::object();
+}
+
 std::string format_stored(const SecretRow& secret, const Invocation& invocation) {
+  if (invocation.group) {
+    return "Stored " + secret.variable + " for the group " + printable(*invocation.group) +
+           ". Its members' agents use it for model requests to " +
+           printable(secret.host.value_or("")) + ", and nobody can read it.\n";
+  }
   std::string text =
       "Stored " + secret.variable + (invocation.all ? " for all of your agents. " : ". ");
   if (secret.kind != "gateway") {
@@ -90,7 +100,8 @@ std::string format_stored(const SecretRow& secret, const Invocation& invocation)
 
 int secret_set_command(const Invocation& invocation) {
   const std::string name = invocation.name.value_or("");
-  const std::string operand = invocation.name.value_or("--all");
+  const std::string operand = invocation.group ? "--group " + shell_quote(*invocation.group)
+                                               : invocation.name.value_or("--all");
   const std::string& variable = invocation.operand.value();
   if (variable.find('-') != std::string::npos) {
     // The error does not repeat the argument, which may be the secret.
@@ -101,7 +112,7 @@ int secret_set_command(const Invocation& invocation) {
   DaemonLink daemon;
   const bool typed = ::isatty(STDIN_FILENO) != 0;
   // A mistyped name is reported before the secret is asked for.
-  if (typed) daemon.call("ListSecrets", name, {});
+  if (typed) daemon.call("ListSecrets", name, scope_of(invocation));
   const std::string value =
       trim_secret(typed ? prompt_for_secret(variable)
                         : read_all(STDIN_FILENO, kSecretInputLimit, "the secret"));
@@ -110,6 +121,7 @@ int secret_set_command(const Invocation& invocation) {
                 "to forget one: agentuser secret remove " + operand + " " + variable);
   }
   Json options{{"variable", variable}, {"value", value}};
+  options.update(scope_of(invocation));
   if (invocation.host) options["host"] = *invocation.host;
   if (invocation.header) options["header"] = *invocation.header;
   if (invocation.all) options["environment"] = recorded_environment();
@@ -119,7 +131,8 @@ int secret_set_command(const Invocation& invocation) {
 }
 
 int secret_list_command(const Invocation& invocation) {
-  const Json secrets = DaemonLink().call("ListSecrets", invocation.name.value_or(""), {});
+  const Json secrets =
+      DaemonLink().call("ListSecrets", invocation.name.value_or(""), scope_of(invocation));
   views::print_result(invocation.json
                           ? dump_json(secrets, 2) + "\n"
                           : views::format_secrets(decode_reply<std::vector<SecretRow>>(secrets)));
@@ -130,11 +143,13 @@ int secret_remove_command(const Invocation& invocation) {
   const std::string& variable = invocation.operand.value();
   const std::string name = invocation.name.value_or("");
   DaemonLink daemon;
-  daemon.call("RemoveSecret", name, {{"variable", variable}});
+  Json options = scope_of(invocation);
+  options["variable"] = variable;
+  daemon.call("RemoveSecret", name, options);
   views::print_result("Removed " + printable(variable) + ".\n");
   // The secret has gone, so a failure from here on must not say otherwise.
   run_and_log([&] {
-    auto others = daemon.call<std::vector<SecretRow>>("ListSecrets", name, {});
+    auto others = daemon.call<std::vector<SecretRow>>("ListSecrets", name, scope_of(invocation));
     std::erase_if(others, [&](const SecretRow& other) { return other.variable != variable; });
     if (!others.empty())
       views::print_result("This one takes its place:\n" + views::format_secrets(others));

@@ -6,7 +6,7 @@ pkg_check_modules(cares REQUIRED IMPORTED_TARGET libcares)
 agentuser_library(gateway_logic
   SOURCES access.cpp address_book.cpp flood_filter.cpp http_request.cpp
           dns/message.cpp
-          keys/request.cpp
+          keys/request.cpp keys/token_counter.cpp keys/usage_reader.cpp
           tcp/host_extractor.cpp tcp/tls_hello.cpp
   LINK net protocol Boost::headers)
 # Beast asserts, wrongly, that the five bytes of an empty chunked body arrive together.
@@ -14,7 +14,7 @@ target_compile_definitions(gateway_logic PRIVATE BOOST_DISABLE_ASSERTS)
 
 # All that uses Asio is one target, and so one translation unit, because Asio is slow to compile.
 agentuser_library(gateway_io
-  SOURCES dialer.cpp event_log.cpp link.cpp listener.cpp loop.cpp questions.cpp resolver.cpp
+  SOURCES counts.cpp dialer.cpp event_log.cpp link.cpp listener.cpp loop.cpp questions.cpp resolver.cpp
           rule_enforcer.cpp
           dns/server.cpp
           keys/provider_tls.cpp keys/server.cpp

@@ -19,6 +19,13 @@ inline constexpr std::size_t kMaxQuestions = 32;
 /// For an HTTP request's head, and for a TLS hello with its record headers.
 inline constexpr std::size_t kMaxHeadBytes = 32U << 10U;
 
+/// For one event of a model's stream, or a whole response that is not streamed. Past it, the tokens
+/// are estimated.
+inline constexpr std::size_t kMaxUsageBytes = 16U << 20U;
+inline constexpr std::size_t kMaxUnansweredRequests = 1024;
+/// How many destinations `status` lists of the connections that are open.
+inline constexpr std::size_t kMaxListedDestinations = 48;
+
 /// The time allowed to finish a request head or a TLS hello once it has begun, and for a handshake
 /// with a proxy or a provider.
 inline constexpr std::chrono::seconds kHeadTimeout{30};

@@ -57,6 +57,8 @@ class Gateway {
       for (const PublishedPort& port : publisher_.ports()) {
         reply += fmt::format(" {} {}", port.inside, port.outside);
       }
+    } else if (request == kConnectionsRequest) {
+      reply += enforcer_.list_open();
     } else if (request == kQuestionsRequest) {
       for (const Question& question : questions_.waiting()) {
         reply += fmt::format(" {} {} {}", question.id, question.host, question.port);
@@ -72,6 +74,7 @@ class Gateway {
   }
 
   void stop() {
+    keys_.count_unfinished();
     enforcer_.close_all();
     log_.flush();
   }
@@ -81,14 +84,15 @@ class Gateway {
           const SocketMaker& inside)
       : directory_(std::move(directory)),
         log_(executor, config.agent),
-        enforcer_(Access(config), log_),
+        counts_(directory_),
+        enforcer_(Access(config), log_, counts_),
         questions_(executor, config.agent, directory_, enforcer_),
         book_(file_kept_across_restarts(), Clock::now()),
         resolver_(executor),
         dialer_(enforcer_, resolver_),
         dns_(executor, inside, enforcer_, questions_, resolver_, book_, log_),
         outbound_(executor, inside, enforcer_, questions_, dialer_, book_, log_),
-        keys_(executor, inside, enforcer_, dialer_, resolver_, log_),
+        keys_(executor, inside, enforcer_, dialer_, resolver_, log_, counts_),
         publisher_(executor, inside, log_),
         refusals_(executor, inside, enforcer_, publisher_, log_) {
     configure(config);
@@ -107,6 +111,7 @@ class Gateway {
 
   std::string directory_;
   EventLog log_;
+  Counts counts_;
   RuleEnforcer enforcer_;
   Questions questions_;
   AddressBook book_;

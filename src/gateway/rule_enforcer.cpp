@@ -1,14 +1,20 @@
 #include "gateway/rule_enforcer.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "gateway/bounds.h"
 #include "lib/net/address_monitor.h"
 #include "lib/net/workstation.h"
 
 namespace agentuser::gateway {
 
-RuleEnforcer::RuleEnforcer(Access access, EventLog& log)
-    : access_(std::move(access)), log_(log), address_changes_(net::open_address_monitor()) {}
+RuleEnforcer::RuleEnforcer(Access access, EventLog& log, Counts& counts)
+    : access_(std::move(access)),
+      log_(log),
+      counts_(counts),
+      address_changes_(net::open_address_monitor()) {}
 
 const net::IpRanges& RuleEnforcer::attached() {
   // The old ranges are dropped first, so that they do not stay in force if reading the new ones
@@ -34,8 +40,29 @@ void RuleEnforcer::enforce(Access access) {
 void RuleEnforcer::close_all() {
   for (Connection* connection : open_) {
     connection->log_once();
+    counts_.add(std::exchange(connection->traffic(), {}));
     connection->reset();
   }
+}
+
+std::string RuleEnforcer::list_open() const {
+  std::map<std::string, std::pair<std::size_t, Traffic>> sums;
+  for (Connection* connection : open_) {
+    if (!connection->verdict().allowed) continue;
+    const Destination& to = connection->logged_destination();
+    auto& [count, traffic] = sums[to.host() + " " + std::to_string(to.port)];
+    ++count;
+    traffic = {traffic.sent + connection->traffic().sent,
+               traffic.received + connection->traffic().received};
+  }
+  std::string list;
+  std::size_t listed = 0;
+  for (const auto& [destination, sum] : sums) {
+    if (++listed > kMaxListedDestinations) break;
+    list +=
+        fmt::format(" {} {} {} {}", destination, sum.first, sum.second.sent, sum.second.received);
+  }
+  return list;
 }
 
 Connection::Connection(RuleEnforcer& enforcer, Socket client, Quota::Slot slot)
@@ -46,6 +73,7 @@ Connection::Connection(RuleEnforcer& enforcer, Socket client, Quota::Slot slot)
 Connection::~Connection() {
   enforcer_.open_.erase(this);
   log_once();
+  enforcer_.counts_.add(traffic());
 }
 
 Verdict Connection::judge(const Destination& to) {
@@ -76,9 +104,12 @@ void Connection::deny(const Destination& to, Verdict verdict) {
 
 void Connection::log_once() {
   if (std::exchange(logged_, true) || verdict_.reason.empty()) return;
+  enforcer_.log_.record(connection_event(logged_destination(), verdict_, traffic()));
+}
+
+const Destination& Connection::logged_destination() const {
   const bool is_disguised = verdict_.allowed && dialled_ && !dialled_->name.empty();
-  enforcer_.log_.record(
-      connection_event(is_disguised ? *dialled_ : destination_, verdict_, traffic()));
+  return is_disguised ? *dialled_ : destination_;
 }
 
 }  // namespace agentuser::gateway

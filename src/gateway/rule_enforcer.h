@@ -2,6 +2,7 @@
 // those connections too.
 #pragma once
 
+#include "gateway/counts.h"
 #include "gateway/event_log.h"
 #include "gateway/link.h"
 #include "lib/base/fd.h"
@@ -12,7 +13,7 @@ class Connection;
 
 class RuleEnforcer {
  public:
-  RuleEnforcer(Access access, EventLog& log);
+  RuleEnforcer(Access access, EventLog& log, Counts& counts);
 
   [[nodiscard]] const Access& access() const { return access_; }
   /// The workstation's own addresses and subnets, read again whenever they have changed.
@@ -23,12 +24,15 @@ class RuleEnforcer {
   void enforce(Access access);
   /// Logs and resets every open connection.
   void close_all();
+  /// For each of the first destinations: its host and port, a count, and the bytes each way.
+  [[nodiscard]] std::string list_open() const;
 
  private:
   friend class Connection;
 
   Access access_;
   EventLog& log_;
+  Counts& counts_;
   Fd address_changes_;
   std::optional<net::IpRanges> attached_;
   std::set<Connection*> open_;
@@ -60,6 +64,7 @@ class Connection : public Link {
   friend class RuleEnforcer;
 
   void log_once();
+  [[nodiscard]] const Destination& logged_destination() const;
 
   RuleEnforcer& enforcer_;
   Quota::Slot slot_;

@@ -67,7 +67,9 @@ void assess_keys(const ReportFacts& facts, const settings::Settings& settings,
   const auto providers = read_stored_tools(facts.tools).value_or(OwnerTools()).providers;
   for (const KeyRoute& route :
        routes_to_providers(facts.local_presets, settings, providers, facts.secrets)) {
-    if (!facts.secrets.contains(route.variable)) continue;
+    // The owner did not ask for a group's key, so its going unused is no cause for a warning.
+    if (!facts.secrets.contains(route.variable) || !facts.secrets.at(route.variable).group.empty())
+      continue;
     if (!has_gateway(settings.network.mode)) {
       result.warnings.push_back(
           route.variable + " is not used, because this network mode has no gateway to add it.");

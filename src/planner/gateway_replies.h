@@ -7,6 +7,7 @@
 namespace agentuser::planner {
 
 std::vector<PublishedPort> read_ports(const Opaque& reply);
+std::vector<OpenConnections> read_connections(const Opaque& reply);
 std::vector<Question> read_questions(const QuestionsRequest& request);
 
 }  // namespace agentuser::planner

@@ -1,5 +1,6 @@
 #include "planner/proposal.h"
 
+#include "lib/net/workstation.h"
 #include "lib/presets/variables.h"
 #include "lib/settings/values.h"
 #include "planner/permit.h"
@@ -54,10 +55,19 @@ std::vector<std::string> allow_warnings(const std::string& rule, const settings:
   if (settings.network.mode == NetworkMode::kNone)
     warnings.emplace_back("The network mode is none, so the rule has no effect.");
   const net::HostRule allowed = net::HostRule::parse(rule);
+  const std::string name = split(rule, ':')[0];
+  // A name is looked up only if an address is denied.
+  std::optional<net::IpRanges> addresses;
+  if (allowed.range() || name.starts_with('*')) addresses.emplace();
+  if (allowed.range()) addresses->push_back(*allowed.range());
+  const auto is_within_range = [&](const net::IpRange& range) {
+    if (!addresses) addresses = net::addresses_of_host(name);
+    return std::ranges::any_of(*addresses, [&](const auto& one) { return range.contains(one); });
+  };
   const auto is_beaten_by = [&](const std::string& text) {
     const net::HostRule denied = net::HostRule::parse(text);
-    const bool same_host =
-        allowed.range() ? denied.range() == allowed.range() : denied.matches(split(rule, ':')[0]);
+    const bool same_host = denied.range() ? is_within_range(*denied.range())
+                                          : allowed.is_name() && denied.matches(name);
     return same_host && (!allowed.port() || denied.denies_port(*allowed.port()));
   };
   for (const auto& text : settings.network.deny) {

@@ -44,6 +44,26 @@ void lead_to(const SecretUse& use, KeyRoute& route) {
   if (!use.header.empty()) use_header(use.header, route);
 }
 
+std::vector<std::string> between(const std::string& before, std::vector<std::string> patterns,
+                                 const std::string& after = "") {
+  for (std::string& pattern : patterns) pattern.insert(0, before).append(after);
+  return patterns;
+}
+
+/// Nothing that the owner has set decides where a group's key goes. An owner who has another
+/// provider, or a value under [env], does without it.
+void lead_for_group(const SecretUse& use, const settings::Settings& settings,
+                    const std::map<std::string, std::string>& addresses, KeyRoute& route) {
+  if (!use.url.empty()) lead_to(use, route);
+  const auto own = addresses.find(route.base_url_variable);
+  const bool has_other_provider =
+      own != addresses.end() &&
+      net::parse_base_url(own->second).value_or(net::BaseUrl{}).origin != route.upstream;
+  if (has_other_provider || settings.env.contains(route.variable)) route.upstream.clear();
+  route.paths = {between(route.base_url_path, route.paths.model),
+                 between(route.base_url_path, route.paths.free), true};
+}
+
 }  // namespace
 
 std::vector<KeyRoute> routes_to_providers(const ConfigFiles& local_presets,
@@ -53,8 +73,18 @@ std::vector<KeyRoute> routes_to_providers(const ConfigFiles& local_presets,
   std::map<std::string, std::string> addresses = settings.env;
   addresses.insert(providers.begin(), providers.end());
   std::vector<KeyRoute> routes = presets::key_routes_of(presets::load_presets(local_presets));
+  // A token that no preset knows may be for a company's gateway to any of the providers.
+  KeyPaths known_paths;
   for (KeyRoute& route : routes) {
+    std::ranges::move(between("*" + route.base_url_path, route.paths.model),
+                      std::back_inserter(known_paths.model));
     const auto key = stored.find(route.variable);
+    if (key != stored.end() && !key->second.group.empty()) {
+      lead_for_group(key->second, settings, addresses, route);
+      continue;
+    }
+    // The owner's own key works on any path, so these only have to recognise a model request.
+    route.paths = {between("*", route.paths.model, "*"), between("*", route.paths.free)};
     if (key != stored.end() && !key->second.url.empty()) continue;
     const std::string public_origin = route.upstream;
     if (const auto address = addresses.find(route.base_url_variable); address != addresses.end()) {
@@ -69,12 +99,12 @@ std::vector<KeyRoute> routes_to_providers(const ConfigFiles& local_presets,
     if (route.upstream != (use.origin.empty() ? public_origin : use.origin)) route.upstream.clear();
   }
   for (const auto& [variable, use] : stored) {
-    if (use.url.empty()) continue;
+    if (use.url.empty() || !use.group.empty()) continue;
     const auto known = std::ranges::find(routes, variable, &KeyRoute::variable);
-    lead_to(use, known != routes.end()
-                     ? *known
-                     : routes.emplace_back(KeyRoute{variable, variable + "_URL", "", "",
-                                                    "Authorization", "Bearer ", use.port}));
+    lead_to(use, known != routes.end() ? *known
+                                       : routes.emplace_back(KeyRoute{
+                                             variable, variable + "_URL", "", "", "Authorization",
+                                             "Bearer ", use.port, known_paths}));
   }
   return routes;
 }

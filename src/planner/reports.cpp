@@ -88,6 +88,14 @@ Opaque status_report(const StatusRequest& request) {
                      read_ports(request.ports)};
   for (const ErrorReply& problem : request.problems)
     status.warnings.push_back(as_warning(from_error_reply(problem)));
+  status.connections = read_connections(request.connections);
+  status.budgets = request.budgets;
+  for (const BudgetRow& budget : request.budgets) {
+    if (budget.used < budget.tokens) continue;
+    status.warnings.push_back("The " + budget.scope + "'s token budget for this " + budget.period +
+                              " is used up, so model requests are refused until " +
+                              budget.renews_at + ".");
+  }
   FileReport files;
   try {
     files = report_on_files(facts.files, facts.row.project);

@@ -32,6 +32,17 @@ void require_gateway(const std::string& agent, const std::string& variable, Netw
               "agentuser modify " + agent + " --network internet", ErrorKind::kInvalid);
 }
 
+/// Any other secret would reach the group's members, or work on every path of its host.
+void require_model_key(const std::string& variable, const std::vector<KeyRoute>& routes) {
+  std::vector<std::string> keys;
+  for (const KeyRoute& route : routes) {
+    if (!route.paths.model.empty()) keys.push_back(route.variable);
+  }
+  if (std::ranges::count(keys, variable) != 0) return;
+  throw Error("a group can have only a key whose preset lists its model_paths, and not " + variable,
+              "one of " + join(keys, ", "), ErrorKind::kInvalid);
+}
+
 void require_provider(const std::string& agent, const KeyRoute& route) {
   if (!route.upstream.empty()) return;
   throw Error(fmt::format("cannot tell where {} is to go: your {} cannot be read, is not a plain "
@@ -50,7 +61,9 @@ std::vector<SecretRow> describe_secrets(const SecretsRequest& request) {
   SecretUses stored = request.variables;
   // A key that is yet to be stored is bound to no host.
   if (request.are_new)
-    std::erase_if(stored, [](const auto& secret) { return secret.second.url.empty(); });
+    std::erase_if(stored, [](const auto& secret) {
+      return secret.second.url.empty() && secret.second.group.empty();
+    });
   const std::vector<KeyRoute> routes = routes_to_providers(
       request.local_presets, settings,
       read_stored_tools(request.tools).value_or(OwnerTools()).providers, stored);
@@ -61,6 +74,7 @@ std::vector<SecretRow> describe_secrets(const SecretsRequest& request) {
       settings::check_variable_name(variable);
       if (use.url.empty() && !use.header.empty())
         throw Error("--header needs --host", "add --host HOST", ErrorKind::kInvalid);
+      if (!use.group.empty()) require_model_key(variable, routes);
       if (route == routes.end()) refuse_misspelt_key(request.name, variable, routes);
       if (route != routes.end() && has_agent)
         require_gateway(request.name, variable, settings.network.mode);
@@ -74,6 +88,10 @@ std::vector<SecretRow> describe_secrets(const SecretsRequest& request) {
              route->base_url_variable};
     }
     if (use.is_for_all) row.all = true;
+    if (!use.group.empty()) {
+      row.kind = "gateway";
+      row.group = use.group;
+    }
   }
   return rows;
 }

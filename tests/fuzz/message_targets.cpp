@@ -147,6 +147,8 @@ void keeper(std::string_view input) {
 void control(std::string_view input) {
   const Opaque reply{std::string(input)};
   require(planner::read_ports(reply).size() <= words(input).size() / 2, "a port takes two words");
+  for (const OpenConnections& open : planner::read_connections(reply))
+    require(is_printable(open.host), "an open connection's host is printable");
   for (const Question& question : planner::read_questions({reply})) {
     require(is_printable(question.host), "the host is printable");
     // A rule that does not parse is refused when the owner answers.

@@ -75,6 +75,24 @@ void tls(std::string_view input) {
   extract_in_pieces(input, 61, HostExtractor(HostExtractor::Expect::kWeb));
 }
 
+void usage(std::string_view input) {
+  const auto count_in_pieces = [&](std::size_t piece) {
+    gateway::keys::Tokens sum;
+    gateway::keys::TokenCounter counter([&](gateway::keys::Tokens more) {
+      sum = {sum.input + more.input, sum.output + more.output};
+    });
+    counter.note_connected();
+    for (int request = 0; request < 2; ++request) counter.expect("POST", true);
+    counter.add_request_bytes(40);
+    for (std::size_t at = 0; at < input.size(); at += piece) counter.read(input.substr(at, piece));
+    counter.finish();
+    require(counter.unanswered() == 0, "every request is settled");
+    require(sum.input + sum.output < 20'000'000'000, "no count overflows");
+  };
+  count_in_pieces(input.size());
+  count_in_pieces(7);
+}
+
 void http(std::string_view input) {
   check_key_requests(input);
   extract_in_pieces(input, input.size(), HostExtractor(HostExtractor::Expect::kWeb, true));

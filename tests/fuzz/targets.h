@@ -12,6 +12,7 @@ namespace agentuser::fuzz {
 void dns(std::string_view input);
 void tls(std::string_view input);
 void http(std::string_view input);
+void usage(std::string_view input);
 void rule(std::string_view input);
 void settings(std::string_view input);
 void login(std::string_view input);
@@ -38,6 +39,7 @@ void bridge(std::string_view input);
 inline const std::map<std::string, void (*)(std::string_view)> kTargets{{"dns", dns},
                                                                         {"tls", tls},
                                                                         {"http", http},
+                                                                        {"usage", usage},
                                                                         {"rule", rule},
                                                                         {"settings", settings},
                                                                         {"login", login},

@@ -1,5 +1,5 @@
 // The Messages API, as Claude Code, opencode and Copilot use it.
-import { nextStep } from './script.js';
+import { nextStep, TOKENS } from './script.js';
 
 /**
  * @typedef {{model: string, stream?: boolean, tools?: {name: string}[],
@@ -40,7 +40,11 @@ export function messages(script, request) {
   const hasTools = tools.some((name) => name.toLowerCase() === 'bash');
   const block = contentBlock(nextStep(script, hasTools, done), `toolu_${done}`, tools);
   const ending = { stop_reason: block.input ? 'tool_use' : 'end_turn', stop_sequence: null };
-  const usage = { input_tokens: 1, output_tokens: 1 };
+  const usage = {
+    input_tokens: TOKENS.input - TOKENS.cached,
+    cache_read_input_tokens: TOKENS.cached,
+    output_tokens: TOKENS.output,
+  };
   const message = { id: `msg_${done}`, type: 'message', role: 'assistant', model: request.model, usage };
   if (!request.stream) return { json: { ...message, content: [block], ...ending } };
 
@@ -48,11 +52,11 @@ export function messages(script, request) {
     ? [{ ...block, input: {} }, { type: 'input_json_delta', partial_json: JSON.stringify(block.input) }]
     : [{ ...block, text: '' }, { type: 'text_delta', text: block.text }];
   const events = [
-    { type: 'message_start', message: { ...message, content: [], stop_reason: null } },
+    { type: 'message_start', message: { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } } },
     { type: 'content_block_start', index: 0, content_block: empty },
     { type: 'content_block_delta', index: 0, delta },
     { type: 'content_block_stop', index: 0 },
-    { type: 'message_delta', delta: ending, usage },
+    { type: 'message_delta', delta: ending, usage: { output_tokens: TOKENS.output } },
     { type: 'message_stop' },
   ];
   return { events: events.map((data) => ({ event: data.type, data })) };

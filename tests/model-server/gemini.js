@@ -1,5 +1,5 @@
 // The generateContent API, as Gemini CLI uses it.
-import { nextStep } from './script.js';
+import { nextStep, TOKENS } from './script.js';
 
 /** @typedef {{tools?: unknown[], contents: {parts?: {functionResponse?: unknown}[]}[]}} Request */
 
@@ -32,7 +32,13 @@ export function generateContent(script, request, stream) {
   const reply = hasTools ? part(nextStep(script, hasTools, done)) : { text: JSON.stringify(sideAnswer) };
   const data = {
     candidates: [{ index: 0, finishReason: 'STOP', content: { role: 'model', parts: [reply] } }],
-    usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },
+    usageMetadata: {
+      promptTokenCount: TOKENS.input,
+      cachedContentTokenCount: TOKENS.cached,
+      candidatesTokenCount: TOKENS.output - TOKENS.thinking,
+      thoughtsTokenCount: TOKENS.thinking,
+      totalTokenCount: TOKENS.input + TOKENS.output,
+    },
   };
   return stream ? { events: [{ data }] } : { json: data };
 }

@@ -1,5 +1,5 @@
 // The Responses API, as Codex uses it.
-import { nextStep } from './script.js';
+import { nextStep, TOKENS } from './script.js';
 
 /** @typedef {{input: {type?: string}[]}} Request */
 
@@ -38,7 +38,13 @@ function outputItem(step, id) {
 export function responses(script, request) {
   const done = request.input.filter(({ type }) => type === 'function_call_output').length;
   const id = `resp_${done}`;
-  const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
+  const usage = {
+    input_tokens: TOKENS.input,
+    input_tokens_details: { cached_tokens: TOKENS.cached },
+    output_tokens: TOKENS.output,
+    output_tokens_details: { reasoning_tokens: TOKENS.thinking },
+    total_tokens: TOKENS.input + TOKENS.output,
+  };
   const events = [
     { type: 'response.created', response: { id } },
     { type: 'response.output_item.done', item: outputItem(nextStep(script, true, done), `call_${done}`) },

@@ -29,3 +29,6 @@ export function nextStep(script, hasTools, done) {
   if (!hasTools) return { kind: 'say', text: 'ok' };
   return script[done] ?? { kind: 'say', text: 'The script has ended.' };
 }
+
+/** What every reply costs. Each provider reports a part of it under names of its own. */
+export const TOKENS = { input: 300, cached: 200, output: 40, thinking: 15 };

@@ -4,7 +4,7 @@
 //                  [--script STEPS]
 //
 // It prints "listening on PORT", and then one JSON line for each request, with the key that came
-// with it and every word of its body that starts with "marked-". With --redirect, every request is
+// with it, its tokens, and every word of its body that starts with "marked-". With --redirect, every request is
 // sent on to the same path at ORIGIN. STEPS is a JSON list, which takes the place of the greeting.
 // The script pauses at a step with a "prompt", until the conversation has that text.
 import { readFileSync } from 'node:fs';
@@ -16,7 +16,7 @@ import { parseArgs } from 'node:util';
 import { messages } from './anthropic.js';
 import { generateContent } from './gemini.js';
 import { responses } from './openai.js';
-import { greeting } from './script.js';
+import { greeting, TOKENS } from './script.js';
 
 const { values: options } = parseArgs({
   options: {
@@ -56,12 +56,17 @@ async function serve(request, response) {
   const body = await text(request);
   const marks = [...new Set(body.match(/marked-[a-z-]+/g))];
   const images = body.match(/(?<="media_type":")image\/[a-z]+/g) ?? [];
-  console.log(JSON.stringify({ method, host: headers.host, url, key, marks, images }));
+  /** @type {import('./script.js').Reply | undefined} */
+  let reply;
+  try {
+    if (method === 'POST' && !options.redirect) reply = replyTo(url.split('?')[0], body);
+  } finally {
+    console.log(JSON.stringify({ method, host: headers.host, url, key, marks, images, tokens: reply && TOKENS }));
+  }
   if (options.redirect) {
     response.writeHead(307, { location: options.redirect + url }).end();
     return;
   }
-  const reply = method === 'POST' ? replyTo(url.split('?')[0], body) : undefined;
   if (!reply) {
     response.writeHead(404).end();
   } else if ('json' in reply) {

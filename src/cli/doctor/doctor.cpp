@@ -153,6 +153,14 @@ void add_daemon_findings(std::vector<Finding>& findings, const CheckReply& reply
     findings.push_back({"ip-filter", Health::kFailed, "systemd cannot enforce IPAddressDeny= here",
                         "use a kernel with CONFIG_CGROUP_BPF; in a container, allow bpf()"});
   }
+  if (!reply.enforceable.disk) {
+    findings.push_back({"disk", Health::kWarning, "limits.disk cannot be enforced here",
+                        "turn on user quotas for /var/lib/agentuser, or load the module loop"});
+  }
+  if (reply.low_space.empty())
+    findings.push_back({"space", Health::kOk, "no agent is filling a filesystem"});
+  for (const Problem& problem : reply.low_space)
+    findings.push_back({"space", Health::kFailed, problem.problem, problem.remedy});
   if (reply.problems.empty())
     findings.push_back({"leftovers", Health::kOk, "nothing is left over"});
   for (const auto& [problem, remedy, fixed] : reply.problems) {

@@ -32,6 +32,19 @@ Finding examine_fanotify() {
           "sudo sysctl fs.fanotify.max_user_groups=4096"};
 }
 
+/// The kernel counts these for each uid, so an agent's programs use none of a person's.
+Finding examine_inotify() {
+  // The keeper of an agent whose project is on a filesystem without fanotify takes one of the
+  // owner's.
+  constexpr unsigned kLeastInstances = 64;
+  const unsigned instances = kernel_setting("fs/inotify/max_user_instances").value_or(0);
+  const std::string budget =
+      fmt::format("each agent, and each person, has {} inotify instances", instances);
+  if (instances >= kLeastInstances) return {"inotify", Health::kOk, budget};
+  return {"inotify", Health::kWarning, budget + ", which an owner's agents can use up",
+          "sudo sysctl fs.inotify.max_user_instances=128"};
+}
+
 /// Terminals that are opened in a sandbox cannot come from the reserve.
 Finding examine_terminals() {
   constexpr unsigned kLeastReserve = 64;
@@ -45,6 +58,8 @@ Finding examine_terminals() {
 
 }  // namespace
 
-std::vector<Finding> examine_resources() { return {examine_fanotify(), examine_terminals()}; }
+std::vector<Finding> examine_resources() {
+  return {examine_fanotify(), examine_inotify(), examine_terminals()};
+}
 
 }  // namespace agentuser::cli::doctor

@@ -8,6 +8,7 @@
 #include "cli/views/format.h"
 #include "lib/base/files.h"
 #include "lib/base/formatting.h"
+#include "lib/net/host_rule.h"
 #include "lib/settings/document.h"
 #include "lib/settings/quantities.h"
 
@@ -173,6 +174,13 @@ std::string memory_in_use(const Usage& usage) {
   return usage.memory_bytes ? format_bytes(*usage.memory_bytes) : "-";
 }
 
+std::string describe_connections(const OpenConnections& open) {
+  return fmt::format("{}{}, {} sent, {} received",
+                     printable(net::host_and_port(open.host, open.port)),
+                     open.count > 1 ? fmt::format(" ({} times)", open.count) : "",
+                     format_bytes(open.bytes_sent), format_bytes(open.bytes_received));
+}
+
 std::string format_login(const Login& login, const Viewer& viewer) {
   constexpr std::size_t kLongestCommand = 100;
   std::vector<TableRow> rows;
@@ -265,15 +273,15 @@ std::string format_plan(const SummaryReply& summary) {
 std::string format_agent_list(const std::vector<AgentRow>& agents, bool with_owners,
                               const Viewer& viewer) {
   std::vector<TableRow> rows{
-      {"NAME", "OWNER", "STATE", "CPU", "MEMORY", "LAST USED", "EXPIRES", "PROJECT"}};
+      {"NAME", "OWNER", "STATE", "CPU", "MEMORY", "DISK", "LAST USED", "EXPIRES", "PROJECT"}};
   for (const AgentRow& agent : agents) {
     rows.push_back({agent.name, agent.owner, agent.state, cpu_used(agent.usage),
-                    memory_in_use(agent.usage), relative_time(agent.last_used, viewer),
-                    relative_time(agent.expires_at, viewer),
+                    memory_in_use(agent.usage), format_bytes(agent.usage.disk_bytes.value_or(0)),
+                    relative_time(agent.last_used, viewer), relative_time(agent.expires_at, viewer),
                     with_owners ? agent.project : short_path(agent.project, viewer)});
   }
   if (!with_owners) {
-    for (TableRow& row : rows) row = {row[0], row[2], row[5], row[6], row[7]};
+    for (TableRow& row : rows) row = {row[0], row[2], row[6], row[7], row[8]};
   }
   return format_table(rows);
 }
@@ -307,6 +315,18 @@ std::string format_status(const StatusReply& status, const Viewer& viewer,
     ports.push_back(fmt::format("{} is at localhost:{}", port.inside, port.outside));
   }
   add_rows(rows, "ports", ports);
+  std::vector<std::string> open;
+  for (const OpenConnections& some : status.connections.value_or(std::vector<OpenConnections>()))
+    open.push_back(describe_connections(some));
+  add_paths(rows, "connected", open, {});
+  std::vector<std::string> budgets;
+  for (const BudgetRow& budget : status.budgets.value_or(std::vector<BudgetRow>())) {
+    budgets.push_back(fmt::format("{} of {} this {}{}; renews {}", budget.used, budget.tokens,
+                                  budget.period,
+                                  budget.scope == "owner" ? ", by all of the owner's agents" : "",
+                                  relative_time(budget.renews_at, viewer)));
+  }
+  add_rows(rows, "tokens", budgets);
 
   std::string text = printable(status.name + ": " + status.state) + "\n" + format_table(rows, "  ");
   text += format_left_out(status.left_out);
@@ -325,10 +345,13 @@ std::string format_secrets(const std::vector<SecretRow>& secrets) {
   for (const SecretRow& secret : secrets) {
     const std::string host = secret.host.value_or("");
     const std::string use =
-        host.empty() ? "not sent, as your provider has changed" : "sent only to " + host;
+        host.empty() ? (secret.group ? "not used, as the agent has another provider or value"
+                                     : "not sent, as your provider has changed")
+                     : "sent only to " + host;
     rows.push_back({secret.variable, secret.kind,
                     secret.kind == "gateway" ? "stays outside; " + use : "the agent can read it"});
     if (secret.all.value_or(false)) rows.back().back() += "; stored with --all";
+    if (secret.group) rows.back().back() += "; the key of the group " + *secret.group;
   }
   return format_table(rows);
 }
@@ -353,6 +376,14 @@ std::string format_denials(const std::vector<LogEvent>& events, const std::strin
   for (const auto& rule : rules) {
     text += "  try: " + printable(allow_command + " " + shell_quote(rule)) + "\n";
   }
+  // No rule would lift these, so the reason is all that there is to go on.
+  std::map<std::string, std::string> reasons;
+  for (const LogEvent& event : events) {
+    if (event.verdict == "denied" && !event.rule && event.host && event.reason &&
+        reasons.size() < kMostRulesShown)
+      reasons[*event.host] = *event.reason;
+  }
+  for (const auto& [host, reason] : reasons) text += "  " + printable(host + ": " + reason) + "\n";
   return text;
 }
 

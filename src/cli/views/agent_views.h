@@ -21,6 +21,7 @@ std::string format_agent_list(const std::vector<AgentRow>& agents, bool with_own
                               const Viewer& viewer);
 std::string format_status(const StatusReply& status, const Viewer& viewer,
                           std::optional<std::size_t> waiting_changes = {});
+std::string describe_connections(const OpenConnections& open);
 /// Describes one login and its processes, after an empty line.
 std::string format_login(const Login& login, const Viewer& viewer);
 /// Returns "-" if the kernel does not count memory.

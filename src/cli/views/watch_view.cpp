@@ -60,6 +60,18 @@ ScreenLines login_lines(const WatchState& state, const Viewer& viewer) {
   return lines;
 }
 
+ScreenLines connection_lines(const WatchState& state) {
+  ScreenLines lines;
+  for (const WatchedAgent& agent : state.agents) {
+    for (const OpenConnections& open :
+         agent.status.connections.value_or(std::vector<OpenConnections>())) {
+      if (lines.empty()) lines = {"", "OPEN CONNECTIONS"};
+      lines.push_back("  " + printable(agent.status.name) + "  " + describe_connections(open));
+    }
+  }
+  return lines;
+}
+
 ScreenLines step_lines(const WatchState& state) {
   constexpr std::size_t kMostFilesShown = 6;
   ScreenLines lines;
@@ -126,6 +138,7 @@ std::vector<std::string> draw_watch(const WatchState& state, std::size_t rows, s
   ScreenLines screen;
   add_at_most(screen, agent_lines(state), (room + 1) / 2);
   add_at_most(screen, login_lines(state, viewer), (room - screen.size()) / 2);
+  add_at_most(screen, connection_lines(state), (room - screen.size()) / 2);
   add_at_most(screen, step_lines(state), (room - screen.size()) * 2 / 3);
   add_at_most(screen, event_lines(state, room - screen.size()), room - screen.size());
   screen.resize(room);

@@ -1,9 +1,10 @@
 #include "gateway/keys/provider_tls.h"
 
 #include <boost/asio/ssl.hpp>
-#include <boost/asio/write.hpp>
+#include <map>
 
 #include "gateway/bounds.h"
+#include "gateway/keys/relay.h"
 #include "lib/base/error.h"
 
 namespace agentuser::gateway::keys {
@@ -11,7 +12,8 @@ namespace {
 
 struct Trust {
   std::string authorities;
-  std::optional<asio::ssl::context> context;
+  /// By whether they have those authorities.
+  std::map<bool, asio::ssl::context> contexts;
 };
 
 Trust& trust() {
@@ -21,25 +23,26 @@ Trust& trust() {
 
 /// The context is made at the first request, so a gateway that adds no key pays nothing for it. It
 /// is given the directory of authorities, because OpenSSL would parse the whole of a bundle.
-asio::ssl::context& client_context() {
-  auto& [authorities, context] = trust();
-  if (context) return *context;
+asio::ssl::context& client_context(bool trusts_owner) {
+  auto& [authorities, contexts] = trust();
+  if (contexts.contains(trusts_owner)) return contexts.at(trusts_owner);
   asio::ssl::context made(asio::ssl::context::tls_client);
   made.set_options(asio::ssl::context::no_tlsv1 | asio::ssl::context::no_tlsv1_1);
   made.set_verify_mode(asio::ssl::verify_peer);
   made.add_verify_path(X509_get_default_cert_dir());
   // A certificate that cannot be read is simply not trusted.
   ErrorCode ignored;
-  if (!authorities.empty()) made.add_certificate_authority(asio::buffer(authorities), ignored);
-  return context.emplace(std::move(made));
+  if (trusts_owner && !authorities.empty())
+    made.add_certificate_authority(asio::buffer(authorities), ignored);
+  return contexts.emplace(trusts_owner, std::move(made)).first->second;
 }
 
 struct TlsLink {
-  explicit TlsLink(std::shared_ptr<Link> plain)
-      : link(std::move(plain)), server(link->server(), client_context()) {}
+  TlsLink(std::shared_ptr<Link> plain, bool trusts_owner)
+      : link(std::move(plain)), stream(link->server(), client_context(trusts_owner)) {}
 
   std::shared_ptr<Link> link;
-  asio::ssl::stream<Socket&> server;
+  asio::ssl::stream<Socket&> stream;
 };
 
 void expect_host(SSL* ssl, std::string& host) {
@@ -54,66 +57,27 @@ Task<> handshake(TlsLink& tls) {
   Socket& socket = tls.link->server();
   const Deadline deadline(socket.get_executor(), kHeadTimeout, [&socket] { socket.close(); });
   ErrorCode error;
-  co_await tls.server.async_handshake(asio::ssl::stream_base::client, error_into(error));
-  if (const long result = SSL_get_verify_result(tls.server.native_handle()); result != X509_V_OK) {
+  co_await tls.stream.async_handshake(asio::ssl::stream_base::client, error_into(error));
+  if (const long result = SSL_get_verify_result(tls.stream.native_handle()); result != X509_V_OK) {
     throw Error(std::string("its certificate is not trusted (") +
                 X509_verify_cert_error_string(result) + ")");
   }
   if (error) throw Error("the TLS handshake failed (" + error.message() + ")");
 }
 
-Task<> send_over_tls(std::shared_ptr<TlsLink> tls, std::string bytes, KeyAdder adder) {
-  Link& link = *tls->link;
-  ErrorCode error;
-  while (true) {
-    // After a failure the rest is discarded, so the client gets as far as reading the response.
-    if (!error && !bytes.empty()) {
-      link.traffic().sent +=
-          co_await asio::async_write(tls->server, asio::buffer(bytes), error_into(error));
-    }
-    if (adder.has_refused()) break;
-    const std::string more = co_await link.read_client();
-    if (more.empty()) break;
-    bytes = adder.pass(more);
-  }
-  // A client that hangs up has cancelled its request, and the provider should stop working on it.
-  link.end(Link::Direction::kToServer);
-}
-
-Task<> receive_over_tls(TlsLink& tls) {
-  Link& link = *tls.link;
-  std::string buffer(16U << 10U, '\0');
-  ErrorCode error;
-  while (!error) {
-    const std::size_t size =
-        co_await tls.server.async_read_some(asio::buffer(buffer), error_into(error));
-    if (error) break;
-    link.traffic().received +=
-        co_await asio::async_write(link.client(), asio::buffer(buffer, size), error_into(error));
-  }
-  // Many servers close without a TLS close_notify. HTTP's framing still reveals a truncated
-  // response.
-  if (error == asio::error::eof || error == asio::ssl::error::stream_truncated) {
-    link.end(Link::Direction::kToClient);
-  } else {
-    link.reset();
-  }
-}
-
 }  // namespace
 
 // An open connection holds its own reference to the old context.
 void trust_authorities(const std::string& certificates) {
-  if (certificates != trust().authorities) trust() = {certificates, std::nullopt};
+  if (certificates != trust().authorities) trust() = {certificates, {}};
 }
 
-Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, std::string opening,
-                          KeyAdder adder) {
-  const auto tls = std::make_shared<TlsLink>(link);
-  expect_host(tls->server.native_handle(), host);
+Task<> stream_to_provider(std::shared_ptr<Link> link, std::string host, bool trusts_owner,
+                          std::string opening, KeyAdder adder) {
+  const auto tls = std::make_shared<TlsLink>(link, trusts_owner);
+  expect_host(tls->stream.native_handle(), host);
   co_await handshake(*tls);
-  spawn(link->executor(), send_over_tls(tls, std::move(opening), std::move(adder)));
-  co_await receive_over_tls(*tls);
+  co_await relay(tls, std::move(opening), std::move(adder));
 }
 
 }  // namespace agentuser::gateway::keys

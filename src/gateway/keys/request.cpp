@@ -7,6 +7,7 @@
 
 #include "gateway/bounds.h"
 #include "lib/base/text.h"
+#include "lib/base/wildcards.h"
 #include "lib/net/host_rule.h"
 
 namespace agentuser::gateway::keys {
@@ -41,6 +42,33 @@ std::optional<std::uint64_t> plain_length(const RequestHead& head) {
   return length && std::to_string(*length) == lengths.front() ? length : std::nullopt;
 }
 
+std::string path_in(const RequestHead& head) {
+  return head.target.substr(0, head.target.find('?'));
+}
+
+bool is_free_request(const RequestHead& head, const KeyPaths& paths) {
+  return std::ranges::any_of(paths.free, [&](const std::string& pattern) {
+    // With a wildcard at its end, a pattern names things to look at, and no action on them.
+    return (head.method == "GET" || (head.method == "POST" && !pattern.ends_with('*'))) &&
+           ::fnmatch(pattern.c_str(), path_in(head).c_str(), paths.is_strict ? FNM_PATHNAME : 0) ==
+               0;
+  });
+}
+
+bool is_model_request(const RequestHead& head, const KeyPaths& paths) {
+  const std::string path = percent_decode(path_in(head));
+  const int flags = paths.is_strict ? FNM_PATHNAME : FNM_CASEFOLD;
+  return to_lower(head.method) == "post" && matches_any(path, paths.model, flags) &&
+         !is_free_request(head, paths);
+}
+
+/// No server can read such a path as another.
+bool is_plain_path(const std::string& path) {
+  return to_lower(path).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789/._-:") ==
+             path.npos &&
+         path.find("/.") == path.npos;
+}
+
 void add_key(RequestHead& head, const GatewayKey& key) {
   const net::ServerUrl provider = net::parse_web_server(key.upstream);
   std::string host = net::host_and_port(provider.host, provider.port);
@@ -62,12 +90,49 @@ std::optional<RequestHead> KeyAdder::admit(std::string_view text) {
   if (!key || !head || is_unsafe(*head)) return std::nullopt;
   if (checks_host_ && head->hosts() != std::vector{net::parse_web_server(key->upstream).host})
     return std::nullopt;
+  const KeyPaths paths = key->paths.value_or(KeyPaths());
+  const bool is_for_model = is_model_request(*head, paths);
+  if (std::string objection = objection_to(*head, paths, is_for_model); !objection.empty()) {
+    refusal_ = std::move(objection);
+    return std::nullopt;
+  }
+  counter_->expect(head->method, is_for_model);
+  // The count is read from the response.
+  if (is_for_model) head->set("Accept-Encoding", "identity");
+  if (paths.is_strict) {
+    for (const char* name : {"X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override",
+                             "X-Original-URL", "X-Rewrite-URL"})
+      head->erase(name);
+  }
   const auto length = plain_length(*head);
   if (!length || to_lower(join(head->values("connection"), ",")).find("close") != std::string::npos)
     state_ = State::kLastRequest;
   body_left_ = length.value_or(0);
   add_key(*head, *key);
   return head;
+}
+
+std::string KeyAdder::objection_to(const RequestHead& head, const KeyPaths& paths,
+                                   bool is_for_model) const {
+  const std::string path = path_in(head);
+  if (paths.is_strict && (!is_plain_path(path) || head.switches_protocol() ||
+                          (!is_for_model && !is_free_request(head, paths)))) {
+    return "a group's key works only for model requests: " + join(paths.model, ", ");
+  }
+  // Requests that are sent ahead would all be let through before the first had been counted.
+  if (counter_->unanswered() >= (is_for_model ? 1 : kMaxUnansweredRequests))
+    return "a request was sent before the earlier ones were answered";
+  const bool hides_tokens =
+      head.switches_protocol() && matches_any(percent_decode(path), paths.model, FNM_CASEFOLD);
+  const auto budget = is_for_model || hides_tokens ? budget_() : std::nullopt;
+  if (budget && hides_tokens)
+    return "tokens cannot be counted on a WebSocket, and this agent has a budget";
+  return budget && budget->is_used_up ? budget->refusal : "";
+}
+
+std::string KeyAdder::last_response() const {
+  return has_refused() && counter_->unanswered() == 0 ? error_response("400 Bad Request", refusal_)
+                                                      : "";
 }
 
 std::string KeyAdder::release_head() {
@@ -102,6 +167,7 @@ std::string KeyAdder::pass_body(std::string_view& bytes) {
   std::ranges::replace(part, '\n', ' ');
   std::ranges::replace(part, '\r', ' ');
   body_left_ -= part.size();
+  counter_->add_request_bytes(part.size());
   bytes.remove_prefix(part.size());
   return part;
 }
@@ -110,7 +176,9 @@ std::string KeyAdder::pass(std::string_view bytes) {
   std::string passed;
   while (!bytes.empty() && state_ == State::kOpen)
     passed += body_left_ > 0 ? pass_body(bytes) : pass_head(bytes);
-  return state_ == State::kLastRequest ? passed.append(bytes) : passed;
+  if (state_ != State::kLastRequest) return passed;
+  counter_->add_request_bytes(bytes.size());
+  return passed.append(bytes);
 }
 
 std::string error_response(const std::string& status, const std::string& cause) {
@@ -122,8 +190,8 @@ std::string error_response(const std::string& status, const std::string& cause) 
       message);
   return fmt::format(
       "HTTP/1.1 {}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n"
-      "Connection: close\r\n\r\n{}",
-      status, body.size(), body);
+      "{}Connection: close\r\n\r\n{}",
+      status, body.size(), status.starts_with('4') ? "X-Should-Retry: false\r\n" : "", body);
 }
 
 }  // namespace agentuser::gateway::keys

@@ -4,9 +4,15 @@
 #include <functional>
 
 #include "gateway/http_request.h"
+#include "gateway/keys/token_counter.h"
 #include "lib/protocol/gateway.h"
 
 namespace agentuser::gateway::keys {
+
+struct Budget {
+  bool is_used_up = false;
+  std::string refusal;
+};
 
 /// Adds the key to each request of one connection.
 ///
@@ -18,15 +24,29 @@ class KeyAdder {
  public:
   /// Gives the key as it is now, or nothing if it may no longer be sent on this connection.
   using KeySource = std::function<std::optional<GatewayKey>()>;
+  /// Gives the state of the agent's token budget, if it has one.
+  using BudgetSource = std::function<std::optional<Budget>()>;
 
   /// With `checks_host`, a request for another host than the provider is refused. Otherwise it
   /// goes to the provider all the same, since the client can only have named the loopback.
-  KeyAdder(KeySource key, bool checks_host) : key_(std::move(key)), checks_host_(checks_host) {}
+  KeyAdder(
+      KeySource key, bool checks_host,
+      std::shared_ptr<TokenCounter> counter = std::make_shared<TokenCounter>([](Tokens) {}),
+      BudgetSource budget = [] { return std::nullopt; })
+      : key_(std::move(key)),
+        checks_host_(checks_host),
+        counter_(std::move(counter)),
+        budget_(std::move(budget)) {}
 
   /// Takes the client's next bytes, and returns those to send.
   std::string pass(std::string_view bytes);
   /// Whether a request was refused. Nothing passes after that.
   [[nodiscard]] bool has_refused() const { return state_ == State::kRefused; }
+  [[nodiscard]] const std::string& refusal() const { return refusal_; }
+  /// The answer to a refused request, unless the provider still owes an earlier one.
+  [[nodiscard]] std::string last_response() const;
+  /// It has been told of each request.
+  [[nodiscard]] const std::shared_ptr<TokenCounter>& counter() const { return counter_; }
 
  private:
   enum class State { kOpen, kLastRequest, kRefused };
@@ -35,10 +55,16 @@ class KeyAdder {
   std::string pass_head(std::string_view& bytes);
   std::string pass_body(std::string_view& bytes);
   std::optional<RequestHead> admit(std::string_view text);
+  /// Empty if the key may be used for this request now.
+  [[nodiscard]] std::string objection_to(const RequestHead& head, const KeyPaths& paths,
+                                         bool is_for_model) const;
   std::string release_head();
 
   KeySource key_;
   bool checks_host_;
+  std::shared_ptr<TokenCounter> counter_;
+  BudgetSource budget_;
+  std::string refusal_ = "a key is added only to a well-formed request for a path of this host";
   State state_ = State::kOpen;
   std::string head_;
   std::uint64_t body_left_ = 0;
@@ -47,6 +73,7 @@ class KeyAdder {
 };
 
 /// A whole response from the gateway itself, with the JSON error that providers' clients display.
+/// They do not repeat a request after a status of 400.
 std::string error_response(const std::string& status, const std::string& cause);
 
 }  // namespace agentuser::gateway::keys

@@ -4,7 +4,7 @@
 #include <boost/asio/write.hpp>
 
 #include "gateway/keys/provider_tls.h"
-#include "gateway/keys/request.h"
+#include "gateway/keys/relay.h"
 #include "lib/base/error.h"
 
 namespace agentuser::gateway::keys {
@@ -38,29 +38,30 @@ Task<> respond_and_close(Link& link, std::string response) {
 }
 
 /// Only an owner whose own program uses plain HTTP gets this, as for a proxy on the workstation.
-Task<> stream_without_tls(std::shared_ptr<Link> link, std::string bytes, KeyAdder adder) {
-  spawn_pump(link, Link::Direction::kToClient);
-  while (true) {
-    const bool is_open = co_await link->write_server(bytes);
-    if (!is_open) co_return;
-    if (adder.has_refused()) break;
-    const std::string more = co_await link->read_client();
-    if (more.empty()) break;
-    bytes = adder.pass(more);
-  }
-  link->end(Link::Direction::kToServer);
+struct PlainLink {
+  std::shared_ptr<Link> link;
+  Socket& stream;
+};
+
+bool is_strict(const GatewayKey& key) { return key.paths && key.paths->is_strict; }
+
+/// Whether a connection that was made for one key will do for the other. One that the owner's
+/// authorities vouched for must never carry a group's key.
+bool shares_connection(const GatewayKey& one, const GatewayKey& other) {
+  return one.upstream == other.upstream && is_strict(one) == is_strict(other);
 }
 
 }  // namespace
 
 KeyServer::KeyServer(Executor executor, SocketMaker inside, RuleEnforcer& enforcer, Dialer& dialer,
-                     Resolver& resolver, EventLog& log)
+                     Resolver& resolver, EventLog& log, Counts& counts)
     : executor_(std::move(executor)),
       inside_(std::move(inside)),
       enforcer_(enforcer),
       dialer_(dialer),
       resolver_(resolver),
-      log_(log) {}
+      log_(log),
+      counts_(counts) {}
 
 void KeyServer::configure(const std::vector<GatewayKey>& keys, const std::string& authorities) {
   trust_authorities(authorities);
@@ -70,7 +71,7 @@ void KeyServer::configure(const std::vector<GatewayKey>& keys, const std::string
   for (const auto& [port, weak] : open_) {
     const auto connection = weak.lock();
     if (connection && (!keys_.contains(port) || !before.contains(port) ||
-                       keys_.at(port).upstream != before.at(port).upstream))
+                       !shares_connection(keys_.at(port), before.at(port))))
       connection->reset();
   }
   for (auto* listeners : {&listeners_, &unix_listeners_})
@@ -94,6 +95,18 @@ void KeyServer::configure(const std::vector<GatewayKey>& keys, const std::string
   }
 }
 
+void KeyServer::count_unfinished() {
+  for (const auto& weak : counters_) {
+    if (const auto counter = weak.lock()) counter->finish();
+  }
+}
+
+std::optional<Budget> KeyServer::budget() const {
+  const auto allowance = counts_.allowance();
+  if (!allowance) return std::nullopt;
+  return Budget{counts_.tokens() >= allowance->tokens, allowance->refusal};
+}
+
 void KeyServer::accept(Socket client, std::uint16_t port, bool checks_host) {
   const Quota::Slot slot = connections_.take();
   const auto connection = std::make_shared<Connection>(enforcer_, std::move(client), slot);
@@ -112,17 +125,21 @@ Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t po
   std::string request = co_await read_first_head(*connection);
   if (request.empty() || !keys_.contains(port)) co_return;
   const Destination provider = provider_of(keys_.at(port));
-  const std::string upstream = keys_.at(port).upstream;
-  const bool is_plain = upstream.starts_with("http://");
+  const GatewayKey first_key = keys_.at(port);
+  const auto counter =
+      std::make_shared<TokenCounter>([this](Tokens tokens) { counts_.add(tokens); });
+  std::erase_if(counters_, [](const auto& weak) { return weak.expired(); });
+  counters_.push_back(counter);
 
   // Each request gets the key as it is then. configure() ends the connection if its host changes.
   KeyAdder adder(
-      [this, port, upstream] {
+      [this, port, first_key] {
         const auto key = keys_.find(port);
-        return key != keys_.end() && key->second.upstream == upstream ? std::optional(key->second)
-                                                                      : std::nullopt;
+        return key != keys_.end() && shares_connection(key->second, first_key)
+                   ? std::optional(key->second)
+                   : std::nullopt;
       },
-      checks_host);
+      checks_host, counter, [this] { return budget(); });
   request = adder.pass(request);
   std::string status = "400 Bad Request";
   if (!request.empty() || !adder.has_refused()) {
@@ -130,10 +147,12 @@ Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t po
       co_await connect(*connection, provider);
       if (connection->verdict().allowed) {
         const std::string host = provider.host();
-        if (is_plain) {
-          co_await stream_without_tls(connection, request, adder);
+        if (first_key.upstream.starts_with("http://")) {
+          const auto plain =
+              std::make_shared<PlainLink>(PlainLink{connection, connection->server()});
+          co_await relay(plain, request, adder);
         } else {
-          co_await stream_to_provider(connection, host, request, adder);
+          co_await stream_to_provider(connection, host, !is_strict(first_key), request, adder);
         }
         co_return;
       }
@@ -143,8 +162,7 @@ Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t po
       status = "502 Bad Gateway";
     }
   } else {
-    connection->deny(
-        provider, {false, "a key is added only to a well-formed request for a path of this host"});
+    connection->deny(provider, {false, adder.refusal()});
   }
   const std::string response =
       error_response(status, provider.host() + ": " + connection->verdict().reason);

@@ -85,6 +85,12 @@ void check_url_path(const std::string& text) {
   }
 }
 
+void check_path_pattern(const std::string& text) {
+  if (!text.starts_with('/') || !has_only_letters_digits_or(text, "/._-:*")) {
+    throw Error('"' + text + "\" is not a pattern for a URL's path", "write it like /v1/models/*");
+  }
+}
+
 class PresetTable {
  public:
   PresetTable(const settings::TomlFile& file, std::string pointer, const Names& known)
@@ -283,15 +289,17 @@ ProjectFiles read_project_files(const settings::TomlFile& file) {
 }
 
 KeyRoute read_key(const settings::TomlFile& file) {
-  const PresetTable table(
-      file, "/key",
-      {"variable", "base_url_variable", "base_url_path", "upstream", "header", "header_prefix"});
+  const PresetTable table(file, "/key",
+                          {"variable", "base_url_variable", "base_url_path", "upstream", "header",
+                           "header_prefix", "model_paths", "free_paths"});
   return {.variable = table.text("variable", check_variable),
           .base_url_variable = table.text("base_url_variable", check_variable),
           .base_url_path = table.optional_text("base_url_path", check_url_path),
           .upstream = table.text("upstream", check_upstream),
           .header = table.text("header", check_header),
-          .header_prefix = table.optional_text("header_prefix", check_header_prefix)};
+          .header_prefix = table.optional_text("header_prefix", check_header_prefix),
+          .paths = {table.list("model_paths", check_path_pattern),
+                    table.list("free_paths", check_path_pattern)}};
 }
 
 }  // namespace

@@ -28,6 +28,19 @@ inline constexpr std::uint16_t kFirstKeyPort = 1001;
 inline constexpr std::uint16_t kFirstTokenPort = 801;
 inline constexpr std::uint16_t kMaxTokens = 16;
 
+/// What a key is used for. Each is a shell pattern for a request's path.
+struct KeyPaths {
+  /// A POST to one of these spends tokens.
+  std::vector<std::string> model;
+  /// These spend none.
+  std::vector<std::string> free;
+  /// It is a group's key: it is added to no other request, and trusts no authority of the owner's.
+  bool is_strict = false;
+
+  bool operator==(const KeyPaths&) const = default;
+  AGENTUSER_FIELDS(model, free, is_strict)
+};
+
 /// How the gateway adds one provider's key to a request.
 struct KeyRoute {
   std::string variable;
@@ -40,10 +53,12 @@ struct KeyRoute {
   std::string header_prefix;
   /// Zero for a preset's key, whose port follows from its place among the presets'.
   std::uint16_t port = 0;
+  /// In a preset, these follow `base_url_path`.
+  KeyPaths paths;
 
   bool operator==(const KeyRoute&) const = default;
   AGENTUSER_FIELDS(variable, base_url_variable, base_url_path, upstream, header, header_prefix,
-                   port)
+                   port, paths)
 };
 
 /// What the sandbox sees in place of a key.
@@ -56,9 +71,10 @@ struct GatewayKey {
   std::string header;
   std::string header_prefix;
   std::string secret;
+  std::optional<KeyPaths> paths;
 
   bool operator==(const GatewayKey&) const = default;
-  AGENTUSER_FIELDS(port, upstream, header, header_prefix, secret)
+  AGENTUSER_FIELDS(port, upstream, header, header_prefix, secret, paths)
 };
 
 /// In the gateway's directory, with plain strings. It holds keys and any uid may read it, so that
@@ -100,6 +116,8 @@ inline constexpr char kGatewayControlName[] = "control";
 inline constexpr char kReloadRequest[] = "reload";
 /// The reply has an inside and an outside port for each.
 inline constexpr char kPortsRequest[] = "ports";
+/// The reply has a host, a port, a count, and the bytes sent and received, for each destination.
+inline constexpr char kConnectionsRequest[] = "connections";
 /// The reply has an id, a host and a port for each.
 inline constexpr char kQuestionsRequest[] = "questions";
 /// These two are followed by a question's id.

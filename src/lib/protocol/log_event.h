@@ -20,8 +20,9 @@ struct LogEvent {
   std::optional<std::string> host;
   /// The `allow` rule that would admit a denied connection, if any rule could.
   std::optional<std::string> rule;
+  std::optional<std::string> reason;
 
-  AGENTUSER_FIELDS(time, event, message, verdict, host, rule)
+  AGENTUSER_FIELDS(time, event, message, verdict, host, rule, reason)
 };
 
 }  // namespace agentuser::inline protocol

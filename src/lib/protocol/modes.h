@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "lib/base/calendar.h"
 #include "lib/base/fields.h"
 
 namespace agentuser::inline protocol {
@@ -34,10 +35,6 @@ struct Limit {
   bool operator==(const Limit&) const = default;
   AGENTUSER_FIELDS(value, required)
 };
-
-/// Of the workstation's calendar. A week begins on Monday.
-enum class Period { kDay, kWeek, kMonth };
-inline constexpr std::array<std::string_view, 3> kPeriodNames{"day", "week", "month"};
 
 struct TokenBudget {
   std::uint64_t tokens = 0;

@@ -12,6 +12,7 @@
 #include "lib/protocol/replies.h"
 #include "lib/protocol/secret_uses.h"
 #include "lib/protocol/toolchains.h"
+#include "lib/protocol/usage.h"
 
 namespace agentuser::inline protocol {
 
@@ -211,7 +212,7 @@ struct LiveRequest {
 struct SecretsRequest {
   static constexpr char kKind[] = "secrets";
   using Reply = std::vector<SecretRow>;
-  /// The agent, or "--all" for its owner's secrets.
+  /// The agent, "--all" for its owner's secrets, or "--group GROUP".
   std::string name;
   SecretUses variables;
   ConfigFiles local_presets;
@@ -276,10 +277,12 @@ struct StatusRequest {
   /// These become warnings, since status has to work when something is wrong.
   std::vector<ErrorReply> problems;
   std::vector<Login> logins;
-  /// The gateway's reply to kPortsRequest.
+  /// The gateway's replies to kPortsRequest and kConnectionsRequest.
   Opaque ports;
+  Opaque connections;
+  std::vector<BudgetRow> budgets;
 
-  AGENTUSER_FIELDS(facts, problems, logins, ports)
+  AGENTUSER_FIELDS(facts, problems, logins, ports, connections, budgets)
 };
 
 struct BriefStatusRequest {

@@ -12,8 +12,10 @@ struct Usage {
   Nullable<std::uint64_t> memory_bytes;
   double cpu_seconds = 0;
   Nullable<std::uint64_t> tasks;
+  /// Only `list --all` adds this.
+  std::optional<std::uint64_t> disk_bytes;
 
-  AGENTUSER_FIELDS(memory_bytes, cpu_seconds, tasks)
+  AGENTUSER_FIELDS(memory_bytes, cpu_seconds, tasks, disk_bytes)
 };
 
 /// List returns an array of these.
@@ -96,8 +98,10 @@ struct SecretRow {
   std::optional<std::string> url_variable;
   /// Present if it is for all of the owner's agents.
   std::optional<bool> all;
+  /// Present if root stored it for the members of this group.
+  std::optional<std::string> group;
 
-  AGENTUSER_FIELDS(variable, kind, host, origin, url_variable, all)
+  AGENTUSER_FIELDS(variable, kind, host, origin, url_variable, all, group)
 };
 
 /// In `ask` mode, the connections to one host and port that wait for the owner.
@@ -135,8 +139,10 @@ struct Problem {
 struct CheckReply {
   std::vector<Problem> problems;
   Enforceable enforceable;
+  /// What is filling a filesystem, or has filled it.
+  std::vector<Problem> low_space;
 
-  AGENTUSER_FIELDS(problems, enforceable)
+  AGENTUSER_FIELDS(problems, enforceable, low_space)
 };
 
 }  // namespace agentuser::inline protocol

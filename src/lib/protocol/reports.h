@@ -4,6 +4,7 @@
 
 #include "lib/protocol/left_out.h"
 #include "lib/protocol/replies.h"
+#include "lib/protocol/usage.h"
 
 namespace agentuser::inline protocol {
 
@@ -12,6 +13,17 @@ struct PublishedPort {
   std::uint16_t outside = 0;
 
   AGENTUSER_FIELDS(inside, outside)
+};
+
+/// The connections to one host and port that are open now.
+struct OpenConnections {
+  std::string host;
+  std::uint16_t port = 0;
+  std::uint64_t count = 0;
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_received = 0;
+
+  AGENTUSER_FIELDS(host, port, count, bytes_sent, bytes_received)
 };
 
 /// What the agent can use of its owner's.
@@ -35,8 +47,11 @@ struct StatusReply : AgentRow {
   /// Absent while the owner's set-up has not been looked at.
   std::optional<std::vector<LeftOut>> left_out;
   std::optional<Lent> lent;
+  std::optional<std::vector<OpenConnections>> connections;
+  std::optional<std::vector<BudgetRow>> budgets;
 
-  AGENTUSER_FIELDS(settings, enforced, logins, ports, warnings, flagged, left_out, lent)
+  AGENTUSER_FIELDS(settings, enforced, logins, ports, warnings, flagged, left_out, lent,
+                   connections, budgets)
 };
 
 /// Status with the option "brief".

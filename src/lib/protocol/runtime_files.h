@@ -45,7 +45,9 @@ struct RuntimeFiles {
   std::string error = directory + "/error";
   /// What the sandbox was started with. It exists only once every part has started.
   std::string started = directory + "/started.json";
-  /// Exists while the logins are frozen.
+  /// The GatewayCounts. A sandbox that an earlier release started has none.
+  std::string counts = directory + "/counts";
+  /// Exists while the logins are frozen, and says why if nobody asked for that.
   std::string frozen = directory + "/frozen";
   std::string gateway = directory + "/gateway";
   std::string bridge = directory + "/bridge";

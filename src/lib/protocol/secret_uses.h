@@ -21,8 +21,10 @@ struct SecretUse {
   std::uint16_t port = 0;
   /// It is for all of its owner's agents.
   bool is_for_all = false;
+  /// Root stored it for the members of this group, who must never learn it. Otherwise empty.
+  std::string group;
 
-  AGENTUSER_FIELDS(origin, url, header, port, is_for_all)
+  AGENTUSER_FIELDS(origin, url, header, port, is_for_all, group)
 };
 
 /// By variable.

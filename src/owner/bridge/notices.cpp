@@ -90,6 +90,11 @@ void Notices::show_limit(const BridgeConfig& config, const std::string& limit, b
   if (!lock || std::chrono::steady_clock::now() < next_limit_notice_) return;
   const auto notifier = Notifier::on(find_desktop());
   if (!notifier) return;
+  if (limit == "free_space") {
+    notifier->tell({config.name + " was frozen, because it was filling a disk",
+                    "agentuser status " + config.name});
+    return;
+  }
   const Notification notice{
       config.name + " reached its limit of " + limit,
       "To raise it: agentuser modify " + config.name + " --" + limit + " VALUE",

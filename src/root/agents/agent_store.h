@@ -34,6 +34,17 @@ class Agent {
   std::atomic<bool> has_turn = true;
   std::mutex ending_turn;
 
+  /// The policy's workstation.free_space, as of the agent's last permit.
+  std::atomic<std::uint64_t> free_space = kDefaultFreeSpace;
+  /// The last measure of its disk use, for disk_bytes_of().
+  struct {
+    std::mutex measuring;
+    std::uint64_t bytes = 0;
+    Time measured;
+    Time::duration cost{};
+    bool ran = false;
+  } disk;
+
   /// What every `run` needs from the planner, which seldom changes.
   RememberedReply last_permit;
   RememberedReply last_brief_status;

@@ -63,6 +63,8 @@ void reload_gateway(uid_t agent) { ask_gateway(agent, kReloadRequest, std::chron
 
 Opaque published_ports(uid_t agent) { return ask_gateway_briefly(agent, kPortsRequest); }
 
+Opaque open_connections(uid_t agent) { return ask_gateway_briefly(agent, kConnectionsRequest); }
+
 std::vector<Question> waiting_connections(uid_t agent) {
   note_watcher(agent);
   const Opaque waiting = ask_gateway_briefly(agent, kQuestionsRequest);

@@ -11,6 +11,7 @@ void reload_gateway(uid_t agent);
 
 /// For the planner to read. Empty if the gateway is down or does not answer within a second.
 Opaque published_ports(uid_t agent);
+Opaque open_connections(uid_t agent);
 
 /// The oldest first; empty if the gateway is down or does not answer within a second. Each call
 /// also means that somebody is watching for the next three seconds, even to a gateway that has yet

@@ -117,12 +117,10 @@ std::optional<ChangeResult> Lifecycle::repeat_creation(const AgentPtr& agent,
   return ChangeResult{std::move(proposal), stored_file_facts(name)};
 }
 
-uid_t Lifecycle::choose_uid(const Proposal& proposal) const {
+void Lifecycle::require_room_for_agent(const Proposal& proposal) const {
   const ProposedSettings& policy = proposal.settings;
-  std::set<uid_t> taken;
   unsigned owned = 0;
   for (const auto& other : store_.all()) {
-    taken.insert(other->record()->uid);
     if (other->record()->owner_uid == proposal.record.owner_uid) ++owned;
   }
   if (owned >= policy.most_agents) {
@@ -130,7 +128,13 @@ uid_t Lifecycle::choose_uid(const Proposal& proposal) const {
                     " allows " + std::to_string(policy.most_agents),
                 "agentuser destroy NAME", ErrorKind::kDenied);
   }
-  return accounts::next_free_uid(policy.first_uid, policy.last_uid, taken);
+  require_disk_under_ceiling(store_, proposal.record, proposal.permit);
+}
+
+uid_t Lifecycle::choose_uid(const Proposal& proposal) const {
+  std::set<uid_t> taken;
+  for (const auto& other : store_.all()) taken.insert(other->record()->uid);
+  return accounts::next_free_uid(proposal.settings.first_uid, proposal.settings.last_uid, taken);
 }
 
 std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
@@ -146,8 +150,8 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
     return std::nullopt;
   if (find_user(name.user()))
     throw name_taken(name, "the account " + name.user() + ", which agentuser did not make");
+  require_room_for_agent(outcome.proposal);
   record.uid = choose_uid(outcome.proposal);
-  require_disk_under_ceiling(store_, record, outcome.proposal.permit);
   if (creation.dry_run) return outcome;
   accounts::spend_uid(record.uid);
   const auto agent = std::make_shared<Agent>(record);
@@ -299,8 +303,11 @@ void Lifecycle::settle_review(const Record& before, const Record& after) {
 
 /// Under running processes, a new limit is only checked, and waits for the next start.
 void Lifecycle::change_disk(const Record& record, const Permit& permit, bool has_processes) {
-  if (permit.limits.disk_bytes.value == accounts::Disk(record.name, record.uid).limit()) return;
-  if (has_processes) return require_disk_under_ceiling(store_, record, permit);
+  const auto present = accounts::Disk(record.name, record.uid).limit();
+  if (permit.limits.disk_bytes.value == present) return;
+  if (permit.limits.disk_bytes.value > present || !present)
+    require_disk_under_ceiling(store_, record, permit);
+  if (has_processes) return;
   sandboxes_.stop(record);
   sandboxes_.fit_disk(record, permit);
 }

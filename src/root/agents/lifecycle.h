@@ -54,6 +54,11 @@ class Lifecycle {
   // The caller of these holds the agent's lock.
   ChangeResult modify(const AgentPtr& agent, const Modification& modification,
                       const ProgressSink& progress);
+  /// Stops the agent, and gives it to `owner`, whose directory the project has to be. A new name
+  /// for the same uid keeps everything; another person gets none of the earlier owner's secrets.
+  ChangeResult change_owner(const AgentPtr& agent, const Identity& owner,
+                            const std::optional<std::string>& project,
+                            const ProgressSink& progress);
   /// Shares the directories that have taken the place of the agent's trees, and releases the old
   /// ones. Returns the path of one, or nothing if all are in place. Throws if a tree is missing, or
   /// if the agent still has processes in the old directories.
@@ -73,6 +78,8 @@ class Lifecycle {
   [[nodiscard]] Error name_taken(const AgentName& name, const std::string& by) const;
   std::optional<ChangeResult> repeat_creation(const AgentPtr& agent, const Creation& creation);
   std::optional<ChangeResult> try_creation(const Creation& creation, const ProgressSink& progress);
+  /// Throws (kDenied) if the owner's ceiling leaves none for a further one.
+  void require_room_for_agent(const Proposal& proposal) const;
   uid_t choose_uid(const Proposal& proposal) const;
   void settle_review(const Record& before, const Record& after);
   void change_disk(const Record& record, const Permit& permit, bool has_processes);

@@ -12,8 +12,11 @@ void place_secrets(Secrets secrets, LivePlan& plan) {
     const std::uint16_t port = route.port != 0 ? route.port : next_port++;
     const auto key = secrets.extract(route.variable);
     if (key && plan.gateway && !route.upstream.empty()) {
-      plan.gateway->keys.push_back(
-          {port, route.upstream, route.header, route.header_prefix, key.mapped().value});
+      // The planner reads what owners write, so root itself keeps a group's key to its provider.
+      const SecretUse& use = key.mapped().use;
+      if (!use.group.empty() && (route.upstream != use.origin || !route.paths.is_strict)) continue;
+      plan.gateway->keys.push_back({port, route.upstream, route.header, route.header_prefix,
+                                    key.mapped().value, route.paths});
       plan.variables[route.variable] = kKeyPlaceholder;
       plan.variables[route.base_url_variable] =
           fmt::format("http://127.0.0.1:{}{}", port, route.base_url_path);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "lib/base/cgroup.h"
+#include "lib/protocol/runtime_files.h"
 #include "root/accounts/account.h"
 #include "root/accounts/disk.h"
 
@@ -51,6 +52,9 @@ AgentPermit current_permit(Agent& agent) {
     const auto owner = find_owner(*record);
     if (owner) permit.facts = facts_about(*record, *owner, read_policy_files());
     if (!owner || accounts::account_has_expired(owner->name)) require_owner(*record);
+    // A directory service is not asked over and over about the owners of stopped agents.
+    if (path_exists(RuntimeFiles(record->uid).started))
+      accounts::require_admitted_by_pam(owner->name, std::chrono::seconds(30));
   } catch (const Error& error) {
     refusal = to_error_reply(error);
   }
@@ -60,6 +64,7 @@ AgentPermit current_permit(Agent& agent) {
   } catch (const PlannerDown& error) {
     permit.refusal = to_error_reply(Error(error.what(), error.next_step(), ErrorKind::kDenied));
   }
+  if (!refusal && !permit.refusal) agent.free_space = permit.free_space;
   // Without the owner or the policy, the planner's settings are not those in force.
   if (refusal) permit.settings = record->grant.settings;
   if (!refusal && permit.expires && *permit.expires <= current_time())
@@ -71,9 +76,7 @@ AgentPermit current_permit(Agent& agent) {
 void require_disk_under_ceiling(const AgentStore& store, const Record& record,
                                 const Permit& permit) {
   const auto most = permit.owner_limits.disk_bytes.value;
-  // Lowering a limit is how an owner gets back under a ceiling that has come down.
-  if (!most || permit.limits.disk_bytes.value <= accounts::Disk(record.name, record.uid).limit())
-    return;
+  if (!most) return;
   std::uint64_t others = 0;
   for (const AgentPtr& other : store.all()) {
     if (other->record()->owner_uid == record.owner_uid && other->record()->name != record.name)
@@ -90,6 +93,7 @@ void require_disk_under_ceiling(const AgentStore& store, const Record& record,
 AgentPermit require_permit(Agent& agent) {
   AgentPermit permit = current_permit(agent);
   if (permit.refusal) throw from_error_reply(*permit.refusal);
+  accounts::require_admitted_by_pam(permit.facts.owner.name, std::chrono::seconds(2));
   return permit;
 }
 

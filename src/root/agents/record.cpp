@@ -64,7 +64,15 @@ Identity require_owner(const Record& record) {
   if (owner && !accounts::account_has_expired(owner->name)) return std::move(*owner);
   throw Error("the account of " + record.owner_name + ", the owner of " + record.name.str() +
                   (owner ? ", has expired" : ", no longer exists"),
-              "sudo agentuser destroy " + record.name.str(), ErrorKind::kDenied);
+              remedy_without_owner(record), ErrorKind::kDenied);
+}
+
+std::string remedy_without_owner(const Record& record) {
+  // A renamed account and a new one with a reused uid look the same, so a person has to decide.
+  const auto successor = find_owner(record) ? std::nullopt : find_user(record.owner_uid);
+  return "sudo agentuser destroy " + record.name.str() +
+         (successor ? "; or, after a renaming: " : ", or ") + "sudo agentuser modify " +
+         record.name.str() + " --owner " + (successor ? shell_quote(successor->name) : "USER");
 }
 
 KeeperConfig keeper_config(const Record& record, const Grant& grant) {

@@ -57,6 +57,7 @@ void require_ready(const Record& record);
 std::optional<Identity> find_owner(const Record& record);
 /// Throws (kDenied) if the owner is gone or has expired.
 Identity require_owner(const Record& record);
+std::string remedy_without_owner(const Record& record);
 
 /// What the keeper is told about a grant, also for an owner who is gone.
 KeeperConfig keeper_config(const Record& record, const Grant& grant);

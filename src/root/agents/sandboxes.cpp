@@ -121,9 +121,18 @@ std::optional<Opaque> started_with(const Record& record) {
   return text ? std::optional(Opaque{std::move(*text)}) : std::nullopt;
 }
 
-Sandboxes::Sandboxes(const AgentStore& store, units::Systemd& systemd,
+std::optional<Error> why_frozen(const Record& record) {
+  const std::string reason = read_file_if_present(RuntimeFiles(record.uid).frozen).value_or("");
+  if (reason.empty() || reason == kPauseMark) return std::nullopt;
+  const std::string& name = record.name.str();
+  return Error(name + " is frozen, because " + reason, "free some space and agentuser thaw " +
+                                                           name + ", or agentuser stop " + name +
+                                                           " and remove what it wrote");
+}
+
+Sandboxes::Sandboxes(const AgentStore& store, units::Systemd& systemd, Meter& meter,
                      std::function<void(const AgentName&)> on_change)
-    : store_(store), systemd_(systemd), on_change_(std::move(on_change)) {}
+    : store_(store), systemd_(systemd), meter_(meter), on_change_(std::move(on_change)) {}
 
 Entry Sandboxes::admit(Agent& agent, const units::LoginName& login,
                        const std::function<bool()>& is_waiting,
@@ -156,8 +165,10 @@ Entry Sandboxes::enter(const Record& record, const Permit& permit, const units::
                        const std::function<bool()>& is_waiting) {
   const units::AgentUnits units = record.units();
   const Cgroup slice(units.cgroup());
-  if (path_exists(RuntimeFiles(record.uid).frozen))
-    throw Error(record.name.str() + " is frozen", "agentuser thaw " + record.name.str());
+  if (path_exists(RuntimeFiles(record.uid).frozen)) {
+    throw why_frozen(record).value_or(
+        Error(record.name.str() + " is frozen", "agentuser thaw " + record.name.str()));
+  }
   Entry entry{find_init(record).handle, open_file(RuntimeFiles(record.uid).filter, O_RDONLY)};
   if (!entry.init)
     throw Error("the sandbox of " + record.name.str() + " has just stopped", "log in again");
@@ -199,7 +210,8 @@ void Sandboxes::fit_disk(const Record& record, const Permit& permit) {
   std::mutex& owners_disks = changing_disks_[record.owner_uid];
   finding.unlock();
   const std::scoped_lock lock(owners_disks);
-  require_disk_under_ceiling(store_, record, permit);
+  // Lowering a limit is how an owner gets back under a ceiling that has come down.
+  if (!disk.limit() || wanted > disk.limit()) require_disk_under_ceiling(store_, record, permit);
   const Fd changes = workspace_of(record, record.grant)->lock_changes();
   disk.limit_to(wanted);
 }
@@ -234,6 +246,8 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
     make_directory(files.directory, 0700);
     make_directory(files.gateway, 0755);
     make_directory(files.view, 0755);
+    meter_.begin(record);
+    meter_.set_budgets(record, live.limits, live.owner_limits);
     write_live_files(record, live);
     replace_file(join_path(files.bridge, kBridgeRemotesName), found.remotes.bytes, 0644);
     slices.get();
@@ -289,7 +303,10 @@ Update Sandboxes::update(const Record& record, const AgentPermit& permit, Occasi
   const auto started = started_with(record);
   if (!started) return Update::kFollows;
   try {
-    const Secrets secrets = load_secrets(record);
+    Secrets secrets = load_secrets(record);
+    // The gateway of an earlier release would let a group's key be used for anything.
+    if (!path_exists(RuntimeFiles(record.uid).counts))
+      std::erase_if(secrets, [](const auto& secret) { return !secret.second.use.group.empty(); });
     const LivePlan plan = plan_live(permit, secrets, tools, started);
     if (!plan.must_restart) {
       if (tools) replace_file(RuntimeFiles(record.uid).started, plan.started.bytes, 0600);
@@ -317,6 +334,7 @@ void Sandboxes::apply(const Record& record, const LiveSettings& live) {
     if (applied != applied_.end() && applied->second == live) return;
   }
   const units::AgentUnits units = record.units();
+  meter_.set_budgets(record, live.limits, live.owner_limits);
   write_live_files(record, live);
   systemd_.set_properties({units.owner_slice(), units::limit_properties(live.owner_limits)});
   units::Unit limits{units.slice(), units::limit_properties(live.limits)};
@@ -389,18 +407,27 @@ void Sandboxes::set_frozen(const Record& record, bool frozen) {
   on_change_(record.name);
 }
 
+void Sandboxes::freeze_because(const Record& record, const std::string& reason) {
+  replace_file(RuntimeFiles(record.uid).frozen, reason, 0600);
+  const Cgroup slice(record.units().cgroup());
+  for (const auto& scope : login_scopes(record)) slice.child(scope).set_frozen(true);
+  on_change_(record.name);
+}
+
 void Sandboxes::stop(const Record& record) {
   const bool was_running = path_exists(RuntimeFiles(record.uid).started);
-  stop(record.owner_uid, record.uid);
+  stop(record.owner_uid, record.uid, [&] { meter_.store(record); });
   if (was_running) on_change_(record.name);
 }
 
-void Sandboxes::stop(uid_t owner, uid_t agent) {
+void Sandboxes::stop(uid_t owner, uid_t agent, const std::function<void()>& read_counts) {
   const units::AgentUnits units(owner, agent);
   const RuntimeFiles files(agent);
   const Cgroup slice(units.cgroup());
   if (!path_exists(files.directory) && !path_exists(slice.directory())) return;
   remove_file(files.started);
+  // The CPU time goes with the slice, and the gateway counts its open connections as it ends.
+  read_counts();
   const auto kill_logins = [&] {
     for (const auto& scope : slice.children(".scope")) slice.child(scope).kill();
   };
@@ -411,6 +438,7 @@ void Sandboxes::stop(uid_t owner, uid_t agent) {
   // them all at once.
   if (stopping.wait_for(std::chrono::seconds(3)) == std::future_status::timeout) kill_logins();
   stopping.get();
+  read_counts();
   remove_tree(files.directory);
   remember(agent, std::nullopt);
   const std::scoped_lock lock(slices_);

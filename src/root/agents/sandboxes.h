@@ -3,6 +3,7 @@
 #pragma once
 
 #include "root/agents/live_settings.h"
+#include "root/agents/meter.h"
 #include "root/sandbox/filter.h"
 #include "root/sandbox/mount_plan.h"
 #include "root/units/systemd.h"
@@ -18,6 +19,9 @@ std::vector<std::string> login_scopes(const Record& record);
 /// What the planner recorded at the start of the sandbox. Empty if it is stopped.
 std::optional<Opaque> started_with(const Record& record);
 
+/// Why the daemon froze the agent and left it so, as the error that its logins get.
+std::optional<Error> why_frozen(const Record& record);
+
 /// Whether the caller has just changed the agent, or is only checking on it.
 enum class Occasion { kChange, kRoutine };
 /// What became of a sandbox that had to follow new settings.
@@ -31,7 +35,7 @@ struct Entry {
 
 class Sandboxes {
  public:
-  Sandboxes(const AgentStore& store, units::Systemd& systemd,
+  Sandboxes(const AgentStore& store, units::Systemd& systemd, Meter& meter,
             std::function<void(const AgentName&)> on_change);
 
   /// Starts the sandbox if need be, and moves the login's process into a scope of its own, if it
@@ -51,8 +55,12 @@ class Sandboxes {
   void without_keeper(const Record& record, const std::function<void()>& work);
   void stop(const Record& record);
   /// For what is left of an agent that has no record.
-  void stop(uid_t owner, uid_t agent);
+  void stop(
+      uid_t owner, uid_t agent, const std::function<void()>& read_counts = [] {});
   void set_frozen(const Record& record, bool frozen);
+  /// This cannot wait for the agent's lock. Without it, a login that is just beginning or the end
+  /// of a pause can let a process run on, and the caller then freezes the agent again.
+  void freeze_because(const Record& record, const std::string& reason);
   /// Runs `work` while none of the agent's processes does.
   void while_frozen(const Record& record, const std::function<void()>& work);
   /// Thaws a sandbox that an earlier daemon left in while_frozen().
@@ -75,6 +83,7 @@ class Sandboxes {
 
   const AgentStore& store_;
   units::Systemd& systemd_;
+  Meter& meter_;
   std::function<void(const AgentName&)> on_change_;
   /// An owner's slice is started and stopped under this, since their agents share it.
   std::mutex slices_;

@@ -17,12 +17,19 @@ constexpr std::size_t kMaxSecretsFileBytes = 8 * kMaxSecrets * kMaxSecretBytes;
 /// No agent's lock covers an owner's file.
 std::mutex changing_secrets;
 
+/// An owner's file begins with a digit.
+constexpr std::string_view kGroupPrefix = "group-";
+
+std::string as_file_name(const std::string& name) {
+  return join(split(percent_encode(name), '/'), "%2F");
+}
+
 }  // namespace
 
 std::string owners_state_path(uid_t owner, const std::string& owner_name,
                               const std::string& suffix) {
-  const std::string name = join(split(percent_encode(owner_name), '/'), "%2F");
-  return join_path(kOwnersDirectory, std::to_string(owner) + "-" + name + suffix);
+  return join_path(kOwnersDirectory,
+                   std::to_string(owner) + "-" + as_file_name(owner_name) + suffix);
 }
 
 SecretFile::SecretFile(const AgentName& agent)
@@ -30,6 +37,15 @@ SecretFile::SecretFile(const AgentName& agent)
 
 SecretFile::SecretFile(uid_t owner, const std::string& owner_name)
     : path_(owners_state_path(owner, owner_name, ".json")), operand_("--all"), is_for_all_(true) {}
+
+SecretFile SecretFile::of_group(const std::string& group) {
+  SecretFile file;
+  file.path_ =
+      join_path(kOwnersDirectory, std::string(kGroupPrefix) + as_file_name(group) + ".json");
+  file.operand_ = "--group " + shell_quote(group);
+  file.group_ = group;
+  return file;
+}
 
 void SecretFile::save(const Secrets& secrets) const {
   if (secrets.empty()) return remove_file(path_);
@@ -54,7 +70,7 @@ Secrets SecretFile::load() const {
         stored.at("value"),
         stored.at("is_key"),
         {stored.value("origin", ""), stored.value("url", ""), stored.value("header", ""),
-         stored.value("port", std::uint16_t{0}), is_for_all_}};
+         stored.value("port", std::uint16_t{0}), is_for_all_, group_}};
   }
   return secrets;
 }
@@ -92,7 +108,8 @@ void SecretFile::store(const std::string& variable, const std::string& value, Se
   const std::scoped_lock lock(changing_secrets);
   Secrets secrets = load();
   Secret& secret = secrets[variable];
-  if (!use.url.empty()) use.port = secret.use.port != 0 ? secret.use.port : free_port(secrets);
+  if (!use.url.empty() && group_.empty())
+    use.port = secret.use.port != 0 ? secret.use.port : free_port(secrets);
   secret = {value, is_key, std::move(use)};
   if (secrets.size() > kMaxSecrets) {
     throw Error("there can be 64 secrets at most", "agentuser secret list " + operand_,
@@ -112,10 +129,22 @@ void SecretFile::forget(const std::string& variable) const {
   save(secrets);
 }
 
+bool is_in_group(const Record& record, const std::string& group) {
+  const auto owner = find_owner(record);
+  const auto gid = find_group(group);
+  return owner && gid && std::ranges::count(owner->groups, *gid) != 0;
+}
+
 Secrets load_secrets(const Record& record) {
   // Until an agent has been created, its name may be another person's.
   Secrets secrets = record.phase == Phase::kCreating ? Secrets() : SecretFile(record.name).load();
   secrets.merge(SecretFile(record.owner_uid, record.owner_name).load());
+  for (const std::string& entry : list_directory(kOwnersDirectory)) {
+    if (!entry.starts_with(kGroupPrefix)) continue;
+    const std::string group =
+        percent_decode(entry.substr(0, entry.rfind('.')).substr(kGroupPrefix.size()));
+    if (is_in_group(record, group)) secrets.merge(SecretFile::of_group(group).load());
+  }
   return secrets;
 }
 

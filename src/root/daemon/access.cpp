@@ -19,6 +19,7 @@ bool is_owner(const Identity& caller, const agents::Record& record) {
 
 const char* action_for(Subject subject, const Identity& caller, const agents::Record* named,
                        std::string_view options) {
+  if (subject == Subject::kAdministeredAgent) return kManageAll;
   if (named != nullptr) return is_owner(caller, *named) ? kManageOwn : kManageAll;
   // JSON has one way to spell true, so without these four letters the option cannot be set.
   const bool wants_all =

@@ -12,6 +12,8 @@ inline constexpr char kManageAll[] = "org.agentuser.manage-all";
 /// What a method acts on.
 enum class Subject {
   kNamedAgent,
+  /// The named agent, in a way that its owner may not.
+  kAdministeredAgent,
   kOwnAgents,
   /// The named agent, or with no name the caller's own agents together.
   kNamedOrOwn,

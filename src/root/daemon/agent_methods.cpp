@@ -71,6 +71,7 @@ bus::BusReply Methods::make_agent(Call& call, const agents::Creation& creation) 
     throw Error("the account of " + call.caller.name + " has expired",
                 "ask an administrator to renew it", ErrorKind::kDenied);
   }
+  accounts::require_admitted_by_pam(call.caller.name, std::chrono::seconds(2));
   const agents::ChangeResult result = lifecycle_.create(creation, call.request.report);
   const std::string& settings = result.proposal.settings.description;
   call.agent = store_.find(result.proposal.record.name);
@@ -105,6 +106,29 @@ bus::BusReply Methods::modify(Call& call) {
   summary.stopped = result.stopped;
   summary.restart_needed = result.restart_needed;
   return agents::ask_planner(summary).bytes;
+}
+
+bus::BusReply Methods::set_owner(Call& call) {
+  const std::string name = call.options.required_text("owner");
+  const auto project = call.options.text("project");
+  const auto owner = find_user(name);
+  if (!owner || accounts::is_agent_account(owner->uid)) {
+    throw Error("no person has the account " + printable(name.substr(0, 80)), "getent passwd",
+                ErrorKind::kInvalid);
+  }
+  // An administrator can enter the agent, and would so get to choose among anybody's directories.
+  if (project && call.caller.uid != 0)
+    throw Error("only root can choose another owner's project", "the same command with sudo",
+                ErrorKind::kDenied);
+  if (project && !project->starts_with('/'))
+    throw Error("the project must be an absolute path", {}, ErrorKind::kInvalid);
+  const auto lock = call.agent->lock();
+  call.detail = "owner=" + owner->name + ", was " + call.agent->record()->owner_name +
+                (project ? ", project=" + *project : "");
+  const agents::ChangeResult result =
+      lifecycle_.change_owner(call.agent, *owner, project, call.request.report);
+  call.has_acted = true;
+  return agents::ask_planner(summary_request(result, false)).bytes;
 }
 
 bus::BusReply Methods::destroy(Call& call) {

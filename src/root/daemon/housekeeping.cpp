@@ -85,19 +85,9 @@ Housekeeping::Housekeeping(bus::EventLoop& loop, const agents::AgentStore& store
   loop.watch(net::open_address_monitor(), wake_at_input);
 }
 
-void Housekeeping::wake() {
-  const std::scoped_lock lock(mutex_);
-  wanted_ = true;
-  woken_.notify_one();
-}
-
 void Housekeeping::run(agents::Sandboxes& sandboxes, agents::Lifecycle& lifecycle) {
   for (;;) {
-    {
-      std::unique_lock lock(mutex_);
-      woken_.wait_until(lock, next_round_, [this] { return wanted_; });
-      wanted_ = false;
-    }
+    alarm_.rest_until(next_round_);
     const auto began = std::chrono::steady_clock::now();
     round(sandboxes, lifecycle);
     // However many agents there are, this takes a tenth of one core at most.

@@ -11,7 +11,7 @@ class Housekeeping {
   Housekeeping(bus::EventLoop& loop, const agents::AgentStore& store);
 
   /// Asks for a round soon. Any thread may call it.
-  void wake();
+  void wake() { alarm_.wake(); }
   /// Never returns.
   void run(agents::Sandboxes& sandboxes, agents::Lifecycle& lifecycle);
 
@@ -51,9 +51,7 @@ class Housekeeping {
   const agents::AgentStore& store_;
   Fd inotify_;
 
-  std::mutex mutex_;
-  std::condition_variable woken_;
-  bool wanted_ = true;
+  Alarm alarm_;
   /// The rest belongs to the thread that calls run().
   std::map<agents::AgentPtr, Watch> watches_;
   Time next_round_;

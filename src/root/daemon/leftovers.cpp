@@ -34,7 +34,7 @@ std::optional<Leftover> problem_of(const agents::AgentPtr& agent,
   }
   if (agents::find_owner(*record)) return std::nullopt;
   // A directory service that is down looks the same, so this is for a person to decide.
-  return {{"the owner of " + name + " no longer exists", "sudo agentuser destroy " + name}};
+  return {{"the owner of " + name + " no longer exists", agents::remedy_without_owner(*record)}};
 }
 
 void find_broken_agents(std::vector<Leftover>& found, const agents::AgentStore& store,

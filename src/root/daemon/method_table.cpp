@@ -24,14 +24,15 @@ std::vector<MethodEntry> method_entries() {
       {"Create",       kOwnAgents,  &Methods::create,        "create",  {"project", "edit", "environment", "ssh_key", "dry_run", "ephemeral"}},
       {"Fork",         kNamedAgent, &Methods::fork,          "create",  {"name", "edit", "ssh_key", "dry_run"}},
       {"Modify",       kNamedAgent, &Methods::modify,        "modify",  {"project", "edit", "environment", "ssh_key", "dry_run"}},
+      {"SetOwner",     kAdministeredAgent, &Methods::set_owner, "modify", {"owner", "project"}},
       {"Destroy",      kNamedAgent, &Methods::destroy,       "destroy", {"force", "uid"}},
       {"Reclaim",      kOwnAgents,  &Methods::reclaim,       "reclaim", {"directory", "uid"}},
       {"List",         kOwnOrAll,   &Methods::list,          nullptr,   {"all"}},
       {"Allow",        kNamedAgent, &Methods::allow,         "allow",   {"host"}},
       {"Deny",         kNamedAgent, &Methods::deny,          "deny",    {"host"}},
-      {"SetSecret",    kNamedOrOwn, &Methods::set_secret,    "secret",  {"variable", "value", "host", "header", "environment"}},
-      {"RemoveSecret", kNamedOrOwn, &Methods::remove_secret, "secret",  {"variable"}},
-      {"ListSecrets",  kNamedOrOwn, &Methods::list_secrets,  nullptr,   {}},
+      {"SetSecret",    kNamedOrOwn, &Methods::set_secret,    "secret",  {"variable", "value", "host", "header", "environment", "group"}},
+      {"RemoveSecret", kNamedOrOwn, &Methods::remove_secret, "secret",  {"variable", "group"}},
+      {"ListSecrets",  kNamedOrOwn, &Methods::list_secrets,  nullptr,   {"group"}},
       {"Login",        kOwnAgents,  &Methods::login,         "secret",  {"preset"}},
       {"Logout",       kOwnAgents,  &Methods::logout,        "secret",  {"preset"}},
       {"Paste",        kNamedAgent, &Methods::paste,         nullptr,   {}},
@@ -46,6 +47,7 @@ std::vector<MethodEntry> method_entries() {
       {"Answer",       kNamedAgent, &Methods::answer,        "answer",  {"id", "answer"}},
       {"OpenChanges",  kNamedAgent, &Methods::open_changes,  "review",  {"write"}},
       {"Discard",      kNamedAgent, &Methods::discard,       "review",  {}},
+      {"Usage",        kOwnOrAll,   &Methods::usage,         nullptr,   {"all", "since"}},
       {"Check",        kOwnOrAll,   &Methods::check,         "fix",     {"fix"}},
   };
 }
@@ -79,6 +81,7 @@ bus::BusReply handle(const MethodEntry& entry, const bus::BusRequest& request, M
     const Identity caller = identify_caller(request.uid);
     actor = caller.name;
     const bool names_agent = entry.subject == Subject::kNamedAgent ||
+                             entry.subject == Subject::kAdministeredAgent ||
                              (entry.subject == Subject::kNamedOrOwn && !request.name.empty());
     if (names_agent) agent = store.find(AgentName(request.name));
     const std::string action =

@@ -26,13 +26,14 @@ struct Call {
 class Methods {
  public:
   Methods(agents::AgentStore& store, agents::Sandboxes& sandboxes, agents::Lifecycle& lifecycle,
-          bus::EventLoop& loop)
-      : store_(store), sandboxes_(sandboxes), lifecycle_(lifecycle), loop_(loop) {}
+          agents::Meter& meter, bus::EventLoop& loop)
+      : store_(store), sandboxes_(sandboxes), lifecycle_(lifecycle), meter_(meter), loop_(loop) {}
 
   // Agents and their settings.
   bus::BusReply create(Call& call);
   bus::BusReply fork(Call& call);
   bus::BusReply modify(Call& call);
+  bus::BusReply set_owner(Call& call);
   bus::BusReply destroy(Call& call);
   bus::BusReply reclaim(Call& call);
   bus::BusReply list(Call& call);
@@ -53,6 +54,7 @@ class Methods {
   bus::BusReply stop(Call& call);
   bus::BusReply freeze(Call& call);
   bus::BusReply thaw(Call& call);
+  bus::BusReply usage(Call& call);
   bus::BusReply check(Call& call);
 
   // What waits for the owner's decision.
@@ -66,12 +68,14 @@ class Methods {
   bus::BusReply change_rule(Call& call, const std::string& host, bool allows);
   /// Returns the OwnerTools that it has stored. Hold the agent's lock.
   Opaque renew_tools(agents::Agent& agent, const agents::AgentPermit& permit);
-  void update_callers_sandboxes(Call& call, bool renews_tools);
+  /// Those of the caller, or of the members of the group that the call names.
+  void update_shared_sandboxes(Call& call, bool renews_tools);
   void update_sandbox(agents::Agent& agent, const std::optional<Opaque>& tools = {});
 
   agents::AgentStore& store_;
   agents::Sandboxes& sandboxes_;
   agents::Lifecycle& lifecycle_;
+  agents::Meter& meter_;
   bus::EventLoop& loop_;
 };
 

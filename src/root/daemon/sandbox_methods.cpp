@@ -9,11 +9,12 @@
 #include "root/daemon/login_service.h"
 #include "root/daemon/methods.h"
 #include "root/daemon/observations.h"
+#include "root/daemon/space_guard.h"
 
 namespace agentuser::root::daemon {
 namespace {
 
-StatusRequest status_request(agents::Agent& agent) {
+StatusRequest status_request(agents::Agent& agent, agents::Meter& meter) {
   const auto record = agent.record();
   const agents::AgentPermit permit = agents::current_permit(agent);
   StatusRequest request{.facts = report_facts(*record, permit), .logins = logins_of(*record)};
@@ -28,7 +29,13 @@ StatusRequest status_request(agents::Agent& agent) {
   if (permit.refusal) request.problems.push_back(*permit.refusal);
   note_failure_of([&] { agents::workspace_of(*record, record->grant)->check_in_place(); });
   note_failure_of([&] { request.facts.files = agents::stored_file_facts(record->name); });
-  if (request.facts.running) request.ports = agents::published_ports(record->uid);
+  if (const auto frozen = agents::why_frozen(*record))
+    request.problems.push_back(to_error_reply(*frozen));
+  request.budgets = meter.budgets(*record, permit.limits, permit.owner_limits);
+  if (request.facts.running) {
+    request.ports = agents::published_ports(record->uid);
+    request.connections = agents::open_connections(record->uid);
+  }
   return request;
 }
 
@@ -78,7 +85,7 @@ bus::BusReply Methods::status(Call& call) {
                                      agents::stored_file_facts(record->name)};
     report = agents::ask_planner(request, &call.agent->last_brief_status);
   } else {
-    report = agents::ask_planner(status_request(*call.agent));
+    report = agents::ask_planner(status_request(*call.agent, meter_));
   }
   // No lock was held, so that a long operation can be watched. Check again: the name, and so the
   // files that were read, may now belong to another owner's agent.
@@ -134,6 +141,14 @@ bus::BusReply Methods::thaw(Call& call) {
   return "{}";
 }
 
+bus::BusReply Methods::usage(Call& call) {
+  // A later time than this would have a date of five digits, which sorts first.
+  constexpr std::uint64_t kLatest = 200'000'000'000'000'000;
+  const Time since{Time::duration(std::min(call.options.number("since", 0), kLatest))};
+  return public_json(
+      meter_.report(since, call.options.flag("all") ? std::nullopt : std::optional(call.caller)));
+}
+
 bus::BusReply Methods::check(Call& call) {
   const bool fix = call.options.flag("fix");
   std::vector<Problem> problems;
@@ -150,7 +165,7 @@ bus::BusReply Methods::check(Call& call) {
     problems.push_back({problem, leftover.remedy, fixed});
   }
   call.audited = fix;
-  return public_json(CheckReply{problems, agents::probe_enforceable()});
+  return public_json(CheckReply{problems, agents::probe_enforceable(), space_problems(store_)});
 }
 
 }  // namespace agentuser::root::daemon

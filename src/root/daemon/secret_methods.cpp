@@ -8,8 +8,15 @@
 namespace agentuser::root::daemon {
 namespace {
 
-/// A call that names no agent reaches only the caller's own file.
+/// A call that names no agent reaches only the caller's own file, unless it is root's.
 agents::SecretFile file_of(const Call& call) {
+  if (const auto group = call.options.text("group")) {
+    if (call.caller.uid != 0)
+      throw Error("only root can manage a group's keys", "the same command with sudo",
+                  ErrorKind::kDenied);
+    if (call.agent) throw Error("give either an agent or a group", {}, ErrorKind::kInvalid);
+    return agents::SecretFile::of_group(*group);
+  }
   return call.agent ? agents::SecretFile(call.agent->record()->name)
                     : agents::SecretFile(call.caller.uid, call.caller.name);
 }
@@ -23,7 +30,7 @@ SecretUses secrets_of(const Call& call) {
 void require_host_again(const SecretUses& stored, const std::string& variable,
                         const SecretUse& use) {
   const auto known = stored.find(variable);
-  if (known == stored.end()) return;
+  if (known == stored.end() || known->second.group != use.group) return;
   const bool loses_host = !known->second.url.empty() && use.url.empty();
   if (!loses_host && (known->second.header.empty() || !use.header.empty())) return;
   const std::string flag = loses_host ? "--host" : "--header";
@@ -52,12 +59,14 @@ Opaque Methods::renew_tools(agents::Agent& agent, const agents::AgentPermit& per
   return found.tools;
 }
 
-void Methods::update_callers_sandboxes(Call& call, bool renews_tools) {
+void Methods::update_shared_sandboxes(Call& call, bool renews_tools) {
+  const auto group = call.options.text("group");
   std::vector<std::string> failed;
   for (const agents::AgentPtr& agent : store_.all()) {
     const auto record = agent->record();
-    if (!is_owner(call.caller, *record)) continue;
+    if (!group && !is_owner(call.caller, *record)) continue;
     const int status = run_and_log([&] {
+      if (group && !agents::is_in_group(*record, *group)) return;
       const auto lock = agent->lock();
       std::optional<Opaque> tools;
       if (renews_tools)
@@ -76,9 +85,15 @@ void Methods::update_callers_sandboxes(Call& call, bool renews_tools) {
 bus::BusReply Methods::set_secret(Call& call) {
   const std::string variable = call.options.required_text("variable");
   const agents::SecretFile file = file_of(call);
+  const auto group = call.options.text("group");
   SecretUse use{.url = call.options.text("host").value_or(""),
                 .header = call.options.text("header").value_or(""),
-                .is_for_all = !call.agent};
+                .is_for_all = !call.agent && !group,
+                .group = group.value_or("")};
+  if (group && !find_group(*group)) {
+    throw Error("there is no group " + printable(group->substr(0, 80)), "getent group",
+                ErrorKind::kNotFound);
+  }
   if (call.options.text("host") == "")
     throw Error("the host is empty", "--host api.example.org", ErrorKind::kInvalid);
   SecretsRequest request{file.operand(), {{variable, use}}, read_local_presets(), {}, {}, true};
@@ -90,7 +105,7 @@ bus::BusReply Methods::set_secret(Call& call) {
     const agents::AgentPermit permit = agents::require_permit(*call.agent);
     request.settings = permit.settings;
     request.tools = renew_tools(*call.agent, permit);
-  } else {
+  } else if (!group) {
     std::vector<std::string> trees;
     for (const auto& other : store_.trees_besides(std::nullopt)) trees.push_back(other.tree.path);
     request.tools = agents::find_owner_providers(
@@ -101,9 +116,10 @@ bus::BusReply Methods::set_secret(Call& call) {
   use.origin = row.origin.value_or("");
   require_host_again(secrets_of(call), variable, use);
   file.store(variable, call.options.required_text("value"), use);
-  call.detail = variable + (use.origin.empty() ? "" : " for " + use.origin);
+  call.detail = variable + (use.origin.empty() ? "" : " for " + use.origin) +
+                (group ? " " + file.operand() : "");
   call.agent ? update_sandbox(*call.agent, request.tools)
-             : update_callers_sandboxes(call, row.kind == "gateway");
+             : update_shared_sandboxes(call, row.kind == "gateway" && !group);
   return public_json(row);
 }
 
@@ -111,7 +127,8 @@ bus::BusReply Methods::remove_secret(Call& call) {
   call.detail = call.options.required_text("variable");
   const auto lock = call.agent ? call.agent->lock() : std::unique_lock<std::shared_mutex>();
   file_of(call).forget(call.detail);
-  call.agent ? update_sandbox(*call.agent) : update_callers_sandboxes(call, false);
+  if (call.options.text("group")) call.detail += " " + file_of(call).operand();
+  call.agent ? update_sandbox(*call.agent) : update_shared_sandboxes(call, false);
   return "{}";
 }
 

@@ -1,9 +1,13 @@
 // agentuser-session: opens the logins of `agentuser run`. For each, the daemon sends an account's
 // name and the socket of a caller whom it has authorised. Nothing here reads from that socket: once
 // PAM has confined the process, it executes agentuser-supervisor as the agent.
+//
+// With "--check OWNER" it prints what PAM says about that account, so that the daemon loads no
+// module.
 #include <security/pam_appl.h>
 #include <sys/prctl.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <span>
@@ -102,11 +106,30 @@ void open_login(Fd daemon) {
   }
 }
 
+// The service is the one that every logged-in person already passes. Active Directory's policies
+// and FreeIPA's rules would refuse a name of our own until somebody listed it.
+void print_account_verdict(const char* owner) {
+  ::alarm(20);
+  const pam_conv silence{
+      [](int, const pam_message**, pam_response**, void*) { return PAM_CONV_ERR; }, nullptr};
+  pam_handle_t* handle = nullptr;
+  int result = ::pam_start("systemd-user", owner, &silence, &handle);
+  if (result == PAM_SUCCESS) result = ::pam_acct_mgmt(handle, PAM_SILENT);
+  // A password that is due to be changed is no reason to stop an agent.
+  const bool admits = result == PAM_SUCCESS || result == PAM_NEW_AUTHTOK_REQD;
+  if (!admits && result != PAM_PERM_DENIED && result != PAM_ACCT_EXPIRED &&
+      result != PAM_AUTH_ERR && result != PAM_USER_UNKNOWN)
+    throw Error(::pam_strerror(handle, result));
+  write_all(STDOUT_FILENO, admits ? "admitted" : "refused");
+}
+
 }  // namespace
 }  // namespace agentuser::root::session
 
-int main() {
+int main(int count, char** arguments) {
   using namespace agentuser;
   using namespace agentuser::root::session;
+  if (count == 3 && std::string_view(arguments[1]) == "--check")
+    return run_and_log([&] { print_account_verdict(arguments[2]); });
   return run_and_log([] { serve_in_child_processes(open_login); });
 }

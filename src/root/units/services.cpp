@@ -6,6 +6,7 @@
 #include "lib/base/files.h"
 #include "lib/protocol/bridge_socket.h"
 #include "lib/protocol/runtime_files.h"
+#include "lib/protocol/usage.h"
 
 namespace agentuser::root::units {
 namespace {
@@ -66,6 +67,9 @@ Unit gateway_unit(const AgentUnits& units, uid_t agent, const std::vector<string
   // Each gateway, and nobody else, sees its own gateway directory here.
   constexpr char kConfigMount[] = "/run/agentuser-gateway/config";
   const string runtime_name = gateway_runtime_name(agent);
+  BindPaths counts;
+  if (path_exists(RuntimeFiles(agent).counts))
+    counts.pairs.emplace_back(RuntimeFiles(agent).counts, kGatewayCountsMount);
   return units.service_unit(
       "gateway",
       {{"Type", string("notify")},
@@ -79,6 +83,7 @@ Unit gateway_unit(const AgentUnits& units, uid_t agent, const std::vector<string
        // The address book is kept there through a restart.
        {"FileDescriptorStoreMax", std::uint32_t{1}},
        {"BindReadOnlyPaths", BindPaths{{{RuntimeFiles(agent).gateway, kConfigMount}}}},
+       {"BindPaths", counts},
        // Each connection takes two sockets and up to two pipes.
        {"LimitNOFILE", std::uint64_t{32768}},
        {"LimitNOFILESoft", std::uint64_t{32768}},

@@ -12,10 +12,15 @@ TEST(AnsibleRole, SetsUpTwoWorkstationsAndThenChangesNothing) {
     return name + " ansible_host=" + workstation.address() + "\n";
   };
   const auto play = [](const Arguments& flags = {}) {
-    const Json variables{{"agentuser_package_file", package_file()},
-                         {"agentuser_policy_file", "/root/site/policy.toml"},
-                         {"agentuser_owners", {"ada"}},
-                         {"ansible_python_interpreter", "/usr/bin/python3"}};
+    const Json variables{
+        {"agentuser_package_file", package_file()},
+        {"agentuser_policy_file", "/root/site/policy.toml"},
+        {"agentuser_owners", {"ada"}},
+        {"agentuser_group_keys",
+         Json::array(
+             {{{"group", "agentuser"}, {"variable", "OPENAI_API_KEY"}, {"value", "lab-key"}}})},
+        {"agentuser_metrics_directory", "/var/lib/textfiles"},
+        {"ansible_python_interpreter", "/usr/bin/python3"}};
     return root().run(
         concat({"ansible-playbook", "--inventory=/root/site/hosts", "--extra-vars",
                 variables.dump(), fs::path(kSource) / "packaging/ansible/workstations.yml"},
@@ -32,6 +37,11 @@ TEST(AnsibleRole, SetsUpTwoWorkstationsAndThenChangesNothing) {
   EXPECT_THAT(one.sh_as("ada", first_agent), PrintsExactly("66000\n"));
   EXPECT_THAT(two.sh_as("ada", first_agent), PrintsExactly("66500\n"));
   EXPECT_THAT(two.sh_as("ada", "mkdir b; agentuser create b"), FailsWith("ceiling.agents"));
+
+  EXPECT_THAT(one.sh_as("ada", "agentuser secret list a"),
+              Prints("the key of the group agentuser"));
+  EXPECT_TRUE(eventually([&] { return one.sh("cat /var/lib/textfiles/agentuser.prom"); },
+                         Prints("agentuser_up 1")));
 
   // The order of the inventory must not decide the ranges.
   root().write("site/hosts", "[workstations]\n" + host("ws2", two) + host("ws1", one));

@@ -99,6 +99,11 @@ class Authorization : public testing::Test {
                      "org.agentuser.Error.NeedsPassword");
     }
     expect_refused(caller.agentuser({"list", "--all"}), "not authorised");
+    expect_refused(caller.agentuser({"usage", "--all"}), "not authorised");
+    expect_refused(caller.agentuser({"usage", agent.name()}), "not authorised");
+    expect_refused(caller.agentuser({"metrics", "--all"}), "not authorised");
+    expect_refused(caller.agentuser({"modify", agent.name(), "--owner", caller.name()}),
+                   "not authorised");
     expect_refused(call_method(caller, "List", "", {{"all", true}}), "not authorised");
     expect_refused(call_method(caller, "Check", "", {{"fix", true}}), "not authorised");
     expect_refused(caller.run({"ssh", "-oBatchMode=yes", agent.address(), "true"}),
@@ -111,7 +116,8 @@ class Authorization : public testing::Test {
 };
 
 TEST_F(Authorization, TheseTestsKnowEveryMethod) {
-  std::set<std::string> known{"Create", "List", "Check", "Login", "Logout", "Reclaim"};
+  std::set<std::string> known{"Create", "List",    "Check",    "Login",
+                              "Logout", "Reclaim", "SetOwner", "Usage"};
   for (const auto& call : all_calls_on_an_agent()) known.insert(call.method);
   std::string expected;
   for (const auto& method : known) expected += "." + method + "\n";

@@ -10,18 +10,19 @@ Change directory_account(const std::string& name) {
     home=/home/ad.example.org/$name
     mkdir -p /var/lib/extrausers
     echo "$name:x:1234500001:1234500513:Ada:$home:/bin/bash" >/var/lib/extrausers/passwd
+    echo "$name:*:::::::" >/var/lib/extrausers/shadow
     printf '%s\n' 'domain users:x:1234500513:' "ml lab@ad.example.org:x:1234500600:$name" \
       >/var/lib/extrausers/group
     install -d -m 0755 /home/ad.example.org
     install -d -m 0700 -o 1234500001 -g 1234500513 "$home"
     cp /etc/nsswitch.conf /etc/nsswitch.conf.before
-    sed -i -E 's/^(passwd|group):.*/& extrausers/' /etc/nsswitch.conf
+    sed -i -E 's/^(passwd|group|shadow):.*/& extrausers/' /etc/nsswitch.conf
     gpasswd --add "$name" agentuser)",
           "name=" + quote({name}) + R"(
     agentuser destroy directory || true
     gpasswd --delete "$name" agentuser
     mv /etc/nsswitch.conf.before /etc/nsswitch.conf
-    rm -r /var/lib/extrausers/{passwd,group} /home/ad.example.org)"};
+    rm -r /var/lib/extrausers/{passwd,group,shadow} /home/ad.example.org)"};
 }
 
 class DirectoryOwner : public testing::TestWithParam<std::string> {};
@@ -89,6 +90,82 @@ TEST(DepartedOwner, ARemovedOwnersAgentIsLeftToTheAdministrator) {
   EXPECT_THAT(root().agentuser({"destroy", "orphan"}), Succeeds());
   EXPECT_THAT(root().sh("stat -c %u result; getfacl --skip-base -R .", {agent.project()}),
               PrintsExactly(uid + "\n"));
+}
+
+TEST(DepartedOwner, OneWhomPamRefusesCountsAsExpired) {
+  const Person ada("ada");
+  const Agent agent = ada.create("one");
+  ASSERT_THAT(agent.run({"true"}), Succeeds());
+  {
+    const Change lock(
+        "sed -i.before '1i account requisite pam_succeed_if.so quiet user != ada' "
+        "/etc/pam.d/common-account",
+        "mv /etc/pam.d/common-account{.before,}");
+    EXPECT_TRUE(eventually([&] { return agent.run({"true"}); }, FailsWith("PAM has refused")));
+    EXPECT_THAT(agent.ssh({"true"}), FailsWith("PAM has refused"));
+    EXPECT_THAT(ada.agentuser({"create", "two", ada.mkdir("two")}), FailsWith("PAM has refused"));
+    // Any change under /etc/agentuser brings on the round that would come within a minute.
+    const PolicyFile policy("");
+    EXPECT_TRUE(eventually([&] { return !has_processes(agent); }));
+  }
+  EXPECT_THAT(agent.ssh({"whoami"}), Prints("agent-one"));
+}
+
+TEST(NewOwner, ARenamedOwnerGetsBackTheirAgentAndSecrets) {
+  const Person ada("ada");
+  const Agent agent = ada.create("one");
+  ada.agentuser({"secret", "set", "--all", "SHARED"}, {.input = "shared"}).check();
+  ada.agentuser({"secret", "set", "one", "OWN"}, {.input = "own"}).check();
+  agent.sh("echo kept >~/notes").check();
+  ada.agentuser({"stop", "one"}).check();
+  const Change renaming("usermod --login adele ada",
+                        "agentuser destroy one; usermod --login ada adele");
+  const User adele("adele");
+  EXPECT_THAT(adele.agentuser({"status", "one"}), FailsWith("not authorised"));
+  EXPECT_THAT(adele.agentuser({"doctor"}), FailsWith("sudo agentuser modify one --owner adele"));
+
+  ASSERT_THAT(root().agentuser({"modify", "one", "--owner", "adele"}), Succeeds());
+  EXPECT_THAT(
+      Agent(adele, "one", agent.project()).ssh({"sh", "-c", "echo $SHARED $OWN; cat ~/notes"}),
+      PrintsExactly("shared own\nkept\n"));
+}
+
+TEST(NewOwner, AnotherPersonGetsTheHomeAndNothingThatWasLent) {
+  const Person ada("ada");
+  const Person bob("bob");
+  const Agent agent = ada.create("one", {"--push", "main"});
+  ada.agentuser({"secret", "set", "one", "OWN"}, {.input = "own"}).check();
+  agent.sh("echo kept >~/notes; touch made; test $OWN").check();
+  const fs::path project = bob.mkdir("copy");
+  const Arguments give{"modify", "one", "--owner", "bob", "--project", project};
+  EXPECT_THAT(ada.agentuser(give), FailsWith("not authorised"));
+  EXPECT_THAT(root().agentuser({"modify", "one", "--owner", "bob"}),
+              FailsWith("Permission denied"));
+  EXPECT_THAT(root().agentuser({"modify", "one", "--owner", "agent-one"}), FailsWith("no person"));
+  ASSERT_THAT(agent.ssh({"printenv", "OWN"}), Prints("own"));
+
+  ASSERT_THAT(root().agentuser(give), Prints("Gave agent-one to bob"));
+  const Agent given(bob, "one", project);
+  EXPECT_THAT(given.sh("cat ~/notes; echo ${OWN-none}; touch new"), PrintsExactly("kept\nnone\n"));
+  EXPECT_EQ(given.status().at("settings").at("git").at("push"), Json::array());
+  EXPECT_THAT(agent.ssh({"true"}), FailsWith("Permission denied"));
+  EXPECT_THAT(ada.agentuser({"status", "one"}), FailsWith("not authorised"));
+  EXPECT_THAT(ada.sh("stat -c %U made; getfacl --skip-base -R .", {agent.project()}),
+              PrintsExactly("ada\n"));
+  EXPECT_THAT(bob.agentuser({"destroy", "one"}), Succeeds());
+  EXPECT_THAT(bob.run({"stat", "-c", "%U", project / "new"}), Prints("bob"));
+}
+
+TEST(NewOwner, TheProjectOfOneWhoLeftCanChangeHandsInPlace) {
+  const Person ada("ada");
+  const Person bob("bob");
+  const Change place("install -d -o ada -g ada /srv/handed", "rm -r /srv/handed");
+  ada.create_in("/srv/handed", "one").run({"touch", "made"}).check();
+  ada.agentuser({"stop", "one"}).check();
+  root().sh("chown -R bob: /srv/handed").check();
+  ASSERT_THAT(root().agentuser({"modify", "one", "--owner", "bob"}), Succeeds());
+  EXPECT_THAT(Agent(bob, "one", "/srv/handed").sh("echo more >>made"), Succeeds());
+  EXPECT_THAT(bob.agentuser({"destroy", "one"}), Succeeds());
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // The Cockpit page, in a real browser against real Cockpit. Screenshots are left in
 // /lab/screenshots.
-#include "cockpit/browser.h"
+#include "support/browser.h"
 
 namespace agentuser::lab {
 namespace {
@@ -260,7 +260,8 @@ AGENTUSER_UID={uid}
   };
   log_connections(1000, 1);
   log_in(ada, "#/busy");
-  EXPECT_TRUE(browser.shows(connections, "open ones are not listed"));
+  const Process open = agent.start(bash("exec 3<>/dev/tcp/example.org/80; exec sleep infinity"));
+  EXPECT_TRUE(browser.shows(labelled("Open connections"), "example.org:80\t1\t0 B"));
   EXPECT_TRUE(browser.shows(connections, "only the last 1,000 events"));
   log_connections(201, 201);
   EXPECT_TRUE(browser.shows(connections, "only the last 200 destinations"));
@@ -274,7 +275,9 @@ TEST_F(Cockpit, TheListFitsSortsAndFilters) {
       ada.create_in("src/customers/northern-warehouses/" + name + "/services/backend", name,
                     {"--network", "ask", "--expires", "30d", "--allow", "example.org"});
   ada.create("app10");
-  ada.create("app9");
+  ada.create("app9", {"--share", "review", "--tokens", "5M/day"})
+      .sh("touch one two; fallocate -l 30M ~/large")
+      .check();
   const Process work = agent.start({"sleep", "infinity"});
   log_in(ada);
   ASSERT_TRUE(browser.shows(waiting, "Nothing is waiting"));
@@ -282,7 +285,11 @@ TEST_F(Cockpit, TheListFitsSortsAndFilters) {
   browser.click(labelled("Sort by Name"));
   EXPECT_EQ(listed(), name + " app10 app9");
   browser.click(labelled("Sort by Last used"));
-  EXPECT_THAT(listed(), testing::StartsWith(name));
+  EXPECT_THAT(listed(), testing::EndsWith("app10"));
+  EXPECT_TRUE(browser.shows("main", "2 unreviewed changes"));
+  browser.click(labelled("Sort by Disk"));
+  EXPECT_THAT(listed(), testing::StartsWith("app9"));
+  EXPECT_THAT(browser.text("[data-heading=Disk]"), testing::MatchesRegex("30(.[0-9])? MiB"));
   browser.click(labelled("Sort by Name"));
 
   // This is one script, because a second request might not come within a person's time to react.
@@ -327,6 +334,8 @@ TEST_F(Cockpit, TheListFitsSortsAndFilters) {
       agent.start({"curl", "-sS", "http://artifacts.build-cache.eu-central.example.org"});
   ASSERT_TRUE(browser.shows(waiting, "artifacts"));
   expect_to_fit("agent");
+  browser.evaluate("location.hash = '#/app9'");
+  EXPECT_TRUE(browser.shows(labelled("Details"), "0 of 5M this day"));
 }
 
 TEST_F(Cockpit, DestroysOnlyTheAgentThatItNamedAndMentionsChangesFirst) {

@@ -106,4 +106,33 @@ TEST_F(Changes, WithoutItsGatewayAnAgentHasNoNetworkUntilItRestarts) {
   EXPECT_THAT(agent.run(fetch("https://example.net/")), IsNotResolved());
 }
 
+TEST(AllowCommand, SaysWhyTheRuleIsNotEnough) {
+  const Person ada("ada");
+  const Agent agent = ada.create("myproj", allowlist({}));
+  const DnsName covered("covered.example.org", {"203.0.113.7"});
+  const auto allow = [&](const std::string& host) {
+    return ada.agentuser({"allow", "myproj", host}).check().err;
+  };
+  const auto fail_at = [&](const std::string& host, const std::string& port,
+                           const std::string& reason) {
+    const Result result = agent.run(fetch("http://" + host + ":" + port));
+    EXPECT_FALSE(result.ok());
+    EXPECT_TRUE(logs_denial(agent, host, reason));
+    return result.err;
+  };
+  EXPECT_EQ(allow("example.org"), "");
+  ada.agentuser({"deny", "myproj", "203.0.113.0/24"}).check();
+  EXPECT_THAT(allow("covered.example.org"),
+              HasSubstr("deny rule 203.0.113.0/24 still comes first"));
+  EXPECT_THAT(allow("203.0.113.9"), HasSubstr("deny rule 203.0.113.0/24 still comes first"));
+  EXPECT_THAT(fail_at("covered.example.org", "80", "denied by the rule"),
+              HasSubstr("covered.example.org: it is denied by the rule 203.0.113.0/24"));
+
+  fail_at("example.org", "8080", "not on the allow list");
+  EXPECT_THAT(allow("example.org"),
+              HasSubstr("also needs: agentuser allow myproj example.org:8080"));
+  EXPECT_EQ(allow("example.org:8080"), "");
+  EXPECT_THAT(agent.run(fetch("http://example.org:8080")), IsGreeted());
+}
+
 }  // namespace agentuser::lab

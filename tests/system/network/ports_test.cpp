@@ -28,6 +28,22 @@ class Ports : public testing::Test {
   }
 };
 
+TEST_F(Ports, ARangeInThePolicyLeavesTheUsualPortsToPeople) {
+  const Person bob("bob");
+  const Agent agent = ada.create("myproj");
+  const Process server = web_server(agent, "127.0.0.1", 8888);
+  const Arguments bind{"python3", "-c", "import socket; socket.create_server(('127.0.0.1', 8888))"};
+  ASSERT_EQ(published(agent).at(8888), 8888);
+  EXPECT_THAT(bob.run(bind), FailsWith("Address already in use"));
+
+  const Change range =
+      policy("ceiling.ports = '30000-30999'\ngroups.ada.ceiling.ports = '20000-20099'");
+  EXPECT_TRUE(eventually([&] { return published(agent)[8888] == 20088; }));
+  EXPECT_THAT(bob.run(bind), Succeeds());
+  EXPECT_THAT(ada.run(visit("localhost", 20088)), Prints("served by"));
+  EXPECT_TRUE(logs(agent, {{"message", "8888 is outside the policy's range"}}));
+}
+
 TEST_F(Ports, TheOwnerConnectsAndNobodyElse) {
   const Person bob("bob");
   const Agent agent = ada.create("myproj");

@@ -1,6 +1,8 @@
 // The real agent programs, and the scripted model server that they talk to.
 #pragma once
 
+#include <sstream>
+
 #include "support/lab.h"
 
 namespace agentuser::lab {
@@ -56,6 +58,18 @@ class Provider {
         server_(start(certificate_for({certified_as.empty() ? host : certified_as}), flags)) {}
 
   [[nodiscard]] std::string requests() const { return server_.so_far().out; }
+  /// The server's own count of the input and the output tokens of all its replies.
+  [[nodiscard]] std::pair<int, int> tokens() const {
+    std::pair<int, int> sum;
+    std::istringstream lines(requests());
+    for (std::string line; std::getline(lines, line);) {
+      if (line.find(R"("tokens":)") == line.npos) continue;
+      const Json counted = Json::parse(line).at("tokens");
+      sum = {sum.first + counted.at("input").get<int>(),
+             sum.second + counted.at("output").get<int>()};
+    }
+    return sum;
+  }
 
  private:
   static Process start(const Certificate& tls, const Arguments& flags) {

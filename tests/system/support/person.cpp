@@ -124,6 +124,10 @@ Json Agent::status() const {
   return Json::parse(owner_->agentuser({"status", name_, "--json"}).text());
 }
 
+Json Agent::usage() const {
+  return Json::parse(owner_->agentuser({"usage", name_, "--json"}).text()).at(0);
+}
+
 Json Agent::log() const {
   std::istringstream lines(owner_->agentuser({"log", name_, "--json"}).text());
   Json entries = Json::array();

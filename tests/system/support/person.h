@@ -33,6 +33,8 @@ class Agent {
   [[nodiscard]] Process start(const Arguments& arguments, const Options& options = {}) const;
 
   [[nodiscard]] Json status() const;
+  /// Its row of `agentuser usage --json`.
+  [[nodiscard]] Json usage() const;
   /// The entries of `agentuser log NAME --json`, as an array.
   [[nodiscard]] Json log() const;
 

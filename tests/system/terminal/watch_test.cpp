@@ -36,6 +36,14 @@ TEST_F(Watch, OneKeyAnswersAWaitingHost) {
   EXPECT_THAT(agent.run(fetch), Prints("hello"));
 }
 
+TEST_F(Watch, ShowsAConnectionWhileItIsOpen) {
+  ada.agentuser({"allow", "asking", "example.org"}).check();
+  const Terminal watch = ada.terminal({"agentuser", "watch"});
+  const Process open = agent.start(bash("exec 3<>/dev/tcp/example.org/80; exec sleep infinity"));
+  EXPECT_TRUE(watch.shows("asking  example.org:80, 0 B sent"));
+  EXPECT_THAT(ada.agentuser({"status", "asking"}), Prints("example.org:80, 0 B sent"));
+}
+
 TEST_F(Watch, ShowsProcessesAsTextAndGivesTheTerminalBack) {
   EXPECT_THAT(ada.agentuser({"watch"}), FailsWith("needs a terminal"));
   const Terminal watch = ada.terminal(

@@ -39,6 +39,42 @@ Settings bound(std::string_view settings, std::string_view policy_text) {
   return bind_settings(from_toml(settings), policy, ceiling_for(policy, {}), kMachine);
 }
 
+TEST(Budgets, AreReadAsPeopleWriteThem) {
+  const auto limit = [](const std::string& key, const std::string& text) {
+    return setting_from_text(key, text, kAdaPaths).at("limits").at(key);
+  };
+  for (const char* text :
+       {"5M/day", "5m / Day", "5 million per day", "5000k/day", "5000000 tokens/day"})
+    EXPECT_EQ(limit("tokens", text), "5M/day") << text;
+  EXPECT_EQ(limit("tokens", "1.5B/month"), "1500M/month");
+  EXPECT_EQ(limit("tokens", "750/week"), "750/week");
+  for (const char* text : {"100M/s", "100 MB/s", "100MiB/sec", "100m", "100MBps"})
+    EXPECT_EQ(limit("io", text), "100M/s") << text;
+  EXPECT_EQ(limit("disk", "20 GiB"), "20G");
+  EXPECT_THAT(toml_refusal("limits.tokens = '5M'"), HasSubstr("not for a day, a week or a month"));
+  EXPECT_THAT(toml_refusal("limits.tokens = '5,000/day'"), HasSubstr("has a comma"));
+  EXPECT_THAT(toml_refusal("limits.io = '100Mbps'"), HasSubstr("bits or bytes"));
+  EXPECT_THAT(toml_refusal("limits.disk = '1M'"), HasSubstr("from 16M to 15T"));
+  EXPECT_THAT(refusal_of([] { policy_of("ceiling.ports = '80-90'"); }), HasSubstr("1024-65535"));
+  EXPECT_EQ(policy_of("workstation.free_space = 'off'").free_space, 0U);
+}
+
+TEST(Budgets, FitUnderTheCeiling) {
+  constexpr char kPolicy[] = "[ceiling]\nagents = 4\ndisk = '100G'\ntokens = '5M/week'";
+  EXPECT_EQ(resolved("", kPolicy).limits.disk_bytes, (Limit{25 * kGiB, true}));
+  EXPECT_EQ(resolved("limits.disk = '80G'", kPolicy).limits.disk_bytes.value, 80 * kGiB);
+  EXPECT_THAT(refusal_of([&] { resolved("limits.disk = '101G'", kPolicy); }),
+              HasSubstr("ceiling.disk"));
+  EXPECT_EQ(resolved("", kPolicy).limits.tokens, (TokenBudget{5'000'000, Period::kWeek}));
+  EXPECT_EQ(resolved("limits.tokens = '9M/month'", kPolicy).limits.tokens,
+            (TokenBudget{9'000'000, Period::kMonth}));
+  EXPECT_THAT(refusal_of([&] { resolved("limits.tokens = '6M/day'", kPolicy); }),
+              HasSubstr("ceiling.tokens"));
+  const Policy groups =
+      policy_of("groups.a.ceiling.tokens = '2M/day'\ngroups.b.ceiling.tokens = '10M/week'");
+  EXPECT_EQ(ceiling_for(groups, {"a", "b"}).limits.tokens, (TokenBudget{2'000'000, Period::kDay}));
+}
+
 TEST(Resolve, WithNoPolicyGivesTheBuiltInDefaults) {
   EXPECT_EQ(resolved("", ""), (Settings{.shares_sign_in = true,
                                         .git = {.fetch = true},

@@ -51,3 +51,10 @@
       loop: "{{ agentuser_owners }}"
       when: item not in (ansible_facts.getent_group.agentuser or [''])[-1].split(',')
       changed_when: true
+
+- name: Give groups their keys
+  ansible.builtin.import_tasks: group_keys.yml
+
+- name: Publish metrics
+  ansible.builtin.import_tasks: metrics.yml
+  when: agentuser_metrics_directory | length > 0

@@ -1,4 +1,4 @@
-#include "cockpit/browser.h"
+#include "support/browser.h"
 
 namespace agentuser::lab {
 namespace {

@@ -1,0 +1,51 @@
+// Counts what sandboxes use, and keeps their gateways told of what is left of the token budgets.
+// Any thread may call it.
+#pragma once
+
+#include "lib/base/alarm.h"
+#include "lib/bus/event_loop.h"
+#include "lib/protocol/usage.h"
+#include "root/agents/agent_store.h"
+#include "root/agents/usage_log.h"
+
+namespace agentuser::root::agents {
+
+class Meter {
+ public:
+  Meter(bus::EventLoop& loop, const AgentStore& store);
+  /// Never returns.
+  void run();
+
+  /// For a sandbox that is starting, before its gateway does.
+  void begin(const Record& record);
+  void set_budgets(const Record& record, const Limits& own, const Limits& owners);
+  /// Stores a sandbox's counts now, because they are about to go.
+  void store(const Record& record);
+
+  [[nodiscard]] std::vector<BudgetRow> budgets(const Record& record, const Limits& own,
+                                               const Limits& owners);
+  /// With `owner`, only that person's.
+  [[nodiscard]] std::vector<UsageRow> report(Time since, const std::optional<Identity>& owner);
+
+ private:
+  // The callers of these hold the mutex.
+  void note(const Record& record);
+  void note_running();
+  [[nodiscard]] std::vector<BudgetRow> budget_rows(const Record& record, const Limits& own,
+                                                   const Limits& owners) const;
+  void write_allowance(const Record& record) const;
+
+  const AgentStore& store_;
+  Fd inotify_;
+  Alarm alarm_;
+  std::mutex mutex_;
+  UsageLog log_;
+  /// By uid: the agent's limits, and its owner's.
+  std::map<uid_t, std::pair<Limits, Limits>> limits_;
+};
+
+/// What the agent's home and review layer hold. A recent measure is used again, the longer the more
+/// it took to make.
+std::uint64_t disk_bytes_of(Agent& agent);
+
+}  // namespace agentuser::root::agents

@@ -1,0 +1,88 @@
+// The part of Lifecycle that gives an agent to another account.
+#include <cstdio>
+
+#include "lib/base/failpoint.h"
+#include "root/accounts/account.h"
+#include "root/accounts/ssh_key.h"
+#include "root/agents/lifecycle.h"
+#include "root/agents/sandbox_inputs.h"
+
+namespace agentuser::root::agents {
+namespace {
+
+/// What is for all of an owner's agents goes by their name. The new name's own is never replaced.
+void follow_renaming(const Record& record, const Identity& owner) {
+  for (const char* suffix : {".json", ".sign-in"}) {
+    const std::string from = owners_state_path(record.owner_uid, record.owner_name, suffix);
+    const std::string to = owners_state_path(owner.uid, owner.name, suffix);
+    if (path_exists(from) && !path_exists(to))
+      check(std::rename(from.c_str(), to.c_str()), "move", from);
+  }
+}
+
+}  // namespace
+
+ChangeResult Lifecycle::change_owner(const AgentPtr& agent, const Identity& owner,
+                                     const std::optional<std::string>& project,
+                                     const ProgressSink& progress) {
+  recover(agent);
+  const Record before = *agent->record();
+  if (store_.find(before.name) != agent) throw no_such_agent(before.name);
+  const bool is_renaming = owner.uid == before.owner_uid;
+  Record base = before;
+  base.owner_uid = owner.uid;
+  base.owner_gid = owner.gid;
+  base.owner_name = owner.name;
+  SettingsChange change{.project = project};
+  if (!is_renaming) {
+    if (!before.unreleased.empty())
+      throw Error("an earlier project still has files of " + before.name.str(),
+                  "destroy the agent");
+    base.environment.clear();
+    base.ssh_key.clear();
+    base.lease.reset();
+    // The new owner has not agreed to lend their credentials, nor to show their other files.
+    change.edit = Json::parse(R"({"set": {"sign_in": "own", "git": {"fetch": false, "push": []},
+                                          "files": {"writable": [], "expose": [], "copy": []}}})");
+  }
+  const auto others = store_.trees_besides(before.name);
+  ChangeResult outcome{
+      propose(base, owner, change, project.value_or(is_renaming ? "" : before.project()), others)};
+  Record& record = outcome.proposal.record;
+  if (!is_renaming) require_room_for_agent(outcome.proposal);
+  sandboxes_.stop(before);
+  if (record.grant.trees.front() != before.grant.trees.front()) settle_review(before, record);
+
+  // The trees are released as the earlier owner's. After a crash they are shared again as that.
+  if (!is_renaming || record.grant.trees != before.grant.trees) {
+    Record releasing = before;
+    releasing.phase = record.phase = Phase::kChanging;
+    agent->save(releasing);
+    if (const auto cause = workspace_of(before, before.grant)->release(progress).unfinished)
+      throw Error(printable(*cause), "mend that, and repeat the command");
+    if (before.unreleased.empty()) remove_file(keeper_config(before, before.grant).ledger_path());
+  }
+  failpoint("released");
+  if (is_renaming) {
+    follow_renaming(before, owner);
+  } else {
+    accounts::set_authorized_key(record.uid, "");
+    SecretFile(record.name).save({});
+    for (const char* entry : {"mirrors", "tools", "home-files"})
+      remove_tree(state_path(record.name, entry));
+  }
+  {
+    const auto claims = store_.lock_claims();
+    if (is_outdated(outcome.proposal, others, store_.trees_besides(before.name)))
+      throw Error("another agent has just taken one of these directories", "agentuser list");
+    agent->save(record);
+  }
+  failpoint("recorded");
+  outcome.files = record.phase == Phase::kChanging ? finish_change(*agent, progress)
+                                                   : stored_file_facts(record.name);
+  record = *agent->record();
+  on_change_(record.name);
+  return outcome;
+}
+
+}  // namespace agentuser::root::agents
