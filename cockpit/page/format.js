@@ -28,9 +28,15 @@ export function formatPercent(percent) {
   return `${Math.round(percent)}%`;
 }
 
-/** @param {string | null} time */
+/**
+ * The day, or for today the time.
+ * @param {string | null} time
+ */
 export function formatTime(time) {
-  return time ? new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }) : 'Never';
+  if (!time) return 'Never';
+  const date = new Date(time);
+  if (date.toDateString() === new Date().toDateString()) return date.toLocaleTimeString(undefined, { timeStyle: 'short' });
+  return date.toLocaleDateString(undefined, { dateStyle: 'medium' });
 }
 
 /** @param {{ host: string, port?: number }} destination */

@@ -68,8 +68,10 @@ int give_to_owner(const Invocation& invocation) {
   }
   const auto summary = decode_reply<SummaryReply>(reply);
   print_summary("Gave agent-" + name + " to " + printable(summary.owner) + ".", summary);
-  views::print_result("\nTo bring in their own tools and ssh key, they run:\n  agentuser modify " +
-                      name + "\n");
+  views::print_result(
+      "\nOnly a renamed owner keeps its secrets. To bring in their own tools and ssh key, they "
+      "run:\n  agentuser modify " +
+      name + "\n");
   return 0;
 }
 

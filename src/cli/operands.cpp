@@ -40,7 +40,7 @@ void place_lone_operand(Invocation& invocation, const std::string& command) {
   const bool takes_host = verb == Verb::kAllow || verb == Verb::kDeny;
   const bool takes_variable = verb == Verb::kSecretSet || verb == Verb::kSecretRemove;
   if (invocation.operand || (!takes_host && !takes_variable && verb != Verb::kFork)) return;
-  if (takes_host ? word.find_first_of(".:") != std::string::npos
+  if (takes_host ? word.find_first_of(".:") != std::string::npos || word == "localhost"
       : takes_variable
           ? !word.empty() && (invocation.all || invocation.group || !AgentName::is_valid(word))
           : !word.empty()) {
@@ -52,7 +52,7 @@ void place_lone_operand(Invocation& invocation, const std::string& command) {
   throw UsageError(
       missing + " is required" +
           (word.empty() ? "" : ", and one that looks like an agent's name needs NAME before it"),
-      command + " NAME " + missing);
+      command + (invocation.group ? " --group GROUP " : " NAME ") + missing);
 }
 
 void check_combinations(const Invocation& invocation, const std::string& command) {
@@ -70,7 +70,7 @@ void check_combinations(const Invocation& invocation, const std::string& command
   }
   require(verb == Verb::kDiff || !invocation.name || !invocation.all, "give either NAME or --all");
   require(!invocation.group || (!invocation.name && !invocation.all),
-          "give --group without NAME or --all");
+          "--group takes no NAME or --all, and a secret is read from stdin or a prompt");
   require(!invocation.owner || (invocation.settings.empty() && !invocation.dry_run),
           "--owner goes only with --project; change the settings afterwards");
   require(verb != Verb::kUndo || !invocation.force || !invocation.paths.empty(),

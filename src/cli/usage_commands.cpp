@@ -26,8 +26,8 @@ Time parse_since(const std::string& text) {
   if (rest != nullptr && *rest == '\0') return Time(std::chrono::seconds(std::mktime(&date)));
   try {
     return now - settings::parse_duration(text);
-  } catch (const Error& error) {
-    throw UsageError(std::string("--since: ") + error.what(),
+  } catch (const Error&) {
+    throw UsageError("--since takes a day or a length of time, not " + settings::quote_input(text),
                      "write it like 7d or 2026-03-01, or give today, week or month");
   }
 }
@@ -68,7 +68,9 @@ int usage_command(const Invocation& invocation) {
   } else if (!rows.empty()) {
     views::print_result(views::format_usage(decode_reply<std::vector<UsageRow>>(rows)));
   } else if (::isatty(STDOUT_FILENO) != 0) {
-    views::print_result("No agent has used anything.\n");
+    views::print_result(invocation.all
+                            ? "No agent has used anything.\n"
+                            : "No agent of yours has used anything. For everyone's, add --all.\n");
   }
   return 0;
 }

@@ -44,9 +44,8 @@ void lead_to(const SecretUse& use, KeyRoute& route) {
   if (!use.header.empty()) use_header(use.header, route);
 }
 
-std::vector<std::string> between(const std::string& before, std::vector<std::string> patterns,
-                                 const std::string& after = "") {
-  for (std::string& pattern : patterns) pattern.insert(0, before).append(after);
+std::vector<std::string> prefixed(const std::string& before, std::vector<std::string> patterns) {
+  for (std::string& pattern : patterns) pattern.insert(0, before);
   return patterns;
 }
 
@@ -60,8 +59,8 @@ void lead_for_group(const SecretUse& use, const settings::Settings& settings,
       own != addresses.end() &&
       net::parse_base_url(own->second).value_or(net::BaseUrl{}).origin != route.upstream;
   if (has_other_provider || settings.env.contains(route.variable)) route.upstream.clear();
-  route.paths = {between(route.base_url_path, route.paths.model),
-                 between(route.base_url_path, route.paths.free), true};
+  route.paths = {prefixed(route.base_url_path, route.paths.model),
+                 prefixed(route.base_url_path, route.paths.free), true};
 }
 
 }  // namespace
@@ -76,15 +75,16 @@ std::vector<KeyRoute> routes_to_providers(const ConfigFiles& local_presets,
   // A token that no preset knows may be for a company's gateway to any of the providers.
   KeyPaths known_paths;
   for (KeyRoute& route : routes) {
-    std::ranges::move(between("*" + route.base_url_path, route.paths.model),
+    std::ranges::move(prefixed("*" + route.base_url_path, route.paths.model),
                       std::back_inserter(known_paths.model));
     const auto key = stored.find(route.variable);
     if (key != stored.end() && !key->second.group.empty()) {
       lead_for_group(key->second, settings, addresses, route);
       continue;
     }
-    // The owner's own key works on any path, so these only have to recognise a model request.
-    route.paths = {between("*", route.paths.model, "*"), between("*", route.paths.free)};
+    // The owner's own key works on any path, and a provider has more ways to a model than any list.
+    route.paths = {route.paths.model.empty() ? route.paths.model : std::vector<std::string>{"*"},
+                   prefixed("*", route.paths.free)};
     if (key != stored.end() && !key->second.url.empty()) continue;
     const std::string public_origin = route.upstream;
     if (const auto address = addresses.find(route.base_url_variable); address != addresses.end()) {

@@ -37,7 +37,7 @@ void check_defaults(const settings::Policy& policy, Findings& findings) {
   }
 }
 
-/// Missing cgroup controllers are reported only if `is_installed`, because a file that is not
+/// A missing cgroup controller is a failure only if `is_installed`, because a file that is not
 /// installed may be meant for another machine.
 void check_ceiling(const Json& ceiling, bool is_installed, Findings& findings) {
   const auto lifetime = settings::duration_of(ceiling.value("lifetime", Json("never")));
@@ -57,12 +57,11 @@ void check_ceiling(const Json& ceiling, bool is_installed, Findings& findings) {
   const Cgroup top("/sys/fs/cgroup");
   for (const auto& [key, controller] :
        {std::pair{"memory", "memory"}, {"cpu", "cpu"}, {"tasks", "pids"}, {"io", "io"}}) {
-    if (!is_installed || ceiling.value(key, Json("unlimited")) == "unlimited" ||
-        top.has_controller(controller)) {
+    if (ceiling.value(key, Json("unlimited")) == "unlimited" || top.has_controller(controller)) {
       continue;
     }
     findings.push_back(
-        {"ceiling", Health::kFailed,
+        {"ceiling", is_installed ? Health::kFailed : Health::kWarning,
          std::string(key) + " cannot be limited here, so no agent under that ceiling runs",
          std::string("enable the cgroup controller ") + controller + ", or take out the key"});
   }

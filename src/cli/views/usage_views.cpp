@@ -104,6 +104,7 @@ std::string format_usage(const std::vector<UsageRow>& usage) {
   for (const UsageRow& row : usage) by_owner[row.owner].push_back(row);
   std::vector<TableRow> rows{
       {"NAME", "OWNER", "CPU", "DISK", "SENT", "RECEIVED", "TOKENS IN", "TOKENS OUT"}};
+  UsageRow everyones{.name = "(total)", .owner = "(all)", .destroyed = false};
   for (const auto& [owner, owned] : by_owner) {
     UsageRow total{.name = "(total)", .owner = owner, .destroyed = false};
     for (const UsageRow& row : owned) {
@@ -111,7 +112,9 @@ std::string format_usage(const std::vector<UsageRow>& usage) {
       add_usage(total, row);
     }
     if (owned.size() > 1) rows.push_back(usage_cells(total));
+    add_usage(everyones, total);
   }
+  if (by_owner.size() > 1) rows.push_back(usage_cells(everyones));
   return format_table(rows);
 }
 

@@ -46,13 +46,22 @@ std::string path_in(const RequestHead& head) {
   return head.target.substr(0, head.target.find('?'));
 }
 
+/// No server can read such a path as another.
+bool is_plain_path(const std::string& path) {
+  return to_lower(path).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789/._-:") ==
+             path.npos &&
+         path.find("/.") == path.npos;
+}
+
 bool is_free_request(const RequestHead& head, const KeyPaths& paths) {
-  return std::ranges::any_of(paths.free, [&](const std::string& pattern) {
-    // With a wildcard at its end, a pattern names things to look at, and no action on them.
-    return (head.method == "GET" || (head.method == "POST" && !pattern.ends_with('*'))) &&
-           ::fnmatch(pattern.c_str(), path_in(head).c_str(), paths.is_strict ? FNM_PATHNAME : 0) ==
-               0;
-  });
+  return is_plain_path(path_in(head)) &&
+         std::ranges::any_of(paths.free, [&](const std::string& pattern) {
+           // With a wildcard at its end, a pattern names things to look at, and no action on them.
+           return (head.method == "GET" || head.method == "HEAD" ||
+                   (head.method == "POST" && !pattern.ends_with('*'))) &&
+                  ::fnmatch(pattern.c_str(), path_in(head).c_str(),
+                            paths.is_strict ? FNM_PATHNAME : 0) == 0;
+         });
 }
 
 bool is_model_request(const RequestHead& head, const KeyPaths& paths) {
@@ -60,13 +69,6 @@ bool is_model_request(const RequestHead& head, const KeyPaths& paths) {
   const int flags = paths.is_strict ? FNM_PATHNAME : FNM_CASEFOLD;
   return to_lower(head.method) == "post" && matches_any(path, paths.model, flags) &&
          !is_free_request(head, paths);
-}
-
-/// No server can read such a path as another.
-bool is_plain_path(const std::string& path) {
-  return to_lower(path).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789/._-:") ==
-             path.npos &&
-         path.find("/.") == path.npos;
 }
 
 void add_key(RequestHead& head, const GatewayKey& key) {
@@ -94,9 +96,13 @@ std::optional<RequestHead> KeyAdder::admit(std::string_view text) {
   const bool is_for_model = is_model_request(*head, paths);
   if (std::string objection = objection_to(*head, paths, is_for_model); !objection.empty()) {
     refusal_ = std::move(objection);
+    // After a 400, Claude Code tries again with fewer features. Codex tries again after all else.
+    if (is_for_model && !head->values("anthropic-version").empty())
+      refusal_status_ = "402 Payment Required";
     return std::nullopt;
   }
   counter_->expect(head->method, is_for_model);
+  is_prompt_ = to_lower(join(head->values("content-type"), ",")).find("json") != std::string::npos;
   // The count is read from the response.
   if (is_for_model) head->set("Accept-Encoding", "identity");
   if (paths.is_strict) {
@@ -117,7 +123,8 @@ std::string KeyAdder::objection_to(const RequestHead& head, const KeyPaths& path
   const std::string path = path_in(head);
   if (paths.is_strict && (!is_plain_path(path) || head.switches_protocol() ||
                           (!is_for_model && !is_free_request(head, paths)))) {
-    return "a group's key works only for model requests: " + join(paths.model, ", ");
+    return "a group's key works only for model requests, and not for " + head.method.substr(0, 10) +
+           " " + path.substr(0, 80);
   }
   // Requests that are sent ahead would all be let through before the first had been counted.
   if (counter_->unanswered() >= (is_for_model ? 1 : kMaxUnansweredRequests))
@@ -131,7 +138,7 @@ std::string KeyAdder::objection_to(const RequestHead& head, const KeyPaths& path
 }
 
 std::string KeyAdder::last_response() const {
-  return has_refused() && counter_->unanswered() == 0 ? error_response("400 Bad Request", refusal_)
+  return has_refused() && counter_->unanswered() == 0 ? error_response(refusal_status_, refusal_)
                                                       : "";
 }
 
@@ -167,7 +174,7 @@ std::string KeyAdder::pass_body(std::string_view& bytes) {
   std::ranges::replace(part, '\n', ' ');
   std::ranges::replace(part, '\r', ' ');
   body_left_ -= part.size();
-  counter_->add_request_bytes(part.size());
+  if (is_prompt_) counter_->add_request_bytes(part.size());
   bytes.remove_prefix(part.size());
   return part;
 }
@@ -177,17 +184,18 @@ std::string KeyAdder::pass(std::string_view bytes) {
   while (!bytes.empty() && state_ == State::kOpen)
     passed += body_left_ > 0 ? pass_body(bytes) : pass_head(bytes);
   if (state_ != State::kLastRequest) return passed;
-  counter_->add_request_bytes(bytes.size());
+  if (is_prompt_) counter_->add_request_bytes(bytes.size());
   return passed.append(bytes);
 }
 
 std::string error_response(const std::string& status, const std::string& cause) {
   std::string message = printable(cause);
   std::erase_if(message, [](char c) { return c == '"' || c == '\\'; });
-  const std::string body = fmt::format(
-      R"({{"type":"error","error":{{"type":"gateway_error","message":"agentuser: {}"}}}})"
-      "\n",
-      message);
+  const std::string body =
+      fmt::format(R"({{"type":"error","error":{{"type":"{}","message":"agentuser: {}"}}}})"
+                  "\n",
+                  // Claude Code gives up at once only on the type that Anthropic itself would send.
+                  status.starts_with("402") ? "billing_error" : "gateway_error", message);
   return fmt::format(
       "HTTP/1.1 {}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n"
       "{}Connection: close\r\n\r\n{}",

@@ -43,6 +43,7 @@ class KeyAdder {
   /// Whether a request was refused. Nothing passes after that.
   [[nodiscard]] bool has_refused() const { return state_ == State::kRefused; }
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
+  [[nodiscard]] const std::string& refusal_status() const { return refusal_status_; }
   /// The answer to a refused request, unless the provider still owes an earlier one.
   [[nodiscard]] std::string last_response() const;
   /// It has been told of each request.
@@ -65,6 +66,9 @@ class KeyAdder {
   std::shared_ptr<TokenCounter> counter_;
   BudgetSource budget_;
   std::string refusal_ = "a key is added only to a well-formed request for a path of this host";
+  std::string refusal_status_ = "400 Bad Request";
+  /// The present request is JSON, and not the upload of a file.
+  bool is_prompt_ = false;
   State state_ = State::kOpen;
   std::string head_;
   std::uint64_t body_left_ = 0;
@@ -73,7 +77,6 @@ class KeyAdder {
 };
 
 /// A whole response from the gateway itself, with the JSON error that providers' clients display.
-/// They do not repeat a request after a status of 400.
 std::string error_response(const std::string& status, const std::string& cause);
 
 }  // namespace agentuser::gateway::keys

@@ -141,7 +141,7 @@ Task<> KeyServer::serve(std::shared_ptr<Connection> connection, std::uint16_t po
       },
       checks_host, counter, [this] { return budget(); });
   request = adder.pass(request);
-  std::string status = "400 Bad Request";
+  std::string status = adder.refusal_status();
   if (!request.empty() || !adder.has_refused()) {
     try {
       co_await connect(*connection, provider);

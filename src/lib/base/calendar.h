@@ -10,7 +10,8 @@ enum class Period { kDay, kWeek, kMonth };
 inline constexpr std::array<std::string_view, 3> kPeriodNames{"day", "week", "month"};
 
 inline std::tm local_parts(Time time) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+  const std::time_t seconds =
+      std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
   std::tm parts{};
   ::localtime_r(&seconds, &parts);
   return parts;

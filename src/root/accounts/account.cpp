@@ -6,7 +6,6 @@
 
 #include <array>
 #include <ctime>
-#include <map>
 #include <mutex>
 
 #include "lib/base/error.h"
@@ -167,25 +166,6 @@ bool account_has_expired(const std::string& user) {
   constexpr std::time_t kSecondsInDay = 86400;
   const long last_day = shadow_expiry(user).value_or(-1);
   return last_day >= 0 && std::time(nullptr) / kSecondsInDay >= last_day;
-}
-
-void require_admitted_by_pam(const std::string& owner, std::chrono::seconds trusted_for) {
-  static std::mutex mutex;
-  static std::map<std::string, std::chrono::steady_clock::time_point> admitted;
-  const auto now = std::chrono::steady_clock::now();
-  std::unique_lock lock(mutex);
-  const bool was_admitted = admitted.contains(owner);
-  if (was_admitted && now - admitted[owner] < trusted_for) return;
-  lock.unlock();
-  std::string verdict = was_admitted ? "admitted" : "not answered for";
-  run_and_log([&] { verdict = run_checked({kSessionProgram, "--check", owner}); });
-  lock.lock();
-  admitted[owner] = std::chrono::steady_clock::now();
-  if (verdict.ends_with("admitted")) return;
-  admitted.erase(owner);
-  throw Error(
-      "the account of " + owner + " counts as expired: PAM has " + printable(verdict) + " it",
-      "ask an administrator to unlock it", ErrorKind::kDenied);
 }
 
 }  // namespace agentuser::root::accounts

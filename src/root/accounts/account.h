@@ -1,7 +1,6 @@
 // Agents' Unix accounts, made and removed by the system's own tools.
 #pragma once
 
-#include <chrono>
 #include <set>
 
 #include "lib/base/agent_name.h"
@@ -34,8 +33,5 @@ bool is_agent_account(uid_t uid);
 std::vector<uid_t> all_agent_uids();
 /// Whether the shadow database says that the account's last day has passed.
 bool account_has_expired(const std::string& user);
-/// Throws (kDenied) if PAM's account check refuses the owner, as sssd does for a locked account. An
-/// admission that is younger than `trusted_for` is not asked for again, and stands if PAM is down.
-void require_admitted_by_pam(const std::string& owner, std::chrono::seconds trusted_for);
 
 }  // namespace agentuser::root::accounts

@@ -23,6 +23,8 @@ namespace {
 
 /// A limit also bounds the number of files. The average one in node_modules is larger than this.
 constexpr std::uint64_t kBytesForEachFile = 8192;
+/// What a copy leaves free.
+constexpr std::uint64_t kCopyMargin = 1U << 30U;
 
 dev_t device_of(const std::string& path) { return stat_of(open_file(path, O_PATH).get()).st_dev; }
 
@@ -65,6 +67,16 @@ void mount_image(const std::string& place) {
                "--options=loop,nosuid,nodev,discard", place + ".img", place});
 }
 
+void make_image(const std::string& place, std::uint64_t bytes) {
+  const std::string file = place + ".img";
+  check(::ftruncate(open_file(file, O_WRONLY | O_CREAT | O_EXCL, 0600).get(),
+                    static_cast<off_t>(bytes)),
+        "make", file);
+  run_checked({"/sbin/mkfs.ext4", "-q", "-m", "0", "-b", "4096", "-i",
+               std::to_string(kBytesForEachFile), "-E", "assume_storage_prezeroed=1", file});
+  mount_image(place);
+}
+
 /// No agent's name has a dot, so this is nobody's home.
 std::string spare_of(const std::string& area) { return area + ".spare"; }
 
@@ -73,7 +85,6 @@ std::string spare_of(const std::string& area) { return area + ".spare"; }
 void move_area(const std::string& area, const std::string& image, const std::string& name) {
   const std::string spare = spare_of(area);
   const std::string copy = image.empty() ? spare : join_path(image, name);
-  remove_tree(spare);
   if (image_holding(area) == image) return;
   if (!path_exists(area)) make_directory(area, 0755);
   remove_tree(copy);
@@ -112,38 +123,45 @@ void Disk::limit_to(std::optional<std::uint64_t> bytes) const {
   for (const std::string& area : areas_) mount_image_of(area);
   const auto before = limit();
   const bool uses_quota = (bytes || before) && has_quotas();
-  const std::string image = bytes && !uses_quota ? provide_image(*bytes) : "";
-  try {
-    move_area(areas_[0], image, "home");
-    move_area(areas_[1], image, "review");
-  } catch (const Error& error) {
-    throw Error("cannot move the files of " + name_ + " for its disk limit: " + error.what(),
-                "a larger --disk, or free some space");
-  }
+  const std::string image =
+      bytes && !uses_quota ? fmt::format("{}/{}-{}", kDisksDirectory, uid_, *bytes) : "";
+  for (const std::string& area : areas_) remove_tree(spare_of(area));
+  if (image_holding(areas_[0]) != image || image_holding(areas_[1]) != image)
+    move_to(image, bytes.value_or(0));
   remove_unused_images();
   if (uses_quota) set_quota(uid_, bytes.value_or(0));
   if (bytes == before) return;
   bytes ? replace_file(limit_file_, std::to_string(*bytes) + "\n", 0600) : remove_file(limit_file_);
 }
 
-std::string Disk::provide_image(std::uint64_t bytes) const {
-  std::string place = fmt::format("{}/{}-{}", kDisksDirectory, uid_, bytes);
-  if (image_holding(areas_[0]) == place || image_holding(areas_[1]) == place) return place;
-  // The filesystem's own tables and its journal take a part.
-  if (const std::uint64_t used = measure(); used > bytes / 10 * 9) {
-    throw Error(fmt::format("{} holds {} MiB, which do not fit in a disk of {} MiB", name_,
-                            used >> 20U, bytes >> 20U),
-                "a larger --disk", ErrorKind::kInvalid);
-  }
+void Disk::move_to(const std::string& image, std::uint64_t bytes) const {
   remove_unused_images();
-  const std::string file = place + ".img";
-  check(::ftruncate(open_file(file, O_WRONLY | O_CREAT | O_EXCL, 0600).get(),
-                    static_cast<off_t>(bytes)),
-        "make", file);
-  run_checked({"/sbin/mkfs.ext4", "-q", "-m", "0", "-b", "4096", "-i",
-               std::to_string(kBytesForEachFile), "-E", "assume_storage_prezeroed=1", file});
-  mount_image(place);
-  return place;
+  const std::uint64_t used = measure();
+  // The filesystem's own tables and its journal take a part.
+  if (!image.empty() && used > bytes / 10 * 8) {
+    throw DoesNotFit(fmt::format("{} holds {} MiB, which do not fit in a disk of {} MiB", name_,
+                                 used >> 20U, bytes >> 20U),
+                     ((used / 3 * 4 >> 20U) + 1) << 20U);
+  }
+  // Root copies, and so could take what the filesystem keeps for it too.
+  const auto space = std::filesystem::space(image.empty() ? kHomesDirectory : kDisksDirectory);
+  if (used + std::min<std::uint64_t>(space.capacity / 20, kCopyMargin) > space.available) {
+    throw Error(
+        fmt::format(
+            "a new disk limit needs a copy of the {} MiB of {}, and there is no room for it",
+            used >> 20U, name_),
+        "free some space in /var/lib/agentuser");
+  }
+  try {
+    if (!image.empty() && !path_exists(image + ".img")) make_image(image, bytes);
+    move_area(areas_[0], image, "home");
+    move_area(areas_[1], image, "review");
+  } catch (const Error& error) {
+    for (const std::string& area : areas_) remove_tree(spare_of(area));
+    remove_unused_images();
+    throw Error("cannot move the files of " + name_ + " for its disk limit: " + error.what(),
+                "a larger --disk, or free some space");
+  }
 }
 
 void Disk::remove_unused_images() const {

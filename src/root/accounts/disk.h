@@ -12,8 +12,17 @@
 #include <optional>
 
 #include "lib/base/agent_name.h"
+#include "lib/base/error.h"
 
 namespace agentuser::root::accounts {
+
+struct DoesNotFit : Error {
+  DoesNotFit(const std::string& cause, std::uint64_t bytes)
+      : Error(cause, "a larger --disk", ErrorKind::kInvalid), least(bytes) {}
+
+  /// A limit that would do.
+  std::uint64_t least;
+};
 
 class Disk {
  public:
@@ -29,8 +38,8 @@ class Disk {
   void remove() const;
 
  private:
-  /// Returns where the image is mounted.
-  [[nodiscard]] std::string provide_image(std::uint64_t bytes) const;
+  /// `image` is where that is to be mounted, or empty for plain directories.
+  void move_to(const std::string& image, std::uint64_t bytes) const;
   void remove_unused_images() const;
 
   std::string name_;

@@ -105,6 +105,11 @@ void AgentStore::add(const AgentPtr& agent) {
   agents_[agent->record()->name.str()] = agent;
 }
 
+void AgentStore::replace(const AgentPtr& agent, const AgentPtr& successor) {
+  agent->gone_ = true;
+  add(successor);
+}
+
 void AgentStore::remove(const AgentPtr& agent) {
   const AgentName name = agent->record()->name;
   remove_file(state_path(name, "record.json"));

@@ -30,6 +30,9 @@ class Agent {
   /// Sessions that `run` has started and that have not ended.
   std::atomic<unsigned> sessions = 0;
 
+  /// In clock ticks since boot. A process that is older may have got in as an earlier owner.
+  std::uint64_t earliest_login = 0;
+
   /// Whether its files may have to be handed back. A daemon that has just started cannot know.
   std::atomic<bool> has_turn = true;
   std::mutex ending_turn;
@@ -78,6 +81,8 @@ class AgentStore {
   /// Checking that a name, a uid or a tree is free and then taking it is done under this lock.
   [[nodiscard]] std::unique_lock<std::mutex> lock_claims() { return std::unique_lock(claims_); }
   void add(const AgentPtr& agent);
+  /// Whoever still has `agent` finds it gone. Hold its lock.
+  void replace(const AgentPtr& agent, const AgentPtr& successor);
   /// Deletes its state too. Hold its lock.
   void remove(const AgentPtr& agent);
 

@@ -1,5 +1,9 @@
 #include "root/agents/lease.h"
 
+#include <unistd.h>
+
+#include <ctime>
+
 #include "lib/base/error.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
@@ -18,6 +22,17 @@ Lease Lease::of(pid_t pid) {
   }
   return {pid, std::string(trim(read_file("/proc/sys/kernel/random/boot_id"))) + "/" +
                    fields.at(kStartTimeAfterName)};
+}
+
+std::uint64_t Lease::ticks_since_boot() {
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  const long rate = ::sysconf(_SC_CLK_TCK);
+  return static_cast<std::uint64_t>(now.tv_sec * rate + now.tv_nsec * rate / 1'000'000'000);
+}
+
+std::uint64_t Lease::start_ticks() const {
+  return parse_integer<std::uint64_t>(birth.substr(birth.find('/') + 1)).value_or(0);
 }
 
 Fd Lease::open() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "lib/base/fd.h"
 
 namespace agentuser::root::agents {
@@ -10,6 +12,9 @@ struct Lease {
   std::string birth;
 
   static Lease of(pid_t pid);
+  static std::uint64_t ticks_since_boot();
+  /// When the process began, in those ticks. Zero if it had ended.
+  [[nodiscard]] std::uint64_t start_ticks() const;
   /// Readable once the process has ended. Empty if it has ended already.
   [[nodiscard]] Fd open() const;
 };

@@ -44,14 +44,14 @@ void Meter::run() {
     for (const AgentPtr& agent : store_.all()) {
       if (is_started(*agent->record())) run_and_log([&] { write_allowance(*agent->record()); });
     }
-    if (log_.needs_saving() && began >= next_save) {
-      next_save = began + 2s;
-      if (run_and_log([&] { log_.save(current_time()); }) != 0) next_save += 30s;
-    }
-    const auto next = log_.needs_saving() ? next_save : began + 30s;
+    const bool needs_saving = log_.needs_saving();
     lock.unlock();
+    const auto cost = Clock::now() - began;
+    const bool is_due = needs_saving && began >= next_save;
+    if (is_due) next_save = began + (save() ? 2s : 30s);
+    const auto next = needs_saving && !is_due ? next_save : began + 30s;
     // However many agents spend, this takes a tenth of one core at most.
-    std::this_thread::sleep_for(std::clamp<Clock::duration>(9 * (Clock::now() - began), 20ms, 3s));
+    std::this_thread::sleep_for(std::clamp<Clock::duration>(9 * cost, 20ms, 3s));
     alarm_.rest_until(next);
   }
 }
@@ -71,13 +71,24 @@ void Meter::set_budgets(const Record& record, const Limits& own, const Limits& o
   write_allowance(record);
 }
 
-void Meter::store(const Record& record) {
+void Meter::read(const Record& record) {
   const std::scoped_lock lock(mutex_);
-  run_and_log([&] {
-    note(record);
-    if (log_.needs_saving()) log_.save(current_time());
-  });
+  run_and_log([&] { note(record); });
   alarm_.wake();
+}
+
+bool Meter::save() {
+  const std::scoped_lock one_at_a_time(saving_);
+  std::unique_lock lock(mutex_);
+  return !log_.needs_saving() || run_and_log([&] { log_.save(current_time(), &lock); }) == 0;
+}
+
+void Meter::follow_renaming(const Record& record, const std::string& new_name) {
+  std::unique_lock lock(mutex_);
+  log_.rename(owner_key(record.owner_uid, record.owner_name),
+              owner_key(record.owner_uid, new_name));
+  lock.unlock();
+  save();
 }
 
 void Meter::note(const Record& record) {

@@ -19,8 +19,11 @@ class Meter {
   /// For a sandbox that is starting, before its gateway does.
   void begin(const Record& record);
   void set_budgets(const Record& record, const Limits& own, const Limits& owners);
-  /// Stores a sandbox's counts now, because they are about to go.
-  void store(const Record& record);
+  /// Reads a sandbox's counts now, because they are about to go.
+  void read(const Record& record);
+  /// Returns once what was read is on the disk, or false if it cannot be.
+  bool save();
+  void follow_renaming(const Record& record, const std::string& new_name);
 
   [[nodiscard]] std::vector<BudgetRow> budgets(const Record& record, const Limits& own,
                                                const Limits& owners);
@@ -38,6 +41,7 @@ class Meter {
   const AgentStore& store_;
   Fd inotify_;
   Alarm alarm_;
+  std::mutex saving_;
   std::mutex mutex_;
   UsageLog log_;
   /// By uid: the agent's limits, and its owner's.

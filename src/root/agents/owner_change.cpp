@@ -6,6 +6,7 @@
 #include "root/accounts/ssh_key.h"
 #include "root/agents/lifecycle.h"
 #include "root/agents/sandbox_inputs.h"
+#include "root/agents/tree_locations.h"
 
 namespace agentuser::root::agents {
 namespace {
@@ -18,6 +19,14 @@ void follow_renaming(const Record& record, const Identity& owner) {
     if (path_exists(from) && !path_exists(to))
       check(std::rename(from.c_str(), to.c_str()), "move", from);
   }
+}
+
+Proposal propose_for_owner(const Record& base, const Identity& owner, const SettingsChange& change,
+                           const std::vector<OtherTree>& others) try {
+  return propose(base, owner, change, change.project.value_or(""), others);
+} catch (const Error& error) {
+  throw Error("for " + owner.name + ": " + error.what(),
+              "make the project theirs, or add --project DIR with one that is", error.kind());
 }
 
 }  // namespace
@@ -34,6 +43,12 @@ ChangeResult Lifecycle::change_owner(const AgentPtr& agent, const Identity& owne
   base.owner_gid = owner.gid;
   base.owner_name = owner.name;
   SettingsChange change{.project = project};
+  if (is_renaming && !project) {
+    // A home that moved with its owner's name took the project along.
+    const TreeLocation location = locate_trees(base).at(0);
+    if (!location.in_place)
+      change.project = location.path.empty() ? before.project() : location.path;
+  }
   if (!is_renaming) {
     if (!before.unreleased.empty())
       throw Error("an earlier project still has files of " + before.name.str(),
@@ -41,15 +56,21 @@ ChangeResult Lifecycle::change_owner(const AgentPtr& agent, const Identity& owne
     base.environment.clear();
     base.ssh_key.clear();
     base.lease.reset();
-    // The new owner has not agreed to lend their credentials, nor to show their other files.
-    change.edit = Json::parse(R"({"set": {"sign_in": "own", "git": {"fetch": false, "push": []},
-                                          "files": {"writable": [], "expose": [], "copy": []}}})");
+    // The new owner has not agreed to lend their credentials or desktop, nor to show other files.
+    change.edit = Json::parse(R"({"set": {
+        "sign_in": "own", "git": {"fetch": false, "push": [], "force_push": false},
+        "desktop": {"open_urls": "never", "clipboard": "never"},
+        "files": {"writable": [], "expose": [], "copy": []}}})");
+    if (!project) change.project = before.project();
   }
   const auto others = store_.trees_besides(before.name);
-  ChangeResult outcome{
-      propose(base, owner, change, project.value_or(is_renaming ? "" : before.project()), others)};
+  ChangeResult outcome{propose_for_owner(base, owner, change, others)};
   Record& record = outcome.proposal.record;
   if (!is_renaming) require_room_for_agent(outcome.proposal);
+  // The earlier owner could have left a link to any directory of the new one's.
+  if (!is_renaming && !project && record.grant.trees.front() != before.grant.trees.front())
+    throw Error(before.project() + " is no longer the directory that was shared",
+                "add --project DIR", ErrorKind::kInvalid);
   sandboxes_.stop(before);
   if (record.grant.trees.front() != before.grant.trees.front()) settle_review(before, record);
 
@@ -77,10 +98,15 @@ ChangeResult Lifecycle::change_owner(const AgentPtr& agent, const Identity& owne
       throw Error("another agent has just taken one of these directories", "agentuser list");
     agent->save(record);
   }
+  // Calls and logins that wait for the lock were authorised for the earlier owner, and must fail.
+  const auto successor = std::make_shared<Agent>(record);
+  const auto lock = successor->lock();
+  successor->earliest_login = Lease::ticks_since_boot();
+  store_.replace(agent, successor);
   failpoint("recorded");
-  outcome.files = record.phase == Phase::kChanging ? finish_change(*agent, progress)
+  outcome.files = record.phase == Phase::kChanging ? finish_change(*successor, progress)
                                                    : stored_file_facts(record.name);
-  record = *agent->record();
+  record = *successor->record();
   on_change_(record.name);
   return outcome;
 }

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "lib/base/cgroup.h"
-#include "lib/protocol/runtime_files.h"
 #include "root/accounts/account.h"
 #include "root/accounts/disk.h"
+#include "root/accounts/pam_check.h"
 
 namespace agentuser::root::agents {
 namespace {
@@ -52,9 +52,6 @@ AgentPermit current_permit(Agent& agent) {
     const auto owner = find_owner(*record);
     if (owner) permit.facts = facts_about(*record, *owner, read_policy_files());
     if (!owner || accounts::account_has_expired(owner->name)) require_owner(*record);
-    // A directory service is not asked over and over about the owners of stopped agents.
-    if (path_exists(RuntimeFiles(record->uid).started))
-      accounts::require_admitted_by_pam(owner->name, std::chrono::seconds(30));
   } catch (const Error& error) {
     refusal = to_error_reply(error);
   }
@@ -93,7 +90,7 @@ void require_disk_under_ceiling(const AgentStore& store, const Record& record,
 AgentPermit require_permit(Agent& agent) {
   AgentPermit permit = current_permit(agent);
   if (permit.refusal) throw from_error_reply(*permit.refusal);
-  accounts::require_admitted_by_pam(permit.facts.owner.name, std::chrono::seconds(2));
+  accounts::require_admitted_by_pam(permit.facts.owner.name);
   return permit;
 }
 

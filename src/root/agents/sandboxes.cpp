@@ -219,7 +219,18 @@ void Sandboxes::fit_disk(const Record& record, const Permit& permit) {
 void Sandboxes::start(const Record& record, const AgentPermit& permit) {
   const auto place = reserve_place(record, permit);
   stop(record);  // A crash may have left part of a sandbox.
-  fit_disk(record, permit);
+  try {
+    fit_disk(record, permit);
+  } catch (const accounts::DoesNotFit& error) {
+    // Its owner can remove files only from inside. Until then it gets little room to add any.
+    const accounts::Disk disk(record.name, record.uid);
+    Permit tight = permit;
+    tight.limits.disk_bytes.value = error.least;
+    if (!disk.limit() || error.least < disk.limit().value() / 10 * 9) {
+      tight.owner_limits.disk_bytes = {};
+      fit_disk(record, tight);
+    }
+  }
   const auto workspace = workspace_of(record, record.grant);
   try {
     // systemd makes the slices while the plan is being made. Nothing runs in them yet.
@@ -408,7 +419,7 @@ void Sandboxes::set_frozen(const Record& record, bool frozen) {
 }
 
 void Sandboxes::freeze_because(const Record& record, const std::string& reason) {
-  replace_file(RuntimeFiles(record.uid).frozen, reason, 0600);
+  if (!reason.empty()) replace_file(RuntimeFiles(record.uid).frozen, reason, 0600);
   const Cgroup slice(record.units().cgroup());
   for (const auto& scope : login_scopes(record)) slice.child(scope).set_frozen(true);
   on_change_(record.name);
@@ -416,18 +427,21 @@ void Sandboxes::freeze_because(const Record& record, const std::string& reason) 
 
 void Sandboxes::stop(const Record& record) {
   const bool was_running = path_exists(RuntimeFiles(record.uid).started);
-  stop(record.owner_uid, record.uid, [&] { meter_.store(record); });
+  stop(record.owner_uid, record.uid, [&](bool are_final) {
+    meter_.read(record);
+    if (are_final) meter_.save();
+  });
   if (was_running) on_change_(record.name);
 }
 
-void Sandboxes::stop(uid_t owner, uid_t agent, const std::function<void()>& read_counts) {
+void Sandboxes::stop(uid_t owner, uid_t agent, const std::function<void(bool)>& read_counts) {
   const units::AgentUnits units(owner, agent);
   const RuntimeFiles files(agent);
   const Cgroup slice(units.cgroup());
   if (!path_exists(files.directory) && !path_exists(slice.directory())) return;
   remove_file(files.started);
   // The CPU time goes with the slice, and the gateway counts its open connections as it ends.
-  read_counts();
+  read_counts(false);
   const auto kill_logins = [&] {
     for (const auto& scope : slice.children(".scope")) slice.child(scope).kill();
   };
@@ -438,7 +452,7 @@ void Sandboxes::stop(uid_t owner, uid_t agent, const std::function<void()>& read
   // them all at once.
   if (stopping.wait_for(std::chrono::seconds(3)) == std::future_status::timeout) kill_logins();
   stopping.get();
-  read_counts();
+  read_counts(true);
   remove_tree(files.directory);
   remember(agent, std::nullopt);
   const std::scoped_lock lock(slices_);

@@ -56,10 +56,12 @@ class Sandboxes {
   void stop(const Record& record);
   /// For what is left of an agent that has no record.
   void stop(
-      uid_t owner, uid_t agent, const std::function<void()>& read_counts = [] {});
+      uid_t owner, uid_t agent,
+      const std::function<void(bool are_final)>& read_counts = [](bool) {});
   void set_frozen(const Record& record, bool frozen);
   /// This cannot wait for the agent's lock. Without it, a login that is just beginning or the end
-  /// of a pause can let a process run on, and the caller then freezes the agent again.
+  /// of a pause can let a process run on, and the caller then freezes the agent again, with no new
+  /// `reason`.
   void freeze_because(const Record& record, const std::string& reason);
   /// Runs `work` while none of the agent's processes does.
   void while_frozen(const Record& record, const std::function<void()>& work);

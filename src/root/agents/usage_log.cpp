@@ -92,17 +92,39 @@ std::map<std::string, CountsByName> UsageLog::since(Time time,
   return sums;
 }
 
-void UsageLog::save(Time now) {
+void UsageLog::rename(const std::string& owner, const std::string& new_owner) {
+  for (const std::string& date : dates_) {
+    Day& day = recent_day(date);
+    const auto old = day.owners.extract(owner);
+    if (!old) continue;
+    for (const auto& [name, counts] : old.mapped()) day.owners[new_owner][name] += counts;
+    unsaved_.insert(date);
+  }
+  needs_saving_ = true;
+}
+
+void UsageLog::save(Time now, std::unique_lock<std::mutex>* held) {
   dates_.insert(local_date(now));
   unsaved_.insert(local_date(now));
-  for (const std::string& date : unsaved_) {
-    Day& day = recent_day(date);
-    day.noted = noted_;
-    replace_file(join_path(directory_, date + ".json"), dump_json(encode_json(day)), 0600);
+  std::map<std::string, Json> days;
+  for (const std::string& date : std::exchange(unsaved_, {})) {
+    recent_day(date).noted = noted_;
+    days[date] = encode_json(recent_day(date));
   }
-  unsaved_.clear();
   unsaved_microseconds_ = 0;
   needs_saving_ = false;
+  if (held != nullptr) held->unlock();
+  const int status = run_and_log([&] {
+    for (const auto& [date, day] : days)
+      replace_file(join_path(directory_, date + ".json"), dump_json(day), 0600);
+  });
+  if (held != nullptr) held->lock();
+  if (status != 0) {
+    for (const auto& day : days) unsaved_.insert(day.first);
+    needs_saving_ = true;
+    throw Error("the usage is kept in memory for now");
+  }
+  if (!unsaved_.empty()) return;
   recent_.erase(recent_.begin(), recent_.lower_bound(local_date(now - kRecent)));
   // They are counted and not dated, so that a wrong clock cannot delete them all.
   while (std::ssize(dates_) > kKept.count())

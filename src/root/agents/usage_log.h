@@ -1,6 +1,7 @@
 // What agents have used, by day, owner and name. It outlives them. Not for several threads.
 #pragma once
 
+#include <mutex>
 #include <set>
 
 #include "lib/protocol/codec.h"
@@ -41,13 +42,16 @@ class UsageLog {
   /// For a sandbox whose totals start again from zero, or will never be noted again.
   void forget(const std::string& run);
 
+  void rename(const std::string& owner, const std::string& new_owner);
+
   /// By owner, from the day that holds `time` on. With `owner`, only theirs.
   [[nodiscard]] std::map<std::string, CountsByName> since(
       Time time, const std::optional<std::string>& owner) const;
 
   /// Whether more than a trickle of CPU time would be lost with the workstation's power.
   [[nodiscard]] bool needs_saving() const { return needs_saving_; }
-  void save(Time now);
+  /// `held` is the caller's lock, which it lets go of while the disk works.
+  void save(Time now, std::unique_lock<std::mutex>* held = nullptr);
 
  private:
   struct Day {

@@ -1,6 +1,7 @@
 // The methods that make, change and list agents.
 #include "lib/base/uid_range.h"
 #include "root/accounts/account.h"
+#include "root/accounts/pam_check.h"
 #include "root/daemon/access.h"
 #include "root/daemon/dry_run.h"
 #include "root/daemon/methods.h"
@@ -71,7 +72,7 @@ bus::BusReply Methods::make_agent(Call& call, const agents::Creation& creation) 
     throw Error("the account of " + call.caller.name + " has expired",
                 "ask an administrator to renew it", ErrorKind::kDenied);
   }
-  accounts::require_admitted_by_pam(call.caller.name, std::chrono::seconds(2));
+  accounts::require_admitted_by_pam(call.caller.name);
   const agents::ChangeResult result = lifecycle_.create(creation, call.request.report);
   const std::string& settings = result.proposal.settings.description;
   call.agent = store_.find(result.proposal.record.name);
@@ -123,11 +124,13 @@ bus::BusReply Methods::set_owner(Call& call) {
   if (project && !project->starts_with('/'))
     throw Error("the project must be an absolute path", {}, ErrorKind::kInvalid);
   const auto lock = call.agent->lock();
-  call.detail = "owner=" + owner->name + ", was " + call.agent->record()->owner_name +
+  const auto before = call.agent->record();
+  call.detail = "owner=" + owner->name + ", was " + before->owner_name +
                 (project ? ", project=" + *project : "");
   const agents::ChangeResult result =
       lifecycle_.change_owner(call.agent, *owner, project, call.request.report);
   call.has_acted = true;
+  if (owner->uid == before->owner_uid) meter_.follow_renaming(*before, owner->name);
   return agents::ask_planner(summary_request(result, false)).bytes;
 }
 

@@ -8,6 +8,7 @@
 #include "lib/net/address_monitor.h"
 #include "lib/protocol/bridge_socket.h"
 #include "lib/protocol/runtime_files.h"
+#include "root/accounts/pam_check.h"
 #include "root/agents/turns.h"
 #include "root/daemon/background.h"
 
@@ -63,6 +64,8 @@ void follow_policy(agents::Sandboxes& sandboxes, agents::Agent& agent) {
     if (refusal.kind() == ErrorKind::kDenied) stop_because(sandboxes, *record, refusal.what());
     return;
   }
+  if (const auto refusal = accounts::last_refusal_by_pam(record->owner_name, 30s))
+    return stop_because(sandboxes, *record, refusal->what());
   try {
     if (sandboxes.update(*record, permit, agents::Occasion::kRoutine) == agents::Update::kStopped) {
       stop_because(sandboxes, *record, "the policy no longer allows its view or network");

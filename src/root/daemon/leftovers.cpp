@@ -2,6 +2,7 @@
 
 #include "lib/base/cgroup.h"
 #include "root/accounts/account.h"
+#include "root/accounts/pam_check.h"
 
 namespace agentuser::root::daemon {
 namespace {
@@ -32,7 +33,12 @@ std::optional<Leftover> problem_of(const agents::AgentPtr& agent,
                accounts::restore_account(record->name, record->uid);
              }}};
   }
-  if (agents::find_owner(*record)) return std::nullopt;
+  if (agents::find_owner(*record)) {
+    if (!accounts::last_refusal_by_pam(record->owner_name, std::chrono::hours(1)))
+      return std::nullopt;
+    return {{"PAM refuses the owner of " + name,
+             "unlock that account, or: " + agents::remedy_without_owner(*record)}};
+  }
   // A directory service that is down looks the same, so this is for a person to decide.
   return {{"the owner of " + name + " no longer exists", agents::remedy_without_owner(*record)}};
 }

@@ -76,6 +76,9 @@ void serve_login(Fd connection, bus::EventLoop& loop, const agents::AgentStore& 
       throw Error("uid " + std::to_string(uid) + " has no agent's record",
                   "sudo agentuser doctor --fix");
     record = agent->record();
+    if (agent->earliest_login != 0 &&
+        agents::Lease::of(peer.pid).start_ticks() < agent->earliest_login)
+      throw Error(record->name.str() + " has just got another owner", "log in again");
     const auto count = count_login(agent);
     if (agent->logins > kMaxLogins ||
         Cgroup(agent->record()->units().cgroup()).children(".scope").size() >= kMaxLogins) {

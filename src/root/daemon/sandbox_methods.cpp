@@ -3,6 +3,7 @@
 #include "lib/base/unix_socket.h"
 #include "lib/protocol/bridge_socket.h"
 #include "lib/protocol/runtime_files.h"
+#include "root/accounts/pam_check.h"
 #include "root/agents/gateway_control.h"
 #include "root/agents/turns.h"
 #include "root/daemon/leftovers.h"
@@ -27,6 +28,10 @@ StatusRequest status_request(agents::Agent& agent, agents::Meter& meter) {
   };
   note_failure_of([&] { agents::require_ready(*record); });
   if (permit.refusal) request.problems.push_back(*permit.refusal);
+  const auto locked =
+      permit.refusal ? std::nullopt
+                     : accounts::last_refusal_by_pam(record->owner_name, std::chrono::minutes(1));
+  if (locked) request.problems.push_back(to_error_reply(*locked));
   note_failure_of([&] { agents::workspace_of(*record, record->grant)->check_in_place(); });
   note_failure_of([&] { request.facts.files = agents::stored_file_facts(record->name); });
   if (const auto frozen = agents::why_frozen(*record))

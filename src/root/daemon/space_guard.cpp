@@ -63,6 +63,8 @@ void tend_reserve(std::uint64_t free_space) {
 
 void freeze_for_filling(agents::Sandboxes& sandboxes, const agents::Record& record,
                         const std::string& directory, std::uint64_t free) {
+  // A login may have slipped past an earlier freeze.
+  if (agents::why_frozen(record)) return sandboxes.freeze_because(record, "");
   const std::string reason =
       fmt::format("it was filling the filesystem of {}, which had {} MiB left",
                   printable(directory), free / kMebibyte);
@@ -99,6 +101,21 @@ agents::AgentPtr SpaceGuard::blame(const Amounts& before, const Amounts& now, st
     most = std::max(most, {more, agent});
   }
   return total >= fall / 2 ? most.second : nullptr;
+}
+
+void SpaceGuard::compare_homes(agents::Sandboxes& sandboxes,
+                               const std::vector<agents::AgentPtr>& running) {
+  const std::unique_lock lock(comparing_, std::try_to_lock);
+  if (!lock) return;
+  const std::uint64_t free = space_of(kHomesDirectory).free;
+  const std::uint64_t fall = std::max(std::exchange(free_at_comparison_, free), free) - free;
+  Amounts before = std::exchange(held_, {});
+  for (const auto& agent : running) {
+    held_[agent] = accounts::Disk(agent->record()->name, agent->record()->uid).measure();
+    before.try_emplace(agent, held_[agent]);
+  }
+  const agents::AgentPtr filler = fall < kMebibyte ? nullptr : blame(before, held_, fall);
+  if (filler) freeze_for_filling(sandboxes, *filler->record(), kHomesDirectory, free);
 }
 
 std::uint64_t SpaceGuard::round(agents::Sandboxes& sandboxes) {
@@ -146,17 +163,12 @@ std::uint64_t SpaceGuard::round(agents::Sandboxes& sandboxes) {
     const Amounts written = std::exchange(watched.written, {});
     for (const auto& agent : present) watched.written[agent] = bytes_written_by(*agent->record());
     watched.free = space.free;
-    const Amounts held = std::exchange(watched.held, {});
     if (!is_filling) continue;
-    agents::AgentPtr filler = blame(written, watched.written, fall);
-    if (!filler && directory == kHomesDirectory) {
-      // fallocate() takes space without writing. A home shows that, from its second measure on.
-      for (const auto& agent : present)
-        watched.held[agent] = accounts::Disk(agent->record()->name, agent->record()->uid).measure();
-      if (held.size() == watched.held.size()) filler = blame(held, watched.held, fall);
-    }
-    if (filler && !agents::why_frozen(*filler->record()))
+    if (const agents::AgentPtr filler = blame(written, watched.written, fall)) {
       freeze_for_filling(sandboxes, *filler->record(), directory, space.free);
+    } else if (directory == kHomesDirectory) {
+      in_background([this, &sandboxes, running = present] { compare_homes(sandboxes, running); });
+    }
   }
   tend_reserve(free_space);
   return room;

@@ -28,11 +28,13 @@ class SpaceGuard {
     std::future<Space> probe;
     std::optional<std::uint64_t> free;
     Amounts written;
-    Amounts held;
   };
 
   /// Returns how many bytes can go before any filesystem is low.
   std::uint64_t round(agents::Sandboxes& sandboxes);
+  /// fallocate() takes space without writing. A home shows that, from its second measure on. This
+  /// can take long, so it has a thread of its own.
+  void compare_homes(agents::Sandboxes& sandboxes, const std::vector<agents::AgentPtr>& running);
   /// The agent that did most, if agents did much, to take `fall` bytes.
   static agents::AgentPtr blame(const Amounts& before, const Amounts& now, std::uint64_t fall);
 
@@ -40,6 +42,10 @@ class SpaceGuard {
   Alarm alarm_;
   /// By a directory on it.
   std::map<std::string, Watched> watched_;
+  /// The rest belongs to compare_homes().
+  std::mutex comparing_;
+  Amounts held_;
+  std::uint64_t free_at_comparison_ = 0;
 };
 
 /// For `doctor`. Names nothing but agents and the daemon's own directories.

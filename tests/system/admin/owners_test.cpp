@@ -104,6 +104,7 @@ TEST(DepartedOwner, OneWhomPamRefusesCountsAsExpired) {
     EXPECT_TRUE(eventually([&] { return agent.run({"true"}); }, FailsWith("PAM has refused")));
     EXPECT_THAT(agent.ssh({"true"}), FailsWith("PAM has refused"));
     EXPECT_THAT(ada.agentuser({"create", "two", ada.mkdir("two")}), FailsWith("PAM has refused"));
+    EXPECT_THAT(root().agentuser({"doctor"}), FailsWith("PAM refuses the owner of one"));
     // Any change under /etc/agentuser brings on the round that would come within a minute.
     const PolicyFile policy("");
     EXPECT_TRUE(eventually([&] { return !has_processes(agent); }));
@@ -118,29 +119,30 @@ TEST(NewOwner, ARenamedOwnerGetsBackTheirAgentAndSecrets) {
   ada.agentuser({"secret", "set", "one", "OWN"}, {.input = "own"}).check();
   agent.sh("echo kept >~/notes").check();
   ada.agentuser({"stop", "one"}).check();
-  const Change renaming("usermod --login adele ada",
-                        "agentuser destroy one; usermod --login ada adele");
+  const Change renaming(
+      "usermod --login adele --home /home/adele --move-home ada",
+      "agentuser destroy one; usermod --login ada --home /home/ada --move-home adele");
   const User adele("adele");
   EXPECT_THAT(adele.agentuser({"status", "one"}), FailsWith("not authorised"));
   EXPECT_THAT(adele.agentuser({"doctor"}), FailsWith("sudo agentuser modify one --owner adele"));
 
   ASSERT_THAT(root().agentuser({"modify", "one", "--owner", "adele"}), Succeeds());
-  EXPECT_THAT(
-      Agent(adele, "one", agent.project()).ssh({"sh", "-c", "echo $SHARED $OWN; cat ~/notes"}),
-      PrintsExactly("shared own\nkept\n"));
+  EXPECT_THAT(Agent(adele, "one", "/home/adele/src/one")
+                  .ssh({"sh", "-c", "echo $SHARED $OWN; cat ~/notes"}),
+              PrintsExactly("shared own\nkept\n"));
 }
 
 TEST(NewOwner, AnotherPersonGetsTheHomeAndNothingThatWasLent) {
   const Person ada("ada");
   const Person bob("bob");
-  const Agent agent = ada.create("one", {"--push", "main"});
+  const Agent agent = ada.create("one", {"--push", "main", "--set", "desktop.clipboard=always"});
   ada.agentuser({"secret", "set", "one", "OWN"}, {.input = "own"}).check();
   agent.sh("echo kept >~/notes; touch made; test $OWN").check();
   const fs::path project = bob.mkdir("copy");
   const Arguments give{"modify", "one", "--owner", "bob", "--project", project};
   EXPECT_THAT(ada.agentuser(give), FailsWith("not authorised"));
   EXPECT_THAT(root().agentuser({"modify", "one", "--owner", "bob"}),
-              FailsWith("Permission denied"));
+              FailsWith("make the project theirs"));
   EXPECT_THAT(root().agentuser({"modify", "one", "--owner", "agent-one"}), FailsWith("no person"));
   ASSERT_THAT(agent.ssh({"printenv", "OWN"}), Prints("own"));
 
@@ -148,12 +150,46 @@ TEST(NewOwner, AnotherPersonGetsTheHomeAndNothingThatWasLent) {
   const Agent given(bob, "one", project);
   EXPECT_THAT(given.sh("cat ~/notes; echo ${OWN-none}; touch new"), PrintsExactly("kept\nnone\n"));
   EXPECT_EQ(given.status().at("settings").at("git").at("push"), Json::array());
+  EXPECT_EQ(given.status().at("settings").at("desktop").at("clipboard"), "never");
   EXPECT_THAT(agent.ssh({"true"}), FailsWith("Permission denied"));
   EXPECT_THAT(ada.agentuser({"status", "one"}), FailsWith("not authorised"));
   EXPECT_THAT(ada.sh("stat -c %U made; getfacl --skip-base -R .", {agent.project()}),
               PrintsExactly("ada\n"));
   EXPECT_THAT(bob.agentuser({"destroy", "one"}), Succeeds());
   EXPECT_THAT(bob.run({"stat", "-c", "%U", project / "new"}), Prints("bob"));
+}
+
+TEST(NewOwner, GetsNoDirectoryByALinkOrByACallThatTheEarlierOneLeftWaiting) {
+  const Person ada("ada");
+  const Person bob("bob");
+  const Change place("install -d -o ada -g ada /srv/adas /srv/adas/site", "rm -r /srv/adas");
+  ada.create_in("/srv/adas/site", "one");
+  const fs::path secret = bob.mkdir("secret");
+  ada.sh("cd /srv/adas; mv site away; ln -s /home/bob/secret site").check();
+  EXPECT_THAT(root().agentuser({"modify", "one", "--owner", "bob"}),
+              FailsWith("no longer the directory that was shared"));
+  ada.sh("cd /srv/adas; rm site; mv away site").check();
+
+  // While the planner is held up, the change has the agent's lock, and Ada's call waits for it.
+  const std::string planner =
+      "/sys/fs/cgroup/system.slice/agentuserd-planner.service/cgroup.freeze";
+  const std::string waiting = "ls /proc/$(systemctl show -P MainPID agentuserd)/task | wc -l";
+  const auto threads = [&] { return std::stoi(root().sh(waiting).text()); };
+  std::optional<Change> held(std::in_place, "echo 1 >" + planner, "echo 0 >" + planner);
+  Process giving = root().start(
+      {"agentuser", "modify", "one", "--owner", "bob", "--project", bob.mkdir("copy")});
+  ASSERT_TRUE(eventually(
+      [&] { return root().sh("ss -xlH src /run/agentuser/planner.socket | awk '{print $3}'"); },
+      PrintsThat(Not(testing::StartsWith("0")))));
+  const int before = threads();
+  Process call = ada.start({"busctl", "--timeout=100", "call", "org.agentuser.Manager1",
+                            "/org/agentuser/Manager1", "org.agentuser.Manager1", "Modify", "ss",
+                            "one", Json{{"project", secret}}.dump()});
+  ASSERT_TRUE(eventually([&] { return threads() > before; }));
+  held.reset();
+  EXPECT_THAT(giving.wait(), Succeeds());
+  EXPECT_THAT(call.wait(), FailsWith("no agent named one"));
+  EXPECT_EQ(Agent(bob, "one", secret).status().at("project"), "/home/bob/copy");
 }
 
 TEST(NewOwner, TheProjectOfOneWhoLeftCanChangeHandsInPlace) {

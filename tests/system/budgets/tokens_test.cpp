@@ -15,6 +15,13 @@ std::pair<int, int> tokens_of(const Agent& agent) {
   return {usage.at("input_tokens"), usage.at("output_tokens")};
 }
 
+int refusals_of(const Agent& agent) {
+  int count = 0;
+  for (const Json& entry : agent.log())
+    count += entry.value("reason", "").find("token budget") != std::string::npos ? 1 : 0;
+  return count;
+}
+
 /// Each test has agents of its own names and people of its own uids, so it starts from nothing.
 class GroupKeys : public testing::Test {
  protected:
@@ -44,7 +51,9 @@ TEST_F(GroupKeys, TwoOwnersRunClaudeCodeUntilOneHasUsedUpTheBudget) {
   const Agent bobs = create(bob);
   store(kClaude.variable);
   const Arguments task = concat({"claude"}, kClaude.task);
-  ASSERT_THAT(adas.run(task), Prints(kDone));
+  const Result greeted = adas.run(task);
+  ASSERT_THAT(greeted, Prints(kDone));
+  EXPECT_THAT(greeted.err, Not(HasSubstr("denied")));
   const auto first = provider.tokens();
   EXPECT_GT(first.second, 0);
   EXPECT_EQ(tokens_of(adas), first);
@@ -69,10 +78,7 @@ TEST_F(GroupKeys, TwoOwnersRunClaudeCodeUntilOneHasUsedUpTheBudget) {
   const Agent next = ada.create("next");
   EXPECT_THAT(next.run(task), FailsWith("ada has used up the token budget"));
   EXPECT_EQ(provider.tokens(), first);
-  int refusals = 0;
-  for (const Json& entry : next.log())
-    refusals += entry.value("reason", "").find("token budget") != std::string::npos ? 1 : 0;
-  EXPECT_THAT(refusals, AllOf(testing::Ge(1), testing::Le(3))) << next.log().dump(1);
+  EXPECT_EQ(refusals_of(next), 1);
   EXPECT_THAT(ada.agentuser({"status", "next"}), Prints("token budget for this month is used up"));
   EXPECT_THAT(bobs.run(task), Prints(kDone));
   EXPECT_EQ(tokens_of(bobs).second, provider.tokens().second - first.second);
@@ -91,6 +97,8 @@ TEST_F(GroupKeys, CodexAndGeminiAreCountedAndShowTheRefusal) {
     EXPECT_EQ(tokens_of(agent), provider.tokens());
     ada.agentuser({"modify", product.program, "--tokens", "1/month"}).check();
     EXPECT_THAT(agent.run(task), FailsWith("has used up the token budget"));
+    // Gemini CLI first asks which model to use.
+    EXPECT_EQ(refusals_of(agent), product.program == "gemini" ? 2 : 1);
   }
 }
 
@@ -112,6 +120,13 @@ TEST_F(GroupKeys, WorkOnlyForModelRequestsToTheirOwnProvider) {
   ada.agentuser({"secret", "set", "ada", kClaude.variable}, {.input = "her-own"}).check();
   agent.sh("curl -sS $ANTHROPIC_BASE_URL/v1/files").check();
   EXPECT_THAT(provider.requests(), HasSubstr(R"("/v1/files","key":"her-own")"));
+  // With that key, no other spelling of a path gets round a budget.
+  ada.agentuser({"modify", "ada", "--tokens", "1/month"}).check();
+  for (const std::string path :
+       {"/v1/chat/completions", "/v1//messages", "/v1/messages#/v1/messages/count_tokens"}) {
+    EXPECT_THAT(agent.sh("curl -sS --json {} $ANTHROPIC_BASE_URL --request-target '" + path + "'"),
+                Prints("token budget"));
+  }
 
   const Agent bobs = create(bob);
   EXPECT_THAT(bobs.run(show), Prints("placeholder"));
@@ -162,6 +177,18 @@ TEST_F(GroupKeys, OneAgentsSpendingStopsTheOwnersOthersAndOutlastsRestarts) {
       Succeeds()));
   EXPECT_TRUE(eventually([&] { return second.sh(kAsk); }, Prints("token budget")));
   EXPECT_EQ(tokens_of(second), std::pair(300, 40));
+}
+
+TEST_F(GroupKeys, ARenamedOwnerKeepsWhatTheyHaveSpent) {
+  const Provider provider(kClaude.host);
+  store(kClaude.variable);
+  const Agent agent = create(ada);
+  agent.sh(kAsk).check();
+  ada.agentuser({"stop", "ada"}).check();
+  const Change renaming("usermod --login adele ada; agentuser modify ada --owner adele",
+                        "agentuser destroy ada; usermod --login ada adele");
+  const User adele("adele");
+  EXPECT_EQ(tokens_of(Agent(adele, "ada", agent.project())), std::pair(300, 40));
 }
 
 TEST_F(GroupKeys, AStreamIsNotHeldBackAndCountsWhenItIsCutShort) {

@@ -69,7 +69,7 @@ TEST_F(Doctor, ChecksCgroupsAndTheirControllers) {
   const Result partial = with_controllers("cpu io");
   EXPECT_THAT(finding_in(partial, "cgroups"), FailedWith("unified_cgroup_hierarchy"));
   EXPECT_THAT(finding_in(partial, "limits"), WarnedOf("memory, pids"));
-  EXPECT_THAT(finding_in(with_controllers("cpu memory pids"), "limits"), StartsWith("ok"));
+  EXPECT_THAT(finding_in(with_controllers("cpu memory pids io"), "limits"), StartsWith("ok"));
 }
 
 TEST_F(Doctor, ChecksTheAddressFilter) {

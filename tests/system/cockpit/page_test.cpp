@@ -210,8 +210,7 @@ TEST_F(Cockpit, SaysWhyAnAllowedHostStillFails) {
     EXPECT_TRUE(notifies(notice)) << rule;
   };
 
-  // A name's address is known only once the name is allowed.
-  allow("git.example.org", "Allowed git.example.org for site");
+  allow("git.example.org", "The deny rule 198.51.100.8/30 still comes first");
   expect_denied("git.example.org");
   EXPECT_TRUE(notifies("it is denied by the rule 198.51.100.8/30."));
   allow("git.example.org", "Remove it under Rules");
@@ -220,7 +219,7 @@ TEST_F(Cockpit, SaysWhyAnAllowedHostStillFails) {
   allow("git.example.org", "Allowed git.example.org for site");
   EXPECT_THAT(fetch(agent, "git.example.org"), Prints("hello"));
 
-  allow("v4.example.org", "Allowed v4.example.org for site");
+  allow("v4.example.org", "198.51.100.14 stays denied by ceiling.deny");
   expect_denied("v4.example.org");
   EXPECT_TRUE(notifies("the administrator's policy"));
 
@@ -414,6 +413,9 @@ TEST_F(Cockpit, AdministrativeAccessShowsEveryonesAgents) {
   EXPECT_TRUE(eventually([&] { return listed(); }, "scripts thesis"));
   EXPECT_EQ(browser.text("tr:last-child .owner"), "ada");
   EXPECT_EQ(browser.evaluate(background), "rgb(27, 29, 33)");
+  browser.resize(1280, 800);
+  EXPECT_TRUE(eventually([&] { return browser.evaluate("return top.innerWidth"); }, Json(1280)));
+  EXPECT_EQ(overflowing(), Json::array());
   photograph("everyone-dark");
   browser.click(labelled("Stop thesis"));
   EXPECT_TRUE(eventually([&] { return adas.status().at("state") == "stopped"; }));

@@ -37,6 +37,14 @@ TEST(DiskLimit, AnImageHoldsTheHomeAndTheChangesAndCanBeResized) {
   EXPECT_THAT(agent.sh(write_mebibytes(30, "~/large") + "; cat ~/notes change"),
               PrintsExactly("kept\nwaiting\n"));
   EXPECT_THAT(ada.agentuser({"apply", "site"}), Prints("change"));
+  {
+    // A ceiling that its files do not fit under must not keep the owner from removing them.
+    const PolicyFile policy("ceiling.disk = '32M'");
+    EXPECT_THAT(agent.sh("rm ~/large ~/first"), Succeeds());
+    EXPECT_EQ(agent.status().at("enforced").at("disk"), false);
+    ada.agentuser({"stop", "site"}).check();
+    EXPECT_THAT(agent.sh(write_mebibytes(40, "~/large")), FailsWith("No space left on device"));
+  }
   EXPECT_THAT(ada.agentuser({"destroy", "site"}), Succeeds());
   EXPECT_THAT(root().sh("ls /var/lib/agentuser/disks; losetup --list"), PrintsExactly(""));
 }
@@ -92,6 +100,9 @@ TEST(FreeSpace, TheFillerIsFrozenAndAnotherOwnerWorksOn) {
   EXPECT_THAT(audit_trail("filler"), HasSubstr("froze filler"));
   EXPECT_THAT(bobs.sh("echo work >change"), Succeeds());
 
+  EXPECT_THAT(ada.agentuser({"stop", "filler"}), Succeeds());
+  EXPECT_THAT(ada.agentuser({"modify", "filler", "--disk", "1G"}), FailsWith("no room for it"));
+
   // One call takes the rest, which no guard can stop.
   root().sh("fallocate -l 100M /var/lib/agentuser/homes/filler/last || true").check();
   EXPECT_TRUE(eventually(
@@ -99,6 +110,7 @@ TEST(FreeSpace, TheFillerIsFrozenAndAnotherOwnerWorksOn) {
         return bob.agentuser({"deny", "bobs", "example.org"});
       },
       Succeeds()));
+  EXPECT_THAT(bob.agentuser({"doctor"}), FailsWith("the largest agent there is filler"));
   EXPECT_THAT(bob.agentuser({"apply", "bobs"}), Prints("change"));
   EXPECT_THAT(bob.agentuser({"create", "more", bob.mkdir("more")}), Succeeds());
   EXPECT_THAT(ada.agentuser({"destroy", "filler"}), Succeeds());

@@ -43,8 +43,9 @@ TEST(Views, ListsAgents) {
   EXPECT_EQ(format_agent_list(agents, false, {"/home/ada", kNoon}),
             "NAME  STATE    LAST USED  EXPIRES  PROJECT\n"
             "web   running  5m ago     never    ~/web\n");
-  EXPECT_THAT(format_agent_list(agents, true, {"/home/ada", kNoon}),
-              HasSubstr("web   ada    running  1m 1s  2.0 MiB  5m ago     never    /home/ada/web"));
+  EXPECT_THAT(
+      format_agent_list(agents, true, {"/home/ada", kNoon}),
+      HasSubstr("web   ada    running  1m 1s  2.0 MiB  0 B   5m ago     never    /home/ada/web"));
 }
 
 TEST(Views, NamesEachDeniedHostOnceWithItsRemedy) {
