@@ -40,8 +40,12 @@ void assess_limits(const ReportFacts& facts, const Limits& limits, Enforcement& 
   add("tasks", limits.tasks, can.tasks);
   add("io", limits.io_rate, can.io);
   add("disk", limits.disk_bytes, facts.enforceable.disk);
-  // A new disk limit waits for the next start, which has a warning of its own.
-  if (limits.disk_bytes.value && !can.disk) result.enforced["disk"] = false;
+  if (limits.disk_bytes.value && facts.enforceable.disk && !can.disk) {
+    result.enforced["disk"] = false;
+    result.warnings.emplace_back(
+        "The disk limit is set at the first start at which the agent's files fit in it and can be "
+        "copied.");
+  }
   if (ignored.empty()) return;
   result.warnings.push_back("This machine does not enforce the limit on " + join(ignored, " and ") +
                             ": see agentuser doctor.");

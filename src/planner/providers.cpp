@@ -1,5 +1,7 @@
 #include "planner/providers.h"
 
+#include <set>
+
 #include "lib/base/wildcards.h"
 #include "lib/net/host_rule.h"
 #include "lib/presets/preset.h"
@@ -74,9 +76,10 @@ std::vector<KeyRoute> routes_to_providers(const ConfigFiles& local_presets,
   std::vector<KeyRoute> routes = presets::key_routes_of(presets::load_presets(local_presets));
   // A token that no preset knows may be for a company's gateway to any of the providers.
   KeyPaths known_paths;
+  std::set<std::string> providers_origins;
   for (KeyRoute& route : routes) {
-    std::ranges::move(prefixed("*" + route.base_url_path, route.paths.model),
-                      std::back_inserter(known_paths.model));
+    if (!route.paths.model.empty()) providers_origins.insert(route.upstream);
+    std::ranges::move(prefixed("*", route.paths.model), std::back_inserter(known_paths.model));
     const auto key = stored.find(route.variable);
     if (key != stored.end() && !key->second.group.empty()) {
       lead_for_group(key->second, settings, addresses, route);
@@ -105,6 +108,8 @@ std::vector<KeyRoute> routes_to_providers(const ConfigFiles& local_presets,
                                        : routes.emplace_back(KeyRoute{
                                              variable, variable + "_URL", "", "", "Authorization",
                                              "Bearer ", use.port, known_paths}));
+    KeyRoute& route = *std::ranges::find(routes, variable, &KeyRoute::variable);
+    if (providers_origins.contains(route.upstream)) route.paths.model = {"*"};
   }
   return routes;
 }

@@ -20,7 +20,7 @@ bool must_restart(const SandboxStart& start, const settings::Settings& wanted,
   // A disk limit is set at a start. Its owner may wait for that, but the policy does not.
   const bool has_too_much_disk =
       ceiling.limits.disk_bytes.value &&
-      was.limits.disk_bytes.value.value_or(UINT64_MAX) > wanted.limits.disk_bytes.value;
+      was.limits.disk_bytes.value.value_or(UINT64_MAX) > ceiling.limits.disk_bytes.value;
   // The gateway of an earlier release counts no tokens.
   const bool cannot_count = wanted.limits.tokens && !start.settings.at("limits").contains("tokens");
   return (was.network.mode == NetworkMode::kHost) != (wanted.network.mode == NetworkMode::kHost) ||

@@ -41,7 +41,7 @@ Task<> relay(std::shared_ptr<Server> server, std::string opening, KeyAdder adder
   Link& link = *server->link;
   const std::shared_ptr<TokenCounter> counter = adder.counter();
   counter->note_connected();
-  spawn(link.executor(), send_requests(server, std::move(opening), std::move(adder)));
+  spawn(link.executor(), send_requests(server, opening, adder));
   std::string buffer(16U << 10U, '\0');
   ErrorCode error;
   while (!error) {

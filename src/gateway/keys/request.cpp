@@ -105,7 +105,7 @@ std::optional<RequestHead> KeyAdder::admit(std::string_view text) {
   is_prompt_ = to_lower(join(head->values("content-type"), ",")).find("json") != std::string::npos;
   // The count is read from the response.
   if (is_for_model) head->set("Accept-Encoding", "identity");
-  if (paths.is_strict) {
+  if (paths.is_strict || std::ranges::count(paths.model, "*") != 0) {
     for (const char* name : {"X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override",
                              "X-Original-URL", "X-Rewrite-URL"})
       head->erase(name);

@@ -138,11 +138,16 @@ void Disk::move_to(const std::string& image, std::uint64_t bytes) const {
   remove_unused_images();
   const std::uint64_t used = measure();
   // The filesystem's own tables and its journal take a part.
-  if (!image.empty() && used > bytes / 10 * 8) {
-    throw DoesNotFit(fmt::format("{} holds {} MiB, which do not fit in a disk of {} MiB", name_,
-                                 used >> 20U, bytes >> 20U),
-                     ((used / 3 * 4 >> 20U) + 1) << 20U);
+  const std::uint64_t needed = std::max(used, add_up("--inodes") * kBytesForEachFile);
+  if (!image.empty() && needed > bytes / 10 * 8) {
+    throw DoesNotFit(fmt::format("{} has files for {} MiB, which do not fit in a disk of {} MiB",
+                                 name_, needed >> 20U, bytes >> 20U),
+                     ((needed / 3 * 4 >> 20U) + 1) << 20U);
   }
+  // Large copies take turns, so that they do not count on the same room.
+  static std::mutex copying;
+  const auto turn =
+      used > kCopyMargin / 16 ? std::unique_lock(copying) : std::unique_lock<std::mutex>();
   // Root copies, and so could take what the filesystem keeps for it too.
   const auto space = std::filesystem::space(image.empty() ? kHomesDirectory : kDisksDirectory);
   if (used + std::min<std::uint64_t>(space.capacity / 20, kCopyMargin) > space.available) {
@@ -175,14 +180,24 @@ void Disk::remove_unused_images() const {
   }
 }
 
+void Disk::renew_review() const {
+  const std::string image = image_holding(areas_[1]);
+  const std::string directory = image.empty() ? areas_[1] : join_path(image, "review");
+  mount_image_of(areas_[1]);
+  remove_tree(directory);
+  make_directory(directory, 0755);
+}
+
+std::uint64_t Disk::measure() const { return add_up("--block-size=1"); }
+
 // du follows no link below the top, and reads only names and sizes.
-std::uint64_t Disk::measure() const {
+std::uint64_t Disk::add_up(const char* unit) const {
   // Files come and go meanwhile, so its status means nothing.
-  constexpr char kScript[] = R"(du -sxD --block-size=1 -- "$@" 2>/dev/null || true)";
+  constexpr char kScript[] = R"(du -sxD "$@" 2>/dev/null || true)";
   for (const std::string& area : areas_) mount_image_of(area);
   std::uint64_t bytes = 0;
   for (const std::string& word :
-       words(run_checked({"/bin/sh", "-c", kScript, "du", areas_[0], areas_[1]})))
+       words(run_checked({"/bin/sh", "-c", kScript, "du", unit, areas_[0], areas_[1]})))
     bytes += parse_integer<std::uint64_t>(word).value_or(0);
   return bytes;
 }

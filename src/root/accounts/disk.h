@@ -34,6 +34,8 @@ class Disk {
   void limit_to(std::optional<std::uint64_t> bytes) const;
   /// The bytes in use. It walks the directories, and so takes as long as they are large.
   [[nodiscard]] std::uint64_t measure() const;
+  /// Puts a new, empty directory in the place of the review layer's.
+  void renew_review() const;
   /// None of the agent's processes exists.
   void remove() const;
 
@@ -41,6 +43,8 @@ class Disk {
   /// `image` is where that is to be mounted, or empty for plain directories.
   void move_to(const std::string& image, std::uint64_t bytes) const;
   void remove_unused_images() const;
+  /// `unit` is the option that tells du what to add up.
+  [[nodiscard]] std::uint64_t add_up(const char* unit) const;
 
   std::string name_;
   uid_t uid_;

@@ -217,7 +217,9 @@ ChangeResult Lifecycle::modify(const AgentPtr& agent, const Modification& modifi
                                  before.grant.settings.value("history", Json());
   if (changes_grant) record.phase = Phase::kChanging;
   // This comes before the record, so that a limit which cannot be set changes nothing.
-  if (!modification.change.rule) change_disk(before, outcome.proposal.permit, had_processes);
+  const Json::json_pointer disk("/limits/disk");
+  if (record.document.value(disk, Json()) != before.document.value(disk, Json()))
+    change_disk(before, outcome.proposal.permit, had_processes);
   {
     const auto claims = store_.lock_claims();
     if (is_outdated(outcome.proposal, others, store_.trees_besides(before.name))) {

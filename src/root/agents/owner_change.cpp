@@ -3,6 +3,7 @@
 
 #include "lib/base/failpoint.h"
 #include "root/accounts/account.h"
+#include "root/accounts/disk.h"
 #include "root/accounts/ssh_key.h"
 #include "root/agents/lifecycle.h"
 #include "root/agents/sandbox_inputs.h"
@@ -72,6 +73,7 @@ ChangeResult Lifecycle::change_owner(const AgentPtr& agent, const Identity& owne
     throw Error(before.project() + " is no longer the directory that was shared",
                 "add --project DIR", ErrorKind::kInvalid);
   sandboxes_.stop(before);
+  if (!is_renaming) drop_reviewed_changes(before);
   if (record.grant.trees.front() != before.grant.trees.front()) settle_review(before, record);
 
   // The trees are released as the earlier owner's. After a crash they are shared again as that.
@@ -89,6 +91,8 @@ ChangeResult Lifecycle::change_owner(const AgentPtr& agent, const Identity& owne
   } else {
     accounts::set_authorized_key(record.uid, "");
     SecretFile(record.name).save({});
+    // The earlier owner may have kept a mount of this directory from a `diff`.
+    accounts::Disk(record.name, record.uid).renew_review();
     for (const char* entry : {"mirrors", "tools", "home-files"})
       remove_tree(state_path(record.name, entry));
   }

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cstdio>
+
 #include "lib/base/cgroup.h"
 #include "lib/base/failpoint.h"
 #include "lib/protocol/bridge_socket.h"
@@ -216,21 +218,27 @@ void Sandboxes::fit_disk(const Record& record, const Permit& permit) {
   disk.limit_to(wanted);
 }
 
-void Sandboxes::start(const Record& record, const AgentPermit& permit) {
-  const auto place = reserve_place(record, permit);
-  stop(record);  // A crash may have left part of a sandbox.
+// An owner can remove files only from inside, and cannot lift the policy's limit. So under a
+// ceiling the agent starts with the nearest limit that can be set, and `status` says so.
+void Sandboxes::fit_disk_for_start(const Record& record, const Permit& permit) {
+  const auto present = accounts::Disk(record.name, record.uid).limit();
   try {
     fit_disk(record, permit);
   } catch (const accounts::DoesNotFit& error) {
-    // Its owner can remove files only from inside. Until then it gets little room to add any.
-    const accounts::Disk disk(record.name, record.uid);
-    Permit tight = permit;
-    tight.limits.disk_bytes.value = error.least;
-    if (!disk.limit() || error.least < disk.limit().value() / 10 * 9) {
-      tight.owner_limits.disk_bytes = {};
-      fit_disk(record, tight);
-    }
+    if (!permit.owner_limits.disk_bytes.value) throw;
+    const Permit tight{.limits = {.disk_bytes = {error.least}}};
+    if (!present || error.least < *present / 10 * 9) run_and_log([&] { fit_disk(record, tight); });
+  } catch (const Error& error) {
+    if (!permit.owner_limits.disk_bytes.value || (!present && error.kind() == ErrorKind::kDenied))
+      throw;
+    std::fprintf(stderr, "%s\n", describe(error).c_str());
   }
+}
+
+void Sandboxes::start(const Record& record, const AgentPermit& permit) {
+  const auto place = reserve_place(record, permit);
+  stop(record);  // A crash may have left part of a sandbox.
+  fit_disk_for_start(record, permit);
   const auto workspace = workspace_of(record, record.grant);
   try {
     // systemd makes the slices while the plan is being made. Nothing runs in them yet.

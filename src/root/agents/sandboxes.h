@@ -71,6 +71,7 @@ class Sandboxes {
  private:
   /// The agent counts as running for as long as the result lives. Throws if there is no room.
   [[nodiscard]] std::shared_ptr<void> reserve_place(const Record& record, const Permit& permit);
+  void fit_disk_for_start(const Record& record, const Permit& permit);
   void start(const Record& record, const AgentPermit& permit);
   void start_init(const Record& record, const sandbox::PlanInput& input,
                   sandbox::FilterChoices filter);

@@ -127,11 +127,20 @@ bus::BusReply Methods::set_owner(Call& call) {
   const auto before = call.agent->record();
   call.detail = "owner=" + owner->name + ", was " + before->owner_name +
                 (project ? ", project=" + *project : "");
-  const agents::ChangeResult result =
-      lifecycle_.change_owner(call.agent, *owner, project, call.request.report);
-  call.has_acted = true;
-  if (owner->uid == before->owner_uid) meter_.follow_renaming(*before, owner->name);
-  return agents::ask_planner(summary_request(result, false)).bytes;
+  // Sharing the project can fail after the owner has changed.
+  const auto note_change = [&] {
+    call.has_acted = call.agent->record()->owner_name != before->owner_name;
+    if (call.has_acted && owner->uid == before->owner_uid)
+      meter_.follow_renaming(*before, owner->name);
+  };
+  try {
+    const auto result = lifecycle_.change_owner(call.agent, *owner, project, call.request.report);
+    note_change();
+    return agents::ask_planner(summary_request(result, false)).bytes;
+  } catch (const Error&) {
+    note_change();
+    throw;
+  }
 }
 
 bus::BusReply Methods::destroy(Call& call) {

@@ -44,7 +44,10 @@ void Methods::update_sandbox(agents::Agent& agent, const std::optional<Opaque>& 
   const auto record = agent.record();
   if (agents::state_of(*record) == agents::SandboxState::kStopped) return;
   try {
-    sandboxes_.update(*record, agents::require_permit(agent), agents::Occasion::kChange, tools);
+    // PAM is not asked, since its silence must not end what runs.
+    const agents::AgentPermit permit = agents::current_permit(agent);
+    if (permit.refusal) throw from_error_reply(*permit.refusal);
+    sandboxes_.update(*record, permit, agents::Occasion::kChange, tools);
   } catch (const std::exception&) {
     sandboxes_.stop(*record);  // Otherwise a key that was taken away would stay in use.
     throw;

@@ -110,12 +110,16 @@ void SpaceGuard::compare_homes(agents::Sandboxes& sandboxes,
   const std::uint64_t free = space_of(kHomesDirectory).free;
   const std::uint64_t fall = std::max(std::exchange(free_at_comparison_, free), free) - free;
   Amounts before = std::exchange(held_, {});
+  // What an agent did long ago says nothing about who is filling the disk now.
+  if (current_time() - compared_ > std::chrono::minutes(2)) before.clear();
   for (const auto& agent : running) {
     held_[agent] = accounts::Disk(agent->record()->name, agent->record()->uid).measure();
     before.try_emplace(agent, held_[agent]);
   }
+  compared_ = current_time();
   const agents::AgentPtr filler = fall < kMebibyte ? nullptr : blame(before, held_, fall);
-  if (filler) freeze_for_filling(sandboxes, *filler->record(), kHomesDirectory, free);
+  if (filler && !agents::login_scopes(*filler->record()).empty())
+    freeze_for_filling(sandboxes, *filler->record(), kHomesDirectory, free);
 }
 
 std::uint64_t SpaceGuard::round(agents::Sandboxes& sandboxes) {

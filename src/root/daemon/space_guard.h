@@ -44,6 +44,7 @@ class SpaceGuard {
   std::map<std::string, Watched> watched_;
   /// The rest belongs to compare_homes().
   std::mutex comparing_;
+  Time compared_;
   Amounts held_;
   std::uint64_t free_at_comparison_ = 0;
 };

@@ -192,6 +192,24 @@ TEST(NewOwner, GetsNoDirectoryByALinkOrByACallThatTheEarlierOneLeftWaiting) {
   EXPECT_EQ(Agent(bob, "one", secret).status().at("project"), "/home/bob/copy");
 }
 
+TEST(NewOwner, GetsAReviewLayerThatTheEarlierOneNeverHeld) {
+  const Person ada("ada");
+  const Person bob("bob");
+  ada.create("one", {"--share", "review"}).run({"touch", "change"}).check();
+  const Arguments give{"modify", "one", "--owner", "bob", "--project", bob.mkdir("copy")};
+  EXPECT_THAT(root().agentuser(give), FailsWith("neither applied nor discarded"));
+  ada.agentuser({"discard", "one"}).check();
+  Process holder =
+      root().start(bash("cd /var/lib/agentuser/agents/one/review; echo held; until [ -e "
+                        "/home/bob/given ]; do sleep 0.1; done; ls upper"));
+  holder.wait_for_output("held");
+  ASSERT_THAT(root().agentuser(give), Succeeds());
+  Agent(bob, "one", "/home/bob/copy").run({"touch", "bobs"}).check();
+  bob.write("given", "");
+  EXPECT_THAT(holder.wait(), FailsWith("No such file or directory"));
+  EXPECT_THAT(bob.agentuser({"diff", "one", "--stat"}), Prints("bobs"));
+}
+
 TEST(NewOwner, TheProjectOfOneWhoLeftCanChangeHandsInPlace) {
   const Person ada("ada");
   const Person bob("bob");

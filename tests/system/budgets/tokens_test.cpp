@@ -128,6 +128,10 @@ TEST_F(GroupKeys, WorkOnlyForModelRequestsToTheirOwnProvider) {
                 Prints("token budget"));
   }
 
+  ada.agentuser({"secret", "set", "ada", "OTHER", "--host", kClaude.host}, {.input = "other"})
+      .check();
+  EXPECT_THAT(agent.sh("curl -sS --json {} $OTHER_URL/v1/complete"), Prints("token budget"));
+
   const Agent bobs = create(bob);
   EXPECT_THAT(bobs.run(show), Prints("placeholder"));
   root().sh("gpasswd --delete bob lab").check();

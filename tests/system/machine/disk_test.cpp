@@ -40,6 +40,7 @@ TEST(DiskLimit, AnImageHoldsTheHomeAndTheChangesAndCanBeResized) {
   {
     // A ceiling that its files do not fit under must not keep the owner from removing them.
     const PolicyFile policy("ceiling.disk = '32M'");
+    EXPECT_THAT(ada.agentuser({"modify", "site", "--tasks", "500"}), Succeeds());
     EXPECT_THAT(agent.sh("rm ~/large ~/first"), Succeeds());
     EXPECT_EQ(agent.status().at("enforced").at("disk"), false);
     ada.agentuser({"stop", "site"}).check();
