@@ -15,6 +15,7 @@ namespace agentuser::root::daemon {
 namespace {
 
 constexpr std::uint64_t kMebibyte = 1U << 20U;
+constexpr std::uint64_t kReserve = 16 * kMebibyte;
 constexpr std::array kOwnDirectories{kHomesDirectory, kRecordsDirectory};
 
 SpaceGuard::Space space_of(const std::string& directory) {
@@ -53,12 +54,10 @@ std::uint64_t bytes_written_by(const agents::Record& record) {
 /// One call can take all that is free before any round sees it. So a file holds some room, and
 /// gives it up then, for everybody's records.
 void tend_reserve(std::uint64_t free_space) {
-  constexpr std::uint64_t kReserve = 16 * kMebibyte;
-  const std::string path = join_path(kRecordsDirectory, ".reserve");
-  const SpaceGuard::Space space = space_of(kRecordsDirectory);
-  if (space.free < kReserve / 8) return remove_file(path);
-  if (space.free < floor_of(space, free_space) + 2 * kReserve || path_exists(path)) return;
-  ::fallocate(open_file(path, O_WRONLY | O_CREAT, 0600).get(), 0, 0, kReserve);
+  const SpaceGuard::Space space = space_of(kStateDirectory);
+  if (space.free < kReserve / 8) return remove_file(kReserveFile);
+  if (space.free < floor_of(space, free_space) + 2 * kReserve || path_exists(kReserveFile)) return;
+  ::fallocate(open_file(kReserveFile, O_WRONLY | O_CREAT, 0600).get(), 0, 0, kReserve);
 }
 
 void freeze_for_filling(agents::Sandboxes& sandboxes, const agents::Record& record,
@@ -190,7 +189,9 @@ std::vector<Problem> space_problems(const agents::AgentStore& store) {
   }
   for (const char* directory : kOwnDirectories) {
     const SpaceGuard::Space space = space_of(directory);
-    if (space.free >= floor_of(space, free_space)) continue;
+    // Giving up the reserve has not solved anything.
+    const std::uint64_t floor = floor_of(space, free_space);
+    if (floor == 0 || space.free >= floor + (path_exists(kReserveFile) ? 0 : kReserve)) continue;
     std::pair<std::uint64_t, std::string> largest;
     for (const agents::AgentPtr& agent : store.all()) {
       run_and_log([&] {

@@ -89,6 +89,13 @@ class RunningAgent {
     EXPECT_THAT(agent_.run({"env"}),
                 PrintsThat(AllOf(HasSubstr("PLAIN_SECRET=new-secret"), Not(HasSubstr("sk-new")))));
     EXPECT_EQ(property_of(unit("gateway"), "InvocationID"), gateway_);
+
+    // This gateway would add a group's key to any request.
+    root()
+        .agentuser({"secret", "set", "--group", "agentuser", "OPENAI_API_KEY"},
+                   {.input = "sk-group"})
+        .check();
+    EXPECT_THAT(agent_.run({"printenv", "OPENAI_API_KEY"}), ExitsWith(1));
   }
 
   /// systemd starts the new package's program from the old unit and its old configuration.
@@ -124,6 +131,7 @@ class RunningAgent {
     EXPECT_THAT(command("stop"), Succeeds());
     for (const Process& login : logins_) EXPECT_TRUE(eventually([&] { return !login.running(); }));
     EXPECT_THAT(agent_.sh("cat by-run by-ssh"), PrintsExactly("run\nssh\n"));
+    EXPECT_THAT(agent_.run({"printenv", "OPENAI_API_KEY"}), Prints("placeholder"));
     if (name() == "review") {
       EXPECT_THAT(command("apply"), Succeeds());
     }

@@ -37,6 +37,17 @@ TEST(Restart, IsForcedByThePolicyButNotByTheOwnersChangeOfMind) {
   EXPECT_FALSE(must_restart(started_with(""), plain, {.user_namespaces = false, .gpu = false}));
 }
 
+TEST(Restart, ForALimitIsNeededOnlyAboveTheCeilingOrUnderAGatewayThatCannotCount) {
+  const settings::Ceiling ceiling{.limits = {.disk_bytes = {std::uint64_t{10} << 30U}}};
+  const settings::Settings smaller = settings_of("limits = {disk = '1G', tokens = '1M/day'}");
+  SandboxStart start = started_with("limits.disk = '5G'");
+  EXPECT_FALSE(must_restart(start, smaller, ceiling));
+  EXPECT_TRUE(must_restart(started_with("limits.disk = '20G'"), smaller, ceiling));
+  EXPECT_TRUE(must_restart(started_with(""), smaller, ceiling));
+  start.settings["limits"].erase("tokens");
+  EXPECT_TRUE(must_restart(start, smaller, ceiling));
+}
+
 TEST(Restart, IsNeededWhenAnExposedPathLosesItsRoot) {
   SandboxStart start = started_with("");
   start.expose_roots = {"/srv", "/data"};
