@@ -106,9 +106,9 @@ export function agentView(manager, usage, agent) {
     waiting.node,
     remarks.node,
     element('div', { class: 'columns' }, facts.node, ...charts.map((one) => one.node)),
-    open.node,
     traffic.node,
     stored.node,
+    open.node,
     running.node,
   );
 
