@@ -80,7 +80,7 @@ void Meter::read(const Record& record) {
 bool Meter::save() {
   const std::scoped_lock one_at_a_time(saving_);
   std::unique_lock lock(mutex_);
-  return !log_.needs_saving() || run_and_log([&] { log_.save(current_time(), &lock); }) == 0;
+  return log_.is_saved() || run_and_log([&] { log_.save(current_time(), &lock); }) == 0;
 }
 
 void Meter::follow_renaming(const Record& record, const std::string& new_name) {

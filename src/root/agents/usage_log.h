@@ -50,6 +50,8 @@ class UsageLog {
 
   /// Whether more than a trickle of CPU time would be lost with the workstation's power.
   [[nodiscard]] bool needs_saving() const { return needs_saving_; }
+  /// False even for the little CPU time that is not yet worth a save by itself.
+  [[nodiscard]] bool is_saved() const { return !needs_saving_ && unsaved_.empty(); }
   /// `held` is the caller's lock, which it lets go of while the disk works.
   void save(Time now, std::unique_lock<std::mutex>* held = nullptr);
 

@@ -33,6 +33,20 @@ while time.process_time() < 0.5: pass')")
   EXPECT_THAT(bob.agentuser({"usage", "worker"}), FailsWith("no agent named worker"));
 }
 
+TEST(Usage, LessThanASecondOfCpuIsSavedAtAStop) {
+  const Person ada("ada");
+  const Agent agent = ada.create("brief");
+  // The first stop starts a round of saving, and so puts the next round two seconds away.
+  agent.sh("true").check();
+  ada.agentuser({"stop", "brief"}).check();
+  agent.sh("true").check();
+  ada.agentuser({"stop", "brief"}).check();
+  const Json used = agent.usage();
+  EXPECT_GT(used.at("cpu_seconds"), 0);
+  root().sh("systemctl restart agentuserd").check();
+  EXPECT_EQ(agent.usage(), used);
+}
+
 TEST(Metrics, PromtoolAcceptsThemAndTheAlerts) {
   const Person ada("ada");
   const Process login = keep_busy(ada.create("worker"));
