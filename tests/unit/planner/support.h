@@ -31,7 +31,7 @@ inline AgentFacts new_agent(const std::string& policy = "") {
           .document = Json::object(),
           .trees = {{.path = "/home/ada/src/site"}},
           .policy = policy_files(policy),
-          .enforceable = {true, true, true, true}};
+          .enforceable = {true, true, true, true, true, true}};
 }
 
 inline ProposedSettings propose(const AgentFacts& agent, std::string_view toml) {
