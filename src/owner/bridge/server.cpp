@@ -1,13 +1,16 @@
 #include "owner/bridge/server.h"
 
 #include <poll.h>
+#include <sys/un.h>
 
 #include <thread>
 
 #include "lib/base/error.h"
+#include "lib/base/files.h"
 #include "lib/base/text.h"
 #include "lib/base/unix_socket.h"
 #include "lib/protocol/bridge_socket.h"
+#include "lib/protocol/runtime_files.h"
 #include "owner/bridge/desktop.h"
 #include "owner/bridge/git_service.h"
 #include "owner/bridge/notices.h"
@@ -68,11 +71,20 @@ class Server {
     if (!connection) return true;
     const uid_t peer = peer_of(connection.get()).uid;
     const auto caller = std::make_shared<Caller>(std::move(connection), agent_);
-    run_and_log([&] { peer == agent_ ? admit(caller) : take_hint(caller, peer); });
+    run_and_log([&] { is_from_sandbox(*caller) ? admit(caller) : take_hint(caller, peer); });
     return true;
   }
 
  private:
+  /// The socket decides and not the uid, since an agent with root inside has many.
+  [[nodiscard]] bool is_from_sandbox(const Caller& caller) const {
+    sockaddr_un address{};
+    socklen_t size = sizeof address - 1;
+    check(::getsockname(caller.connection(), reinterpret_cast<sockaddr*>(&address), &size),
+          "identify a socket");
+    return address.sun_path != join_path(RuntimeFiles(agent_).gateway, kBridgeSocketName);
+  }
+
   static std::string read_packet(const Caller& caller) {
     if (!wait_readable(caller.connection(), kRequestPatience)) throw Error("no request came");
     return receive_packet(caller.connection(), kMaxBridgePacket).value_or(Packet()).data;
