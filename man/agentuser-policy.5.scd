@@ -102,6 +102,10 @@ line that forbid it.
 *user_namespaces*
 	Whether an owner may set *sandbox.user_namespaces*. The default is true.
 
+*root*
+	The most that *sandbox.root* may be: "none", "packages" or "containers". The
+	default is "containers", or "none" where *user_namespaces* is false.
+
 *gpu*
 	Whether an owner may set *sandbox.gpu*. The default is true.
 
@@ -140,6 +144,12 @@ not set a key has no say in it.
 	The uids of new agents, within 1000-61183 or 65536-2147483647. The default
 	is "65536-99999". Setting it declares that no other host uses the range,
 	which permits "acl" sharing on network filesystems.
+
+*accounts.root_id_range*
+	Where each agent with *sandbox.root* gets its 65,536 private uids and gids,
+	within 65536-2147483647 and apart from *uid_range*. A block is skipped if an
+	account, a group, /etc/subuid or /etc/subgid has one of its ids. The default
+	is "2013265920-2147352575", which has room for 2,046 agents.
 
 *gateway.proxy*
 	An HTTP proxy for the agents' outbound connections, as

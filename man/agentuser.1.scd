@@ -10,7 +10,7 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser run* [_NAME_] [*--* _COMMAND_...]++
 *agentuser run --rm* [_SETTINGS_] [*--* _COMMAND_...]++
 *agentuser learn* [_NAME_] *--* _COMMAND_...++
-*agentuser modify* [_NAME_] [*--project* _DIR_] [_SETTINGS_]++
+*agentuser modify* [_NAME_] [*--project* _DIR_] [*--reset-root*] [_SETTINGS_]++
 *agentuser destroy* _NAME_ [*--force*]++
 *agentuser reclaim* _DIR_++
 *agentuser list* [*--all*]++
@@ -100,7 +100,7 @@ agents. A word that could be a name is read as one:
 	home and the settings, without secrets, further paths or loans. Only root can
 	add *--project*.
 
-*modify* [_NAME_] [*--project* _DIR_] [_SETTINGS_]
+*modify* [_NAME_] [*--project* _DIR_] [*--reset-root*] [_SETTINGS_]
 	Changes settings, and records your variables and ssh key again. Network rules
 	and limits apply at once, and what the agent sees at the sandbox's next
 	start. A change of *--share* or *--writable*, or to or from *--network host*,
@@ -113,6 +113,9 @@ agents. A word that could be a name is read as one:
 	this. Unreviewed changes follow a project that was renamed or no longer
 	exists; if the old directory still exists and is not _DIR_, apply or discard
 	them first.
+
+	*--reset-root* stops the agent and drops its layer over the system: what it
+	installed with *sudo*, its /etc and /var, and its containers.
 
 *destroy* _NAME_ [*--force*]
 	Ends the agent's processes, makes its files in the project yours, and removes
@@ -255,7 +258,7 @@ agents. A word that could be a name is read as one:
 
 *doctor* [*--fix* | *--policy* _FILE_]
 	Checks systemd, cgroups, the address filter, polkit, the daemon, PAM, sshd,
-	ssh, ACLs, the policy and the presets, and looks for what interrupted commands left behind.
+	ssh, ACLs, the container engine, the policy and the presets, and looks for what interrupted commands left behind.
 	Each fault comes with its remedy. It needs no root. *--fix*, for
 	administrators, clears up the leftovers.
 	*--policy* checks only _FILE_, on any machine.
@@ -290,6 +293,8 @@ override the file, and both override your defaults.toml.
 :  files.hide (list)
 |  *--push* _PATTERN_
 :  git.push (list)
+|  *--root* _LEVEL_
+:  sandbox.root
 |  *--memory* _SIZE_
 :  limits.memory
 |  *--cpu* _PERCENT_
@@ -374,7 +379,8 @@ every key.
 *status*
 	One of *list*'s, with settings, enforced, logins, ports, connections, budgets, warnings, flagged, lent and
 	left_out, which is an array of {items, reason, remedy}. For your agent in
-	review, also waiting_changes, a count.
+	review, also waiting_changes, a count. With root inside, also packages, which is
+	{installed, missing}: two arrays of names, as the agent reports them.
 
 *history*
 	An array of {step, time, label, files, added_lines, removed_lines, undone}. The

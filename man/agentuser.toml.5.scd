@@ -157,6 +157,13 @@ go above the first section.
 	calendar period: "5M/day", "20M/week" or "1B/month". Here K is a thousand. The
 	default is "unlimited".
 
+*sandbox.root*
+	"none", the default; "packages", for *sudo* on a private layer over the
+	system; or "containers", which adds *docker*. "containers" needs *share* = "acl"
+	and a network mode other than "host", and refuses *files.hide* and
+	*files.protect*. With it, or with "packages" and *sandbox.user_namespaces*, the
+	share must be "acl" and *sign_in* is "own". Lowering it stops the agent, and keeps the layer.
+
 *sandbox.user_namespaces*
 	Lets the agent make user namespaces, as nested bwrap and Chromium's sandbox
 	do. An agent can then probably get past the mounts that hide and protect

@@ -36,7 +36,7 @@ walk of the project, so call without a timeout.
 	caller is the agent's owner. _edit_ has to remove any files.writable.
 
 *Modify*
-	Options: _edit_, _environment_, _ssh_key_, _dry_run_; and _project_, the
+	Options: _edit_, _environment_, _ssh_key_, _dry_run_, _reset_root_; and _project_, the
 	absolute path of the directory that is to be the project from now on. Returns
 	a summary with _restart_needed_ and _stopped_. With _project_, it fails with
 	Denied unless the caller is the agent's owner, and with Exists if unreviewed
@@ -72,7 +72,8 @@ walk of the project, so call without a timeout.
 	where a process is {pid, command} and _active_ is false after logout; _ports_,
 	an array of {inside, outside}; _connections_, an array of {host, port, count,
 	bytes_sent, bytes_received} for those that are open; _budgets_, an array of {scope,
-	period, tokens, used, renews_at}, where the scope is "agent" or "owner"; _warnings_; and _flagged_. With the option
+	period, tokens, used, renews_at}, where the scope is "agent" or "owner"; with root inside,
+	_packages_, as {installed, missing}; _warnings_; and _flagged_. With the option
 	_brief_, it is quicker, and has only _project_, _settings_, _flagged_ and, if no
 	history is being recorded, the reason as _history_stopped_. With
 	_settled_, it first waits for the hand-back of an agent that has no process.

@@ -28,6 +28,7 @@ _agentuser_value() {
     --copy | --expose) _filedir ;;
     --writable | --project) _filedir -d ;;
     --share) _agentuser_offer 'acl mapped review' ;;
+    --root) _agentuser_offer 'none packages containers' ;;
     --network) _agentuser_offer 'none allowlist ask internet host' ;;
     --preset)
       local file presets=
@@ -41,7 +42,7 @@ _agentuser_value() {
       _agentuser_offer 'presets= share= expires= shell= files.expose= files.writable= files.copy=
         files.hide= files.protect= files.git= history.size= network.mode= network.allow= network.deny=
         network.publish= limits.memory= limits.cpu= limits.tasks= limits.disk= limits.io=
-        limits.tokens= sandbox.user_namespaces=
+        limits.tokens= sandbox.user_namespaces= sandbox.root=
         sandbox.gpu= env. sign_in= git.fetch= git.push= git.force_push= desktop.open_urls=
         desktop.clipboard= desktop.notify='
       ;;
@@ -57,11 +58,11 @@ _agentuser_value() {
 
 _agentuser_flags() {
   local settings='--config --share --network --allow --preset --expose --writable --copy --hide
-    --push --memory --cpu --tasks --disk --io --tokens --expires --set --dry-run'
+    --push --root --memory --cpu --tasks --disk --io --tokens --expires --set --dry-run'
   case $1 in
     '') echo --version ;;
     create | fork) echo "$settings --json" ;;
-    modify) echo "$settings --project --owner --json" ;;
+    modify) echo "$settings --project --owner --reset-root --json" ;;
     run) echo "$settings --rm" ;;
     destroy) echo --force ;;
     diff) echo --step --stat --all --json ;;
@@ -106,7 +107,7 @@ _agentuser() {
         esac
         return
         ;;
-      --dry-run | --json | --rm | --all | --follow | -f | --fix | --force | --stat | --branch | --*=*) ;;
+      --dry-run | --json | --rm | --all | --follow | -f | --fix | --force | --stat | --branch | --reset-root | --*=*) ;;
       -*) ((index++)) ;;
       *) operands+=("${words[index]}") ;;
     esac

@@ -107,6 +107,7 @@ complete $setting -l writable -x -a '(__fish_complete_directories)' -d 'Share an
 complete $setting -l copy -r -F -d 'Copy a path to the home of the agent'
 complete $setting -l hide -x -d 'Make matching project files unreadable'
 complete $setting -l push -x -d 'Let the agent push matching branches'
+complete $setting -l root -x -a 'none packages containers' -d 'What sudo can do inside'
 complete $setting -l memory -x -d 'Memory limit, such as 8G'
 complete $setting -l cpu -x -d 'CPU limit, such as 400%'
 complete $setting -l tasks -x -d 'Limit on processes and threads'
@@ -117,7 +118,7 @@ complete $setting -l expires -x -d 'Destroy the agent at this age, such as 30d'
 complete $setting -l set -x -d 'Set any key' -a 'presets= share= expires= shell= files.expose=
     files.writable= files.copy= files.hide= files.protect= files.git= history.size= network.mode= network.allow=
     network.deny= network.publish= limits.memory= limits.cpu= limits.tasks= limits.disk= limits.io= limits.tokens=
-    sandbox.user_namespaces= sandbox.gpu= env. sign_in= git.fetch= git.push= git.force_push=
+    sandbox.user_namespaces= sandbox.gpu= sandbox.root= env. sign_in= git.fetch= git.push= git.force_push=
     desktop.open_urls= desktop.clipboard= desktop.notify='
 complete $setting -l dry-run -d 'Print the plan and change nothing'
 
@@ -126,6 +127,7 @@ complete -c agentuser -n '__agentuser_in "create|fork|modify|list|status|log|usa
 complete -c agentuser -n '__agentuser_in modify' -l project -x -a '(__fish_complete_directories)' \
     -d 'Follow the project to another directory'
 complete -c agentuser -n '__agentuser_in modify' -l owner -x -a '(__fish_complete_users)' -d 'Give it to another person'
+complete -c agentuser -n '__agentuser_in modify' -l reset-root -d 'Drop what it installed as root'
 complete -c agentuser -n '__agentuser_in usage' -l since -x -a 'today yesterday week month' -d 'From that day on'
 complete -c agentuser -n '__agentuser_in "secret \S+"' -l group -x -a '(__fish_complete_groups)' -d 'The keys of a group'
 complete -c agentuser -n '__agentuser_in run' -l rm -d 'Make an agent that lasts for one command'

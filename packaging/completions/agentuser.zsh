@@ -29,7 +29,7 @@ _agentuser_keys() {
   compadd -S '' -- presets= share= expires= shell= files.expose= files.writable= files.copy= files.hide= \
     files.protect= files.git= history.size= network.mode= network.allow= network.deny= network.publish= \
     limits.memory= limits.cpu= limits.tasks= limits.disk= limits.io= limits.tokens= \
-    sandbox.user_namespaces= sandbox.gpu= env. \
+    sandbox.user_namespaces= sandbox.gpu= sandbox.root= env. \
     sign_in= git.fetch= git.push= git.force_push= desktop.open_urls= desktop.clipboard= desktop.notify=
 }
 
@@ -48,6 +48,7 @@ _agentuser() {
     '*--copy=[copy a path to the home of the agent]:path:_files'
     '*--hide=[make matching project files unreadable]:pattern: '
     '*--push=[let the agent push matching branches]:pattern: '
+    '--root=[what sudo can do inside]:level:(none packages containers)'
     '--memory=[memory limit]:size, such as 8G: '
     '--cpu=[CPU limit]:percent, such as 400%%: '
     '--tasks=[limit on processes and threads]:count: '
@@ -120,6 +121,7 @@ _agentuser() {
     run) _arguments $help $settings '(:)--rm[make an agent that lasts for one command]' $agent ;;
     modify)
       _arguments $help $json $settings $agent '--owner=[give it to another person]:user:_users' \
+        '--reset-root[drop what it installed as root]' \
         '--project=[follow the project to another directory]:project:_files -/'
       ;;
     destroy) _arguments $help '--force[even if unreviewed changes are lost, or its files cannot be returned]' $agent ;;

@@ -19,7 +19,7 @@ struct SettingFlag {
   const char* help;
 };
 
-constexpr std::array<SettingFlag, 17> kSettingFlags{{
+constexpr std::array<SettingFlag, 18> kSettingFlags{{
     {"--share", "share", false, "MODE", "How the project is shared: acl, mapped or review"},
     {"--network", "network.mode", false, "MODE", "none, allowlist, ask, internet or host"},
     {"--allow", "network.allow", true, "HOST", "Also reach HOST or HOST:PORT"},
@@ -29,6 +29,8 @@ constexpr std::array<SettingFlag, 17> kSettingFlags{{
     {"--copy", "files.copy", true, "PATH", "Copy PATH to the agent's home"},
     {"--hide", "files.hide", true, "PATTERN", "Make matching project files unreadable"},
     {"--push", "git.push", true, "PATTERN", "Let it push matching branches, such as 'agent/*'"},
+    {"--root", "sandbox.root", false, "LEVEL",
+     "What sudo can do inside: none, packages or containers"},
     {"--memory", "limits.memory", false, "SIZE", "Memory limit, such as 8G"},
     {"--cpu", "limits.cpu", false, "PERCENT", "CPU limit; 400% is four cores"},
     {"--tasks", "limits.tasks", false, "COUNT", "Limit on processes and threads"},
@@ -188,13 +190,15 @@ class Parser {
                          "Run a command, and print the settings that it lacked"));
 
     auto* modify = add_command(app_, "modify", Verb::kModify,
-                               "[NAME] [--project DIR] [--owner USER | SETTINGS]",
+                               "[NAME] [--project DIR] [--reset-root] [--owner USER | SETTINGS]",
                                "Change an agent's settings, project or owner");
     add_name(modify);
     add_value(modify, "--project", result_.project, "Follow the project to DIR, and keep the home")
         ->type_name("DIR");
     add_value(modify, "--owner", result_.owner, "Give it to USER (for administrators)")
         ->type_name("USER");
+    modify->add_flag("--reset-root", result_.reset_root,
+                     "Stop it, and drop what it installed as root");
     add_settings(modify);
     add_json(modify);
 

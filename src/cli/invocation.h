@@ -91,6 +91,7 @@ struct Invocation {
   bool stat = false;
   bool branch = false;
   bool ephemeral = false;
+  bool reset_root = false;
   unsigned lines = 1000;
   std::string text;
 };

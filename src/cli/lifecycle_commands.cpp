@@ -114,10 +114,15 @@ int fork_command(const Invocation& invocation) {
   DaemonLink daemon;
   // Only one agent can write a directory, so the fork gets to read the others of its source.
   const auto status = daemon.call<BriefStatusReply>("Status", source, {{"brief", true}});
-  for (const std::string& path : settings::settings_from_json(status.settings).files.writable) {
+  const settings::Settings sources = settings::settings_from_json(status.settings);
+  for (const std::string& path : sources.files.writable) {
     edit["remove"]["files"]["writable"].push_back(path);
     if (!is_within(path, status.project)) edit["add"]["files"]["expose"].push_back(path);
   }
+  // Containers need `acl`.
+  if (sources.root == RootLevel::kContainers &&
+      !edit["set"].contains(Json::json_pointer("/sandbox/root")))
+    edit["set"]["sandbox"]["root"] = "packages";
   add_caller_options(options, invocation.dry_run);
   options.erase("environment");
   const Json reply = daemon.call_with_progress("Fork", source, options);
@@ -143,6 +148,7 @@ int modify_command(const Invocation& invocation) {
   options["edit"] = edit_from_flags(invocation.settings, caller_paths());
   if (invocation.project)
     options["project"] = choose_project(name, invocation.project, caller_paths());
+  if (invocation.reset_root) options["reset_root"] = true;
   DaemonLink daemon;
   // Send the caller's PATH and ssh key only if the caller is the owner, not an administrator.
   if (is_callers_agent(daemon, name)) add_caller_options(options, invocation.dry_run);
@@ -162,6 +168,9 @@ int modify_command(const Invocation& invocation) {
         "Code,\n"
         "may ask again whether to trust it, and list earlier sessions under the old path.\n");
   }
+  if (invocation.reset_root)
+    views::print_result(
+        "\nWhat it installed as root is gone, with its /etc, /var and containers.\n");
   if (summary.stopped.value_or(false)) {
     views::print_result(
         "\nIt was stopped to make the change, and starts again at the next login.\n");

@@ -71,7 +71,8 @@ void check_combinations(const Invocation& invocation, const std::string& command
   require(verb == Verb::kDiff || !invocation.name || !invocation.all, "give either NAME or --all");
   require(!invocation.group || (!invocation.name && !invocation.all),
           "--group takes no NAME or --all, and a secret is read from stdin or a prompt");
-  require(!invocation.owner || (invocation.settings.empty() && !invocation.dry_run),
+  require(!invocation.owner ||
+              (invocation.settings.empty() && !invocation.dry_run && !invocation.reset_root),
           "--owner goes only with --project; change the settings afterwards");
   require(verb != Verb::kUndo || !invocation.force || !invocation.paths.empty(),
           "--force drops your own changes too, so it needs the paths to be named");

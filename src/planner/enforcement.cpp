@@ -16,13 +16,15 @@ void assess_covers(const ReportFacts& facts, const settings::Settings& settings,
       facts.running
           ? settings::settings_from_json(parse_sandbox_start(facts.running->started).settings)
           : settings;
-  const bool hold = !view.user_namespaces && (!facts.running || facts.running->keeper_runs);
+  const bool may_mount = view.user_namespaces || view.root == RootLevel::kContainers;
+  const bool hold = !may_mount && (!facts.running || facts.running->keeper_runs);
   result.enforced["hide"] = result.enforced["protect"] = hold;
   if (view.files.git != GitMode::kOpen) result.enforced["git"] = hold;
   if (hold) return;
-  const char* cause = settings.user_namespaces ? "With user_namespaces"
-                      : view.user_namespaces   ? "Until its next start"
-                                               : "Until its keeper has restarted";
+  const char* cause = settings.user_namespaces                  ? "With user_namespaces"
+                      : settings.root == RootLevel::kContainers ? "With containers"
+                      : may_mount                               ? "Until its next start"
+                                                                : "Until its keeper has restarted";
   result.warnings.push_back(
       fmt::format("{}, the agent may get past hidden and protected files, git's too.", cause));
 }

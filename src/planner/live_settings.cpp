@@ -5,6 +5,7 @@
 #include "lib/base/agent_name.h"
 #include "lib/settings/document.h"
 #include "planner/address_filter.h"
+#include "planner/apt_sources.h"
 #include "planner/bridge_plan.h"
 #include "planner/owner_view.h"
 #include "planner/permit.h"
@@ -111,6 +112,13 @@ LivePlan plan_live(const LiveRequest& request) {
   GatewayConfig rules = gateway_config_of(settings.network, policy);
   rules.preset_hosts = start.hosts;
   rules.authorities = start.authorities;
+  // This follows the start, since a new level waits for the next.
+  const RootLevel root = settings::settings_from_json(start.settings).root;
+  if (root != RootLevel::kNone)
+    std::ranges::copy(read_apt_hosts(), std::back_inserter(rules.preset_hosts));
+  plan.variables["PATH"].insert(0, std::string(kRootPrograms) + ":");
+  if (root == RootLevel::kContainers)
+    plan.variables["PATH"].insert(0, std::string(kContainerPrograms) + ":");
   plan_bridge(agent.name, settings, start, rules, plan);
   if (request.started && request.tools && usable_git(settings).lends() &&
       start.remotes != read_owner_tools(*request.tools).remotes)

@@ -9,6 +9,7 @@
 #include "lib/protocol/job.h"
 #include "planner/gateway_replies.h"
 #include "planner/journal_reader.h"
+#include "planner/layer_seed.h"
 #include "planner/live_settings.h"
 #include "planner/owner_view.h"
 #include "planner/permit.h"
@@ -31,10 +32,11 @@ std::pair<const std::string, Handler> handled_by(
 
 Opaque answer(const std::string& text) {
   const std::map<std::string, Handler> handlers{
-      handled_by(permit_for),    handled_by(propose_settings),    handled_by(plan_owner_view),
-      handled_by(plan_live),     handled_by(describe_secrets),    handled_by(read_questions),
-      handled_by(status_report), handled_by(brief_status_report), handled_by(summary_report),
-      handled_by(files_report),  handled_by(log_report),          handled_by(plan_system_view)};
+      handled_by(permit_for),     handled_by(propose_settings),    handled_by(plan_owner_view),
+      handled_by(plan_live),      handled_by(describe_secrets),    handled_by(read_questions),
+      handled_by(status_report),  handled_by(brief_status_report), handled_by(summary_report),
+      handled_by(files_report),   handled_by(log_report),          handled_by(plan_system_view),
+      handled_by(plan_layer_seed)};
   const auto call = unpack<PlannerCall>(text);
   if (!handlers.contains(call.kind))
     throw Error("the planner is of another version",

@@ -68,10 +68,11 @@ Packages read_packages() {
   return packages;
 }
 
-void mark_as_shipped(const Packages& packages, PackagePaths& paths) {
+void mark_as_shipped(const Packages& packages, PackageScope scope, PackagePaths& paths) {
   std::vector<std::string> command{"/usr/bin/md5sum", "--", "/dev/null"};
   for (const auto& [path, known] : paths) {
-    if (known.kind != PackageKind::kSystem && packages.sums.contains(path)) command.push_back(path);
+    const bool matters = scope == PackageScope::kLayer || known.kind != PackageKind::kSystem;
+    if (matters && packages.sums.contains(path)) command.push_back(path);
   }
   for (const std::string& line : output_lines(command)) {
     const std::string path = line.substr(std::min(line.size(), kSumLength + 2));
@@ -82,7 +83,7 @@ void mark_as_shipped(const Packages& packages, PackagePaths& paths) {
 
 }  // namespace
 
-PackagePaths read_package_paths() {
+PackagePaths read_package_paths(PackageScope scope) {
   if (!path_exists(kDpkgQuery)) return {};
   const Packages packages = read_packages();
   PackagePaths paths;
@@ -92,14 +93,15 @@ PackagePaths read_package_paths() {
     PackageKind& kind = paths[path].kind;
     kind = std::min(kind, known == packages.kinds.end() ? PackageKind::kSystem : known->second);
   };
-  for (const std::string& line : output_lines({kDpkgQuery, "--search", "/etc/*", "/var/lib/*"})) {
+  const char* data = scope == PackageScope::kLayer ? "/var/*" : "/var/lib/*";
+  for (const std::string& line : output_lines({kDpkgQuery, "--search", "/etc/*", data})) {
     const std::size_t colon = line.find(": /");
     if (colon == line.npos || line.substr(0, colon).find("diversion ") != line.npos) continue;
     for (const std::string& package : split(line.substr(0, colon), ','))
       add(package, line.substr(colon + 2));
   }
   for (const auto& row : ucf_rows("/var/lib/ucf/registry")) add(row[0], row[1]);
-  mark_as_shipped(packages, paths);
+  mark_as_shipped(packages, scope, paths);
   return paths;
 }
 

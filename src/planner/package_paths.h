@@ -27,7 +27,10 @@ struct PackagePath {
 
 using PackagePaths = std::map<std::string, PackagePath>;
 
+/// A layer also needs the rest of /var, and to know which of kSystem's files are as shipped.
+enum class PackageScope { kSandbox, kLayer };
+
 /// Asks dpkg-query and md5sum. Empty on a system without dpkg.
-PackagePaths read_package_paths();
+PackagePaths read_package_paths(PackageScope scope = PackageScope::kSandbox);
 
 }  // namespace agentuser::planner

@@ -82,7 +82,8 @@ Permit permit_with(const settings::Settings& settings, const OwnerPolicy& policy
                      .network = settings.network.mode,
                      .git = settings.files.git,
                      .lends_remotes = usable_git(settings).lends(),
-                     .shares_sign_in = settings.shares_sign_in};
+                     .shares_sign_in = settings.shares_sign_in,
+                     .root = settings.root};
   for (const auto& variable : settings.env) tools.given_variables.push_back(variable.first);
   const settings::Ceiling& ceiling = policy.ceiling;
   return {.settings = settings::settings_to_json(settings),

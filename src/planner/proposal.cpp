@@ -130,6 +130,11 @@ ProposedSettings propose_settings(const ProposalRequest& request) {
       settings::resolve_settings(document, policy, ceiling, machine, agent.document);
   require_enforceable(settings, ceiling, agent.enforceable);
   if (!is_new) refuse_past_expiry(agent, settings);
+  if (settings.root != RootLevel::kNone && policy.first_uid <= policy.root_ids.second &&
+      policy.root_ids.first <= policy.last_uid) {
+    throw Error("the policy's accounts.uid_range and accounts.root_id_range overlap",
+                "ask an administrator to move one of them", ErrorKind::kDenied);
+  }
 
   ProposedSettings proposed{.document = document,
                             .permit = permit_with(settings, owner_policy),
@@ -137,6 +142,7 @@ ProposedSettings propose_settings(const ProposalRequest& request) {
                             .most_agents_source = ceiling.source("agents"),
                             .first_uid = policy.first_uid,
                             .last_uid = policy.last_uid,
+                            .root_ids = policy.root_ids,
                             .description = describe_edit(is_new ? Json{{"set", document}} : edit),
                             .rule = {rule}};
   proposed.permit.expires = expiry_of(agent.created, settings, ceiling.lifetime);

@@ -3,6 +3,7 @@
 #include "lib/settings/document.h"
 #include "lib/settings/policy.h"
 #include "lib/tree/patterns.h"
+#include "planner/apt_sources.h"
 #include "planner/bridge_plan.h"
 #include "planner/enforcement.h"
 #include "planner/file_report.h"
@@ -79,6 +80,21 @@ Lent lent_of(const ReportFacts& facts, const OwnerTools& tools) {
   return lent;
 }
 
+/// The agent wrote the list, so only what could be a package's name is taken.
+Sentences package_names(const Opaque& list) {
+  constexpr std::size_t kLongestName = 128;
+  Sentences names = words(list.bytes);
+  std::erase_if(names, [](const std::string& name) {
+    return name.size() > kLongestName ||
+           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+-.:") != name.npos;
+  });
+  return names;
+}
+
+bool has_root(const ReportFacts& facts) {
+  return settings::settings_from_json(facts.settings).root != RootLevel::kNone;
+}
+
 }  // namespace
 
 Opaque status_report(const StatusRequest& request) {
@@ -90,6 +106,8 @@ Opaque status_report(const StatusRequest& request) {
     status.warnings.push_back(as_warning(from_error_reply(problem)));
   status.connections = read_connections(request.connections);
   status.budgets = request.budgets;
+  if (has_root(facts))
+    status.packages = {package_names(request.installed), package_names(request.missing)};
   for (const BudgetRow& budget : request.budgets) {
     if (budget.used < budget.tokens) continue;
     status.warnings.push_back("The " + budget.scope + "'s token budget for this " + budget.period +
@@ -137,6 +155,7 @@ Opaque summary_report(const SummaryRequest& request) {
   summary.hidden = files.hidden;
   summary.protected_ = files.read_only;
   summary.hosts = tools.hosts;
+  if (has_root(facts)) append(summary.hosts, read_apt_hosts());
   summary.notes = tools.notes;
   summary.left_out = left_out_of(facts, tools);
   summary.lent = lent_of(facts, tools);

@@ -25,7 +25,7 @@ bool must_restart(const SandboxStart& start, const settings::Settings& wanted,
   const bool cannot_count = wanted.limits.tokens && !start.settings.at("limits").contains("tokens");
   return (was.network.mode == NetworkMode::kHost) != (wanted.network.mode == NetworkMode::kHost) ||
          has_too_much_disk || cannot_count || (was.gpu && !ceiling.gpu) ||
-         (was.user_namespaces && !ceiling.user_namespaces) ||
+         (was.user_namespaces && !ceiling.user_namespaces) || was.root > wanted.root ||
          (was.shares_sign_in && !wanted.shares_sign_in) ||
          std::ranges::any_of(start.exposed, lost_its_root);
 }
@@ -40,7 +40,8 @@ bool shows_withdrawn_path(const SandboxStart& start,
 bool view_differs(const settings::Settings& started, const settings::Settings& wanted) {
   return started.presets != wanted.presets || started.files != wanted.files ||
          started.user_namespaces != wanted.user_namespaces || started.gpu != wanted.gpu ||
-         started.shell != wanted.shell || started.shares_sign_in != wanted.shares_sign_in ||
+         started.root != wanted.root || started.shell != wanted.shell ||
+         started.shares_sign_in != wanted.shares_sign_in ||
          started.limits.disk_bytes.value != wanted.limits.disk_bytes.value;
 }
 

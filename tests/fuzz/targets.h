@@ -34,6 +34,7 @@ void credential(std::string_view input);
 void home(std::string_view input);
 void toolchains(std::string_view input);
 void bridge(std::string_view input);
+void apt(std::string_view input);
 
 /// By the name of their directory in the corpus.
 inline const std::map<std::string, void (*)(std::string_view)> kTargets{{"dns", dns},
@@ -60,7 +61,8 @@ inline const std::map<std::string, void (*)(std::string_view)> kTargets{{"dns", 
                                                                         {"credential", credential},
                                                                         {"home", home},
                                                                         {"toolchains", toolchains},
-                                                                        {"bridge", bridge}};
+                                                                        {"bridge", bridge},
+                                                                        {"apt", apt}};
 
 inline void require(bool holds, const char* property) {
   if (holds) return;

@@ -8,6 +8,7 @@
 #include "lib/settings/policy.h"
 #include "owner/bridge/request.h"
 #include "owner/bridge/rules.h"
+#include "planner/apt_sources.h"
 #include "root/daemon/admission_request.h"
 #include "support.h"
 
@@ -71,6 +72,16 @@ void bridge(std::string_view input) {
           "an address keeps its host");
   if (is_sign_in_address(config, request.url))
     require(request.host == "example.org", "only the provider's page opens unasked");
+}
+
+void apt(std::string_view input) {
+  const planner::AptSources sources = planner::clean_apt_sources(input);
+  for (const std::string& word : words(sources.text)) {
+    const std::size_t scheme = word.find("://");
+    require(scheme == word.npos || word.find('@', scheme) == word.npos, "no URL names a user");
+  }
+  for (const std::string& host : sources.hosts)
+    require(is_printable(host) && host.find('*') == host.npos, "a source allows one host");
 }
 
 void trace(std::string_view input) {

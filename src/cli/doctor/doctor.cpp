@@ -126,6 +126,21 @@ Finding examine_acls(const std::optional<Identity>& user) {
   return {"acl", Health::kOk, "POSIX ACLs work here and in your home"};
 }
 
+/// Most workstations need no engine, so a missing one is no warning.
+Finding examine_containers() {
+  std::vector<std::string> missing;
+  for (const auto& [package, program] : {std::pair{"podman", "/usr/bin/podman"},
+                                         {"slirp4netns", "/usr/bin/slirp4netns"},
+                                         {"aardvark-dns", "/usr/lib/podman/aardvark-dns"},
+                                         {"docker-compose", "/usr/bin/docker-compose"}}) {
+    if (!path_exists(program)) missing.emplace_back(package);
+  }
+  return {"containers", Health::kOk,
+          missing.empty() ? "agents with --root containers have an engine"
+                          : "for --root containers, run here or in the agent: sudo apt install " +
+                                join(missing, " ")};
+}
+
 Finding examine_timer() {
   if (unit_property("agentuserd.timer", "ActiveState") == "active") {
     return {"timer", Health::kOk, "agentuserd.timer is running"};
@@ -220,6 +235,7 @@ std::vector<Finding> examine_workstation(const std::function<CheckReply()>& ask_
   findings.insert(findings.end(), sshd.begin(), sshd.end());
   findings.push_back(examine_or_report("ssh", "correct ssh's configuration", examine_ssh_client));
   findings.push_back(examine_acls(user));
+  findings.push_back(examine_containers());
   std::ranges::move(examine_resources(), std::back_inserter(findings));
   const auto policy = examine_installed_policy();
   findings.insert(findings.end(), policy.begin(), policy.end());

@@ -135,6 +135,12 @@ void add_restrictions(std::vector<TableRow>& rows, const AgentRow& agent,
     add_items(rows, "denied", settings.network.deny);
   }
   rows.push_back({"limits", describe_limits(settings.limits)});
+  if (settings.root != RootLevel::kNone) {
+    rows.push_back(
+        {"root", settings.root == RootLevel::kPackages
+                     ? "sudo, on its own layer over the system"
+                     : "sudo and docker, on its own layer over the system; no shared sign-in"});
+  }
   if (settings.gpu) rows.push_back({"devices", "the GPUs"});
   std::vector<std::string> unenforced;
   for (const auto& [restriction, is_enforced] : enforced) {
@@ -308,6 +314,10 @@ std::string format_status(const StatusReply& status, const Viewer& viewer,
   add_items(rows, "protected", settings.files.protect);
   add_loans(rows, settings, status.lent.value_or(Lent()));
   add_restrictions(rows, status, status.enforced, settings, settings.network.allow, viewer);
+  if (status.packages) {
+    add_items(rows, "installed", status.packages->installed);
+    add_items(rows, "not reinstalled", status.packages->missing);
+  }
   rows.push_back({"last used", relative_time(status.last_used, viewer)});
   if (status.state != "stopped") rows.push_back({"using", describe_usage(status.usage)});
   std::vector<std::string> ports;

@@ -14,6 +14,7 @@
 #include <cstring>
 
 #include "inside/preload/keeper_client.h"
+#include "inside/preload/layer_ids.h"
 #include "inside/preload/next.h"
 
 namespace agentuser::inside::preload {
@@ -50,7 +51,9 @@ int after_refusal(int result, const Target& target, const Fill& fill) {
   return error == 0 ? 0 : -1;
 }
 
-int set_mode(int result, const Target& target, mode_t mode) {
+template <typename Call>
+int set_mode(const Call& call, const Target& target, mode_t mode) {
+  const int result = without_refused_bits(call, mode);
   return after_refusal(result, target, [&](FileRequest& request, const struct stat& /*status*/) {
     request = {.action = FileAction::kSetMode, .mode = mode & 07777};
     return true;
@@ -77,10 +80,13 @@ constexpr FileRequest kNoChange{.action = FileAction::kSetTimes,
                                 .times = {0, UTIME_OMIT, 0, UTIME_OMIT}};
 
 /// `rsync -a` and `chown -R $USER` give a file to the caller. One that the two share needs no
-/// giving.
-int set_owner(int result, const Target& target, uid_t user, gid_t group) {
+/// giving, and root inside could give it to nobody else.
+template <typename Call>
+int set_owner(const Call& call, const Target& target, uid_t user, gid_t group) {
+  const int result = to_possible_owner(call, user, group);
   return after_refusal(result, target, [&](FileRequest& request, const struct stat& status) {
     request = kNoChange;
+    if (is_root_inside()) return true;
     return (user == static_cast<uid_t>(-1) || user == ::geteuid() || user == status.st_uid) &&
            (group == static_cast<gid_t>(-1) || group == ::getegid() || group == status.st_gid);
   });
@@ -124,41 +130,48 @@ using agentuser::inside::preload::set_acl;
 using agentuser::inside::preload::set_mode;
 using agentuser::inside::preload::set_owner;
 using agentuser::inside::preload::set_times;
+using agentuser::inside::preload::without_strangers;
 
 AGENTUSER_EXPORT int chown(const char* path, uid_t user, gid_t group) noexcept {
-  return set_owner(AGENTUSER_NEXT(chown)(path, user, group), {AT_FDCWD, path}, user, group);
+  return set_owner([&](uid_t to, gid_t in) { return AGENTUSER_NEXT(chown)(path, to, in); },
+                   {AT_FDCWD, path}, user, group);
 }
 
 AGENTUSER_EXPORT int lchown(const char* path, uid_t user, gid_t group) noexcept {
-  return set_owner(AGENTUSER_NEXT(lchown)(path, user, group), {AT_FDCWD, path, AT_SYMLINK_NOFOLLOW},
-                   user, group);
+  return set_owner([&](uid_t to, gid_t in) { return AGENTUSER_NEXT(lchown)(path, to, in); },
+                   {AT_FDCWD, path, AT_SYMLINK_NOFOLLOW}, user, group);
 }
 
 AGENTUSER_EXPORT int fchown(int file, uid_t user, gid_t group) noexcept {
-  return set_owner(AGENTUSER_NEXT(fchown)(file, user, group), {file}, user, group);
+  return set_owner([&](uid_t to, gid_t in) { return AGENTUSER_NEXT(fchown)(file, to, in); }, {file},
+                   user, group);
 }
 
 AGENTUSER_EXPORT int fchownat(int directory, const char* path, uid_t user, gid_t group,
                               int flags) noexcept {
-  return set_owner(AGENTUSER_NEXT(fchownat)(directory, path, user, group, flags),
-                   {directory, path, flags}, user, group);
+  return set_owner(
+      [&](uid_t to, gid_t in) { return AGENTUSER_NEXT(fchownat)(directory, path, to, in, flags); },
+      {directory, path, flags}, user, group);
 }
 
 AGENTUSER_EXPORT int chmod(const char* path, mode_t mode) noexcept {
-  return set_mode(AGENTUSER_NEXT(chmod)(path, mode), {AT_FDCWD, path}, mode);
+  return set_mode([&](mode_t bits) { return AGENTUSER_NEXT(chmod)(path, bits); }, {AT_FDCWD, path},
+                  mode);
 }
 
 AGENTUSER_EXPORT int lchmod(const char* path, mode_t mode) noexcept {
-  return set_mode(AGENTUSER_NEXT(lchmod)(path, mode), {AT_FDCWD, path, AT_SYMLINK_NOFOLLOW}, mode);
+  return set_mode([&](mode_t bits) { return AGENTUSER_NEXT(lchmod)(path, bits); },
+                  {AT_FDCWD, path, AT_SYMLINK_NOFOLLOW}, mode);
 }
 
 AGENTUSER_EXPORT int fchmod(int file, mode_t mode) noexcept {
-  return set_mode(AGENTUSER_NEXT(fchmod)(file, mode), {file}, mode);
+  return set_mode([&](mode_t bits) { return AGENTUSER_NEXT(fchmod)(file, bits); }, {file}, mode);
 }
 
 AGENTUSER_EXPORT int fchmodat(int directory, const char* path, mode_t mode, int flags) noexcept {
-  return set_mode(AGENTUSER_NEXT(fchmodat)(directory, path, mode, flags), {directory, path, flags},
-                  mode);
+  return set_mode(
+      [&](mode_t bits) { return AGENTUSER_NEXT(fchmodat)(directory, path, bits, flags); },
+      {directory, path, flags}, mode);
 }
 
 AGENTUSER_EXPORT int utimensat(int directory, const char* path, const timespec times[2],
@@ -197,20 +210,32 @@ AGENTUSER_EXPORT int utime(const char* path, const utimbuf* times) noexcept {
 
 AGENTUSER_EXPORT int setxattr(const char* path, const char* name, const void* value, size_t size,
                               int flags) noexcept {
-  return set_acl(AGENTUSER_NEXT(setxattr)(path, name, value, size, flags), {AT_FDCWD, path}, name,
-                 value, size);
+  return set_acl(without_strangers(
+                     [&](const void* bytes, size_t count) {
+                       return AGENTUSER_NEXT(setxattr)(path, name, bytes, count, flags);
+                     },
+                     name, value, size),
+                 {AT_FDCWD, path}, name, value, size);
 }
 
 AGENTUSER_EXPORT int lsetxattr(const char* path, const char* name, const void* value, size_t size,
                                int flags) noexcept {
-  return set_acl(AGENTUSER_NEXT(lsetxattr)(path, name, value, size, flags),
+  return set_acl(without_strangers(
+                     [&](const void* bytes, size_t count) {
+                       return AGENTUSER_NEXT(lsetxattr)(path, name, bytes, count, flags);
+                     },
+                     name, value, size),
                  {AT_FDCWD, path, AT_SYMLINK_NOFOLLOW}, name, value, size);
 }
 
 AGENTUSER_EXPORT int fsetxattr(int file, const char* name, const void* value, size_t size,
                                int flags) noexcept {
-  return set_acl(AGENTUSER_NEXT(fsetxattr)(file, name, value, size, flags), {file}, name, value,
-                 size);
+  return set_acl(without_strangers(
+                     [&](const void* bytes, size_t count) {
+                       return AGENTUSER_NEXT(fsetxattr)(file, name, bytes, count, flags);
+                     },
+                     name, value, size),
+                 {file}, name, value, size);
 }
 
 AGENTUSER_EXPORT int removexattr(const char* path, const char* name) noexcept {

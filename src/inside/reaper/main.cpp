@@ -7,6 +7,7 @@
 
 #include "inside/reaper/reaper.h"
 #include "lib/base/files.h"
+#include "lib/base/unix_socket.h"
 #include "lib/protocol/runtime_files.h"
 #include "lib/protocol/sandbox_plan.h"
 
@@ -27,13 +28,26 @@ void start_writing_home(const std::string& home, const Fd& files) {
   }
 }
 
-/// Returns the socket on which the gateway connects, and the opener's.
-std::pair<Fd, Fd> get_ready() {
+/// agentuser-layer has no filter, so no login may begin until it has ended. It is the only child.
+std::vector<Fd> await_layer(const Fd& result, const Fd& report) {
+  constexpr std::size_t kLongestResult = 16384;
+  auto packet = receive_packet(result.get(), kLongestResult);
+  check(::wait(nullptr), "wait for agentuser-layer");
+  if (packet && packet->data == kInitReady) return std::move(packet->descriptors);
+  if (packet) write_all(report.get(), packet->data);
+  throw Error("agentuser-layer failed");
+}
+
+Services get_ready() {
   const auto start = read_message<ReaperStart>(STDIN_FILENO);
   check(::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "close the request");
+  const Fd report(start.report);
+  Services services{Fd(start.socket_source), Fd(start.opener), Fd(start.layer_socket)};
+  if (const Fd result(start.layer_result); result)
+    services.layer_namespaces = await_layer(result, report);
   if (const Fd files(start.home_files); files) start_writing_home(start.home, files);
-  write_all(Fd(start.report).get(), kInitReady);
-  return {Fd(start.socket_source), Fd(start.opener)};
+  write_all(report.get(), kInitReady);
+  return services;
 }
 
 }  // namespace
@@ -45,8 +59,8 @@ int main() {
   using namespace agentuser::inside::reaper;
   return run_and_log([&] {
     finish_dropping_privilege();
-    auto [socket_source, opener] = get_ready();
+    const Services services = get_ready();
     ::malloc_trim(0);
-    reap_and_serve(socket_source, std::move(opener));
+    reap_and_serve(services);
   });
 }

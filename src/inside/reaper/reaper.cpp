@@ -11,6 +11,7 @@
 
 #include "inside/opener/opener.h"
 #include "lib/base/error.h"
+#include "lib/base/unix_socket.h"
 #include "lib/protocol/socket_source.h"
 
 namespace agentuser::inside::reaper {
@@ -40,24 +41,40 @@ bool gateway_is_served(const Fd& gateway) {
   }
 }
 
+/// The kernel lets only the agent's uid enter them. A caller that has gone is no error.
+void give_out_layer(const Services& services) try {
+  const Fd caller(
+      ::accept4(services.layer_socket.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  std::vector<int> spaces;
+  spaces.reserve(services.layer_namespaces.size());
+  for (const Fd& space : services.layer_namespaces) spaces.push_back(space.get());
+  send_packet(caller.get(), "n", spaces);
+} catch (const Error&) {
+  return;
+}
+
 }  // namespace
 
-void reap_and_serve(const Fd& socket_source, const Fd& opener_socket) {
+void reap_and_serve(const Services& services) {
+  const Fd& socket_source = services.socket_source;
+  const Fd& opener_socket = services.opener_socket;
   const Fd signals = open_init_signals();
   Fd gateway;
   for (;;) {
     while (::waitpid(-1, nullptr, WNOHANG) > 0) {
     }
-    std::array<pollfd, 4> sources{{{signals.get(), POLLIN, 0},
+    std::array<pollfd, 5> sources{{{signals.get(), POLLIN, 0},
                                    {gateway.get(), POLLIN, 0},
                                    {socket_source.get(), POLLIN, 0},
-                                   {opener_socket.get(), POLLIN, 0}}};
+                                   {opener_socket.get(), POLLIN, 0},
+                                   {services.layer_socket.get(), POLLIN, 0}}};
     check(TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), -1)), "wait");
     if (sources[0].revents != 0 && is_told_to_stop(signals)) return;
     if (sources[1].revents != 0 && !gateway_is_served(gateway)) gateway.reset();
     if (sources[2].revents != 0)
       gateway.reset(::accept4(socket_source.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (sources[3].revents != 0) opener::accept_login(opener_socket);
+    if (sources[4].revents != 0) give_out_layer(services);
   }
 }
 

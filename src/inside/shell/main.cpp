@@ -15,11 +15,13 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "inside/sudo/layer_entry.h"
 #include "lib/base/error.h"
 #include "lib/base/files.h"
 #include "lib/base/locations.h"
 #include "lib/base/process.h"
 #include "lib/base/text.h"
+#include "lib/protocol/layer_places.h"
 
 namespace agentuser::inside::shell {
 namespace {
@@ -74,11 +76,26 @@ void require_sandbox() {
   }
 }
 
-/// A change of uid keeps the inheritable set, which an sshd may have been started with.
+/// Only the layer has this directory.
+bool is_in_layer() { return path_exists(kLayerNotes); }
+
+/// A change of uid keeps the inheritable set, which an sshd may have been started with. Entering a
+/// layer gives capabilities too.
 void drop_inheritable_capabilities() {
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
   check(::syscall(SYS_capset, &header, none.data()), "drop capabilities");
+}
+
+/// sshd and su stay behind, in the sandbox as it is without the layer.
+void move_to_layer() {
+  sudo::enter_layer();
+  const auto is_pending = [](const auto& name) { return name.starts_with(kPendingListPrefix); };
+  if (std::ranges::none_of(list_directory(kLayerNotes), is_pending)) return;
+  // The agent can break its own layer, and has to be able to log in and mend it.
+  run_and_log([] {
+    Child({.arguments = {kSudoProgram, join_path(kLayerScripts, "reinstall-packages")}}).wait();
+  });
 }
 
 void enter_first_of(const std::vector<std::string>& directories) {
@@ -105,8 +122,9 @@ int execute(const std::string& program, const std::vector<std::string>& argument
 
 int start_login(std::vector<std::string> arguments) {
   require_sandbox();
-  drop_inheritable_capabilities();
   check(::close_range(3, ~0U, 0), "close inherited descriptors");
+  if (sudo::has_layer() && !is_in_layer()) move_to_layer();
+  drop_inheritable_capabilities();
   replace_environment();
   ::umask(022);
   show_notice();

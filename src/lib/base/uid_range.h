@@ -18,4 +18,11 @@ constexpr bool is_agent_uid_range(std::uint64_t first, std::uint64_t last) {
          (last < kFirstReservedUid || first > kLastReservedUid);
 }
 
+/// How many uids, and gids of the same numbers, an agent with root inside has to itself.
+inline constexpr std::uint32_t kPrivateIds = 65536;
+
+constexpr bool is_private_id_range(std::uint64_t first, std::uint64_t last) {
+  return first > kLastReservedUid && first + kPrivateIds - 1 <= last && last <= kHighestAgentUid;
+}
+
 }  // namespace agentuser::inline base

@@ -13,12 +13,14 @@ namespace agentuser::inline protocol {
 enum class ShareMode { kAcl, kMapped, kReview };
 enum class GitMode { kGuarded, kReadOnly, kOpen };
 enum class NetworkMode { kNone, kAllowlist, kAsk, kInternet, kHost };
+enum class RootLevel { kNone, kPackages, kContainers };
 
 /// In the order of their enumerations. Network modes go from the narrowest to the widest.
 inline constexpr std::array<std::string_view, 3> kShareModeNames{"acl", "mapped", "review"};
 inline constexpr std::array<std::string_view, 3> kGitModeNames{"guarded", "read-only", "open"};
 inline constexpr std::array<std::string_view, 5> kNetworkModeNames{"none", "allowlist", "ask",
                                                                    "internet", "host"};
+inline constexpr std::array<std::string_view, 3> kRootLevelNames{"none", "packages", "containers"};
 
 inline bool has_gateway(NetworkMode mode) {
   return mode != NetworkMode::kNone && mode != NetworkMode::kHost;

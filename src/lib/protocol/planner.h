@@ -9,6 +9,7 @@
 #include "lib/protocol/error_reply.h"
 #include "lib/protocol/gateway.h"
 #include "lib/protocol/keeper.h"
+#include "lib/protocol/layer.h"
 #include "lib/protocol/replies.h"
 #include "lib/protocol/secret_uses.h"
 #include "lib/protocol/toolchains.h"
@@ -102,12 +103,14 @@ struct ProposedSettings {
   std::string most_agents_source;
   uid_t first_uid = 0;
   uid_t last_uid = 0;
+  /// The first and the last id that may be an agent's private one.
+  std::pair<id_t, id_t> root_ids;
   /// For the audit trail, and so without the values under [env].
   std::string description;
   RuleReply rule;
 
   AGENTUSER_FIELDS(document, permit, environment, trees, most_agents, most_agents_source, first_uid,
-                   last_uid, description, rule)
+                   last_uid, root_ids, description, rule)
 };
 
 /// Throws if the change is invalid or the policy forbids it.
@@ -281,8 +284,11 @@ struct StatusRequest {
   Opaque ports;
   Opaque connections;
   std::vector<BudgetRow> budgets;
+  /// The lists of that name in the layer's notes, as the agent left them.
+  Opaque installed;
+  Opaque missing;
 
-  AGENTUSER_FIELDS(facts, problems, logins, ports, connections, budgets)
+  AGENTUSER_FIELDS(facts, problems, logins, ports, connections, budgets, installed, missing)
 };
 
 struct BriefStatusRequest {

@@ -36,6 +36,14 @@ struct Lent {
   AGENTUSER_FIELDS(remotes, sign_ins)
 };
 
+/// What the agent says that it has installed as root, and what of that a rebuild has lost.
+struct LayerPackages {
+  std::vector<std::string> installed;
+  std::vector<std::string> missing;
+
+  AGENTUSER_FIELDS(installed, missing)
+};
+
 struct StatusReply : AgentRow {
   using Extends = AgentRow;
   Json settings;
@@ -49,9 +57,10 @@ struct StatusReply : AgentRow {
   std::optional<Lent> lent;
   std::optional<std::vector<OpenConnections>> connections;
   std::optional<std::vector<BudgetRow>> budgets;
+  std::optional<LayerPackages> packages;
 
   AGENTUSER_FIELDS(settings, enforced, logins, ports, warnings, flagged, left_out, lent,
-                   connections, budgets)
+                   connections, budgets, packages)
 };
 
 /// Status with the option "brief".

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/credentials.h"
-#include "lib/protocol/codec.h"
+#include "lib/protocol/layer.h"
 
 namespace agentuser::inline protocol {
 
@@ -29,6 +29,8 @@ enum class MountKind {
   kStore,
   /// A directory of the owner's under one that only root can enter, with the two ids swapped.
   kSignIn,
+  /// What anyone may read of the system's tree `source`, with root's files shown as the agent's.
+  kLowerLayer,
 };
 
 enum class Mapping {
@@ -69,8 +71,9 @@ struct SandboxPlan {
   Opaque covers;
   /// Where root keeps the packed home files, which only the agent's uid reads.
   std::string home_files;
+  std::optional<LayerPlan> layer;
 
-  AGENTUSER_FIELDS(name, owner, agent, private_network, mounts, covers, home_files)
+  AGENTUSER_FIELDS(name, owner, agent, private_network, mounts, covers, home_files, layer)
 };
 
 /// What agentuser-reaper is started with, once init has become the agent.
@@ -85,8 +88,11 @@ struct ReaperStart {
 
   /// The opener's listening socket, if the sandbox has one.
   int opener = -1;
+  /// With a layer: the other end of LayerStart's `result`, and the socket at kLayerSocket.
+  int layer_result = -1;
+  int layer_socket = -1;
 
-  AGENTUSER_FIELDS(home, home_files, socket_source, report, opener)
+  AGENTUSER_FIELDS(home, home_files, socket_source, report, opener, layer_result, layer_socket)
 };
 
 }  // namespace agentuser::inline protocol

@@ -26,9 +26,10 @@ struct ToolSettings {
   GitMode git = GitMode::kGuarded;
   bool lends_remotes = false;
   bool shares_sign_in = false;
+  RootLevel root = RootLevel::kNone;
 
   AGENTUSER_FIELDS(presets, copy, expose, system_expose, shell, given_variables, share, network,
-                   git, lends_remotes, shares_sign_in)
+                   git, lends_remotes, shares_sign_in, root)
 };
 
 struct ToolsRequest {

@@ -19,6 +19,7 @@ std::uint64_t amount_of(const std::string& key, const Json& value) {
   if (value.is_boolean()) return value.get<bool>() ? 1 : 0;
   if (key == "memory" || key == "disk") return bytes_of(value).value_or(kEndless);
   if (key == "io") return rate_of(value).value_or(kEndless);
+  if (key == "root") return static_cast<std::uint64_t>(root_level_of(value));
   if (key == "ports") return range_of(value).second - range_of(value).first;
   if (key == "tokens") {
     constexpr std::array<std::uint64_t, 3> kDays{1, 7, 30};
@@ -85,6 +86,7 @@ void to_json(Json& json, const Ceiling& ceiling) {
       ceiling.ports ? fmt::format("{}-{}", ceiling.ports->first, ceiling.ports->second) : "any";
   json["user_namespaces"] = ceiling.user_namespaces;
   json["gpu"] = ceiling.gpu;
+  json["root"] = name_of(ceiling.root);
   for (const std::string& key : ceiling.forbidden_loans) json[key] = false;
   json["sources"] = ceiling.sources;
 }
@@ -111,6 +113,8 @@ void from_json(const Json& json, Ceiling& ceiling) {
   if (json.value("ports", "any") != "any") ceiling.ports = range_of(json.at("ports"));
   take("user_namespaces", ceiling.user_namespaces);
   take("gpu", ceiling.gpu);
+  // A policy from before this key existed must not come to permit a user namespace by it.
+  ceiling.root = root_level_of(json.value("root", ceiling.user_namespaces ? "containers" : "none"));
   for (const Loan& loan : kLoans) {
     if (loan.ceiling_key != nullptr && !json.value(loan.ceiling_key, true))
       ceiling.forbidden_loans.insert(loan.ceiling_key);

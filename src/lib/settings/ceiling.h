@@ -52,6 +52,7 @@ struct Ceiling {
   std::optional<std::pair<std::uint16_t, std::uint16_t>> ports;
   bool user_namespaces = true;
   bool gpu = true;
+  RootLevel root = RootLevel::kContainers;
   /// The `ceiling_key` of each loan that is switched off.
   std::set<std::string> forbidden_loans;
   /// For each key that the policy sets, such as "agents", its source().

@@ -148,6 +148,10 @@ std::string_view name_of(ShareMode mode) {
 
 std::string_view name_of(GitMode mode) { return kGitModeNames.at(static_cast<std::size_t>(mode)); }
 
+std::string_view name_of(RootLevel level) {
+  return kRootLevelNames.at(static_cast<std::size_t>(level));
+}
+
 std::string_view name_of(NetworkMode mode) {
   return kNetworkModeNames.at(static_cast<std::size_t>(mode));
 }

@@ -46,5 +46,6 @@ void check_variable_name(std::string_view name);
 std::string_view name_of(ShareMode mode);
 std::string_view name_of(GitMode mode);
 std::string_view name_of(NetworkMode mode);
+std::string_view name_of(RootLevel level);
 
 }  // namespace agentuser::settings

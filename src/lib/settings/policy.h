@@ -17,6 +17,8 @@ struct Policy {
   uid_t first_uid = 65536;
   uid_t last_uid = 99999;
   bool has_own_uid_range = false;
+  /// Above what sssd and useradd give out, and below the ids that systemd keeps.
+  std::pair<id_t, id_t> root_ids{2013265920, 2147352575};
   /// "http://HOST:PORT".
   std::optional<std::string> upstream_proxy;
   /// What every sandbox is shown, read-only.
@@ -61,7 +63,7 @@ Settings resolve_settings(const Json& document, const Policy& policy, const Ceil
                           const Machine& machine, const Json& before = Json::object());
 /// For an agent that exists, under a policy that may have changed. Clamps limits and lifetime, and
 /// drops local addresses and ports that are no longer permitted. Throws (kDenied) only for what has
-/// no smaller form: a network mode, `gpu` or `user_namespaces`. Neither function checks the
+/// no smaller form: a network mode, `gpu`, `root` or `user_namespaces`. Neither function checks the
 /// owner's paths against the ceiling's roots: that takes opening them.
 Settings bind_settings(const Json& document, const Policy& policy, const Ceiling& ceiling,
                        const Machine& machine);

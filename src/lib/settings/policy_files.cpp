@@ -82,10 +82,13 @@ class PolicyLayer {
 
   void apply_workstation(const Json& section) {
     const Json keys = read(workstation_schema(), {}, section, {});
-    if (keys.contains("accounts")) {
-      std::tie(policy_.first_uid, policy_.last_uid) = range_of(keys.at("accounts").at("uid_range"));
+    const Json accounts = keys.value("accounts", Json::object());
+    if (accounts.contains("uid_range")) {
+      std::tie(policy_.first_uid, policy_.last_uid) = range_of(accounts.at("uid_range"));
       policy_.has_own_uid_range = true;
     }
+    if (accounts.contains("root_id_range"))
+      policy_.root_ids = range_of(accounts.at("root_id_range"));
     if (keys.contains("gateway")) {
       const auto proxy = keys.at("gateway").at("proxy").get<std::string>();
       policy_.upstream_proxy = proxy == "none" ? std::nullopt : std::optional(proxy);

@@ -32,6 +32,8 @@ class Resolver {
     check_covers_hold();
     fit_writable();
     fit_network_mode();
+    fit_root();
+    fit_mounting_root();
     fit_allowed_hosts();
     fit_published_ports();
     return settings_;
@@ -159,6 +161,62 @@ class Resolver {
         fmt::format("--set sandbox.user_namespaces=false, or --set {}=[]", key));
   }
 
+  /// A default gives way, and what the owner asked for is refused.
+  void fit_root() {
+    RootLevel& root = settings_.root;
+    const auto lower_to = [&](RootLevel most, const Error& refusal) {
+      if (root > most && was_asked("sandbox.root")) throw Error(refusal);
+      root = std::min(root, most);
+    };
+    const bool is_implied = !ceiling_.user_namespaces && !ceiling_.sources.contains("root");
+    lower_to(ceiling_.root, forbidden(fmt::format("sandbox.root = \"{}\"", name_of(root)),
+                                      is_implied ? "user_namespaces" : "root",
+                                      fmt::format("use --root {}", name_of(ceiling_.root))));
+    if (settings_.share != ShareMode::kAcl) {
+      lower_to(RootLevel::kPackages,
+               invalid_input(fmt::format("containers need setuid files, which with share = \"{}\" "
+                                         "would be setuid to you",
+                                         name_of(settings_.share)),
+                             "--share acl, or --root packages"));
+    }
+    if (settings_.network.mode == NetworkMode::kHost) {
+      lower_to(
+          RootLevel::kPackages,
+          invalid_input("containers could get past the address filter of network.mode = \"host\"",
+                        "--network internet, or --root packages"));
+    }
+    if (settings_.files.hide.empty() && settings_.files.protect.empty()) return;
+    const char* key = settings_.files.hide.empty() ? "files.protect" : "files.hide";
+    lower_to(RootLevel::kPackages,
+             invalid_input(fmt::format("{} cannot be enforced with containers, whose engine may "
+                                       "remove the mounts that cover files",
+                                       key),
+                           fmt::format("--root packages, or --set {}=[]", key)));
+  }
+
+  /// A root that may mount can make setuid files, so it gets no mount that stores its files as the
+  /// owner's. A shared sign-in is one.
+  void fit_mounting_root() {
+    if (settings_.root == RootLevel::kNone) return;
+    if (settings_.user_namespaces && settings_.share != ShareMode::kAcl) {
+      if (was_asked("sandbox.user_namespaces")) {
+        throw invalid_input(
+            fmt::format("with share = \"{}\", sandbox.root and sandbox.user_namespaces "
+                        "together could make a file setuid to you",
+                        name_of(settings_.share)),
+            "--share acl, or --set sandbox.user_namespaces=false");
+      }
+      settings_.user_namespaces = false;
+    }
+    if (settings_.root != RootLevel::kContainers && !settings_.user_namespaces) return;
+    if (settings_.shares_sign_in && is_new_request("sign_in")) {
+      throw invalid_input(
+          "a root that may mount could make a file of your shared sign-in setuid to you",
+          "--set sign_in=own, or --root packages without user_namespaces");
+    }
+    settings_.shares_sign_in = false;
+  }
+
   void fit_writable() {
     if (!ceiling_.project_roots) return;
     const auto& roots = *ceiling_.project_roots;
@@ -266,6 +324,8 @@ void keep_granted_loans(Policy& policy, const Json& granted) {
     const Json* value = key.find(granted);
     key.place(policy.defaults) = value != nullptr ? *value : Json::parse(loan.off);
   }
+  const Json::json_pointer root("/sandbox/root");
+  policy.defaults[root] = granted.value(root, "none");
 }
 
 Settings resolve_settings(const Json& document, const Policy& policy, const Ceiling& ceiling,

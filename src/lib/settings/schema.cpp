@@ -41,6 +41,7 @@ constexpr std::array kSettingKeys{
     SchemaKey{"limits.tokens", KeyShape::kOne, read_tokens},
     SchemaKey{"sandbox.user_namespaces", KeyShape::kOne, read_switch},
     SchemaKey{"sandbox.gpu", KeyShape::kOne, read_switch},
+    SchemaKey{"sandbox.root", KeyShape::kOne, read_root_level},
     SchemaKey{"env", KeyShape::kVariables, nullptr},
 };
 
@@ -62,6 +63,7 @@ constexpr std::array kCeilingKeys{
     SchemaKey{"ports", KeyShape::kOne, read_port_range},
     SchemaKey{"user_namespaces", KeyShape::kOne, read_switch},
     SchemaKey{"gpu", KeyShape::kOne, read_switch},
+    SchemaKey{"root", KeyShape::kOne, read_root_level},
     SchemaKey{"shared_sign_in", KeyShape::kOne, read_switch},
     SchemaKey{"git_fetch", KeyShape::kOne, read_switch},
     SchemaKey{"git_push", KeyShape::kOne, read_switch},
@@ -72,6 +74,7 @@ constexpr std::array kCeilingKeys{
 
 constexpr std::array kWorkstationKeys{
     SchemaKey{"accounts.uid_range", KeyShape::kOne, read_uid_range},
+    SchemaKey{"accounts.root_id_range", KeyShape::kOne, read_root_id_range},
     SchemaKey{"gateway.proxy", KeyShape::kOne, read_proxy},
     SchemaKey{"system.expose", KeyShape::kList, read_system_path},
     SchemaKey{"workstation.running_agents", KeyShape::kOne, read_agent_count},

@@ -61,6 +61,7 @@ struct Settings {
   Limits limits;
   bool user_namespaces = false;
   bool gpu = false;
+  RootLevel root = RootLevel::kNone;
   std::map<std::string, std::string> env;
 
   bool operator==(const Settings&) const = default;

@@ -106,6 +106,10 @@ NetworkMode network_mode_of(const Json& canonical) {
   return static_cast<NetworkMode>(choice_index(canonical.get<std::string>(), kNetworkModeNames));
 }
 
+RootLevel root_level_of(const Json& canonical) {
+  return static_cast<RootLevel>(choice_index(canonical.get<std::string>(), kRootLevelNames));
+}
+
 Json limits_to_json(const Limits& limits) {
   Json table = {{"required", Json::array()}};
   for (const LimitField& field : kLimitFields) {
@@ -161,6 +165,7 @@ Json settings_to_json(const Settings& settings) {
   json["limits"] = limits_to_json(settings.limits);
   json["sandbox"]["user_namespaces"] = settings.user_namespaces;
   json["sandbox"]["gpu"] = settings.gpu;
+  json["sandbox"]["root"] = name_of(settings.root);
   json["env"] = settings.env;
   return json;
 }
@@ -185,6 +190,7 @@ Settings settings_from_json(const Json& json) try {
   settings.limits = limits_from_json(section("limits"));
   settings.user_namespaces = section("sandbox").value("user_namespaces", false);
   settings.gpu = section("sandbox").value("gpu", false);
+  settings.root = root_level_of(section("sandbox").value("root", "none"));
   section("env").get_to(settings.env);
   return settings;
 } catch (const Json::exception& error) {

@@ -16,6 +16,7 @@ std::optional<TokenBudget> budget_of(const Json& canonical);
 std::optional<std::uint64_t> count_of(const Json& canonical);
 std::optional<std::chrono::seconds> duration_of(const Json& canonical);
 NetworkMode network_mode_of(const Json& canonical);
+RootLevel root_level_of(const Json& canonical);
 
 Json limits_to_json(const Limits& limits);
 /// Where the table has no "required", each limit that it gives a value is required.

@@ -109,6 +109,10 @@ Json read_git_mode(const Json& value, const PathContext& /*paths*/) {
   return read_choice(value, kGitModeNames);
 }
 
+Json read_root_level(const Json& value, const PathContext& /*paths*/) {
+  return read_choice(value, kRootLevelNames);
+}
+
 Json read_network_mode(const Json& value, const PathContext& /*paths*/) {
   return read_choice(value, kNetworkModeNames);
 }
@@ -345,6 +349,16 @@ std::pair<std::uint32_t, std::uint32_t> range_of(const Json& value) {
     throw invalid_input(quote_input(text) + " is not a range", "write it as FIRST-LAST");
   }
   return {*first, *last};
+}
+
+Json read_root_id_range(const Json& value, const PathContext& /*paths*/) {
+  const auto [first, last] = range_of(value);
+  if (!is_private_id_range(first, last)) {
+    throw invalid_input(fmt::format("{}-{} cannot hold an agent's private ids", first, last),
+                        fmt::format("give {} ids or more, within {}-{}", kPrivateIds,
+                                    kLastReservedUid + 1, kHighestAgentUid));
+  }
+  return fmt::format("{}-{}", first, last);
 }
 
 Json read_uid_range(const Json& value, const PathContext& /*paths*/) {

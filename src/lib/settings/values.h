@@ -27,6 +27,7 @@ std::size_t choice_index(std::string_view word, std::span<const std::string_view
 Json read_switch(const Json& value, const PathContext& paths);
 Json read_share_mode(const Json& value, const PathContext& paths);
 Json read_git_mode(const Json& value, const PathContext& paths);
+Json read_root_level(const Json& value, const PathContext& paths);
 Json read_network_mode(const Json& value, const PathContext& paths);
 Json read_preset_name(const Json& value, const PathContext& paths);
 
@@ -60,6 +61,7 @@ Json read_port(const Json& value, const PathContext& paths);
 Json read_port_range(const Json& value, const PathContext& paths);
 Json read_port_mapping(const Json& value, const PathContext& paths);
 Json read_uid_range(const Json& value, const PathContext& paths);
+Json read_root_id_range(const Json& value, const PathContext& paths);
 Json read_proxy(const Json& value, const PathContext& paths);
 
 Json read_variable(const std::string& name, const Json& value);

@@ -15,7 +15,7 @@ constexpr std::size_t kMaxImports = 256;
 
 constexpr std::string_view kSandboxNote = R"(## About this sandbox (written by agentuser)
 
-- You run in an agentuser sandbox, as an account of your own. You can write to the project, your home and /tmp.{review} The user's other files and keys are not here, their tools are read-only, and there is no sudo.
+- You run in an agentuser sandbox, as an account of your own. You can write to the project, your home and /tmp.{review} The user's other files and keys are not here, and their tools are read-only. {root}
 - {network}
 - If the sandbox is in your way, do not work around it. Tell the user which command to run outside it: `agentuser allow {name} HOST[:PORT]` for a host or for a service on their localhost, `agentuser modify {name} --expose PATH` to read a path, `agentuser secret set {name} VARIABLE` for a credential, `agentuser modify {name} --push BRANCH` to push. `agentuser status {name}` lists what was left out.
 )";
@@ -32,6 +32,20 @@ const char* network_sentence(NetworkMode mode) {
       return "You can reach the internet, but not the local network or the user's own localhost.";
     case NetworkMode::kHost:
       return "You share the workstation's network.";
+  }
+  return "";
+}
+
+const char* root_sentence(RootLevel level) {
+  switch (level) {
+    case RootLevel::kNone:
+      return "There is no sudo.";
+    case RootLevel::kPackages:
+      return "`sudo apt-get install` and `sudo service` work, on a system of your own. Its "
+             "services see you as root.";
+    case RootLevel::kContainers:
+      return "`sudo apt-get install`, `sudo service`, `docker` and `docker compose` work, on a "
+             "system of your own. Its services see you as root.";
   }
   return "";
 }
@@ -115,6 +129,7 @@ void add_instructions(const Owner& owner, Carried& carried,
   text += fmt::format(
       kSandboxNote, fmt::arg("name", owner.request.name),
       fmt::arg("network", network_sentence(settings.network)),
+      fmt::arg("root", root_sentence(settings.root)),
       fmt::arg("review",
                settings.share == ShareMode::kReview
                    ? " The user reviews your changes to the project before they take effect."

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 #include <mutex>
@@ -110,7 +111,17 @@ Disk::Disk(const AgentName& name, uid_t uid)
     : name_(name.str()),
       uid_(uid),
       limit_file_(fmt::format("{}/{}.limit", kDisksDirectory, uid)),
-      areas_{join_path(kHomesDirectory, name_), join_path(kRecordsDirectory, name_ + "/review")} {}
+      areas_{join_path(kHomesDirectory, name_), state_entry(kReviewEntry)} {
+  if (path_exists(state_entry(kLayerEntry))) areas_.push_back(state_entry(kLayerEntry));
+}
+
+std::string Disk::state_entry(const char* entry) const {
+  return join_path(kRecordsDirectory, join_path(name_, entry));
+}
+
+std::size_t Disk::areas_in(const std::string& image) const {
+  return static_cast<std::size_t>(std::ranges::count(areas_, image, image_holding));
+}
 
 std::optional<std::uint64_t> Disk::limit() const {
   return parse_integer<std::uint64_t>(trim(read_file_if_present(limit_file_).value_or("")));
@@ -122,23 +133,34 @@ void Disk::limit_to(std::optional<std::uint64_t> bytes) const {
     throw Error("the home of " + name_ + " is missing", "agentuser doctor");
   for (const std::string& area : areas_) mount_image_of(area);
   const auto before = limit();
-  const bool uses_quota = (bytes || before) && has_quotas();
+  const bool has_quota = (bytes || before) && has_quotas();
+  // A quota would not count the files of the agent's private ids.
+  const bool uses_quota = has_quota && areas_.back() != state_entry(kLayerEntry);
   const std::string image =
       bytes && !uses_quota ? fmt::format("{}/{}-{}", kDisksDirectory, uid_, *bytes) : "";
-  for (const std::string& area : areas_) remove_tree(spare_of(area));
-  if (image_holding(areas_[0]) != image || image_holding(areas_[1]) != image)
-    move_to(image, bytes.value_or(0));
+  for (const std::string& area : areas_) {
+    remove_tree(spare_of(area));
+    if (area == areas_[0] || image_holding(area).empty()) continue;
+    const std::string directory = std::filesystem::read_symlink(area);
+    remove_tree(spare_of(directory));
+    if (!path_exists(directory)) make_directory(directory, 0755);
+  }
+  if (areas_in(image) != areas_.size()) move_to(image, bytes.value_or(0));
   remove_unused_images();
-  if (uses_quota) set_quota(uid_, bytes.value_or(0));
+  if (has_quota) set_quota(uid_, uses_quota ? bytes.value_or(0) : 0);
   if (bytes == before) return;
   bytes ? replace_file(limit_file_, std::to_string(*bytes) + "\n", 0600) : remove_file(limit_file_);
 }
 
 void Disk::move_to(const std::string& image, std::uint64_t bytes) const {
   remove_unused_images();
-  const std::uint64_t used = measure();
+  // A new layer joins the image that the home is in, however full that is.
+  const bool joins = std::ranges::all_of(areas_, [&](const std::string& area) {
+    return image_holding(area) == image || list_directory(area).empty();
+  });
+  const std::uint64_t used = joins ? 0 : measure();
   // The filesystem's own tables and its journal take a part.
-  const std::uint64_t needed = std::max(used, add_up("--inodes") * kBytesForEachFile);
+  const std::uint64_t needed = joins ? 0 : std::max(used, add_up("--inodes") * kBytesForEachFile);
   if (!image.empty() && needed > bytes / 10 * 8) {
     throw DoesNotFit(fmt::format("{} has files for {} MiB, which do not fit in a disk of {} MiB",
                                  name_, needed >> 20U, bytes >> 20U),
@@ -159,8 +181,8 @@ void Disk::move_to(const std::string& image, std::uint64_t bytes) const {
   }
   try {
     if (!image.empty() && !path_exists(image + ".img")) make_image(image, bytes);
-    move_area(areas_[0], image, "home");
-    move_area(areas_[1], image, "review");
+    for (const std::string& area : areas_)
+      move_area(area, image, area == areas_[0] ? "home" : base_name(area));
   } catch (const Error& error) {
     for (const std::string& area : areas_) remove_tree(spare_of(area));
     remove_unused_images();
@@ -173,18 +195,24 @@ void Disk::remove_unused_images() const {
   for (const std::string& entry : list_directory(kDisksDirectory)) {
     if (!entry.starts_with(std::to_string(uid_) + "-") || !entry.ends_with(".img")) continue;
     const std::string place = join_path(kDisksDirectory, entry.substr(0, entry.rfind('.')));
-    if (place == image_holding(areas_[0]) || place == image_holding(areas_[1])) continue;
+    if (areas_in(place) != 0) continue;
     if (is_mounted(place)) run_checked({"/usr/bin/systemd-mount", "--quiet", "--umount", place});
     remove_tree(place);
     remove_file(place + ".img");
   }
 }
 
-void Disk::renew_review() const {
-  const std::string image = image_holding(areas_[1]);
-  const std::string directory = image.empty() ? areas_[1] : join_path(image, "review");
-  mount_image_of(areas_[1]);
-  remove_tree(directory);
+void Disk::renew(const char* entry) const {
+  const std::string area = state_entry(entry);
+  const std::string image = image_holding(area);
+  const std::string directory = image.empty() ? area : join_path(image, entry);
+  mount_image_of(area);
+  // The disk may be full, so the new directory comes last. After a crash, limit_to() finishes this.
+  const std::string spare = spare_of(directory);
+  remove_tree(spare);
+  if (path_exists(directory)) check(::rename(directory.c_str(), spare.c_str()), "move", directory);
+  failpoint("area-moved-aside");
+  remove_tree(spare);
   make_directory(directory, 0755);
 }
 
@@ -194,10 +222,13 @@ std::uint64_t Disk::measure() const { return add_up("--block-size=1"); }
 std::uint64_t Disk::add_up(const char* unit) const {
   // Files come and go meanwhile, so its status means nothing.
   constexpr char kScript[] = R"(du -sxD "$@" 2>/dev/null || true)";
-  for (const std::string& area : areas_) mount_image_of(area);
+  std::vector<std::string> command{"/bin/sh", "-c", kScript, "du", unit};
+  for (const std::string& area : areas_) {
+    mount_image_of(area);
+    command.push_back(area);
+  }
   std::uint64_t bytes = 0;
-  for (const std::string& word :
-       words(run_checked({"/bin/sh", "-c", kScript, "du", unit, areas_[0], areas_[1]})))
+  for (const std::string& word : words(run_checked(command)))
     bytes += parse_integer<std::uint64_t>(word).value_or(0);
   return bytes;
 }

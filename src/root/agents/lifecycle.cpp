@@ -4,9 +4,11 @@
 #include <thread>
 
 #include "lib/base/failpoint.h"
+#include "lib/base/uid_range.h"
 #include "root/accounts/account.h"
 #include "root/accounts/disk.h"
 #include "root/accounts/ssh_key.h"
+#include "root/agents/layers.h"
 #include "root/agents/sandbox_inputs.h"
 #include "root/agents/tree_locations.h"
 
@@ -133,7 +135,15 @@ void Lifecycle::require_room_for_agent(const Proposal& proposal) const {
 
 uid_t Lifecycle::choose_uid(const Proposal& proposal) const {
   std::set<uid_t> taken;
-  for (const auto& other : store_.all()) taken.insert(other->record()->uid);
+  for (const auto& other : store_.all()) {
+    const auto record = other->record();
+    taken.insert(record->uid);
+    if (!record->private_ids) continue;
+    // The policy may have moved the range of uids onto them.
+    const id_t last = std::min(*record->private_ids + kPrivateIds - 1, proposal.settings.last_uid);
+    for (id_t id = std::max(*record->private_ids, proposal.settings.first_uid); id <= last; ++id)
+      taken.insert(id);
+  }
   return accounts::next_free_uid(proposal.settings.first_uid, proposal.settings.last_uid, taken);
 }
 
@@ -152,6 +162,7 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
     throw name_taken(name, "the account " + name.user() + ", which agentuser did not make");
   require_room_for_agent(outcome.proposal);
   record.uid = choose_uid(outcome.proposal);
+  assign_private_ids(record, outcome.proposal.settings, store_);
   if (creation.dry_run) return outcome;
   accounts::spend_uid(record.uid);
   const auto agent = std::make_shared<Agent>(record);
@@ -167,6 +178,7 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
     sandboxes_.fit_disk(record, outcome.proposal.permit);
     std::optional<StoredKeeperState> inherited;
     if (creation.source) SecretFile(name).save(creation.source->secrets);
+    if (creation.source && record.private_ids) inherit_packages(record, creation.source->packages);
     if (creation.source && !guards_differ(record.grant, creation.source->record.grant))
       inherited = creation.source->stored;
     outcome.files = workspace_of(record, record.grant)->prepare(progress, std::move(inherited));
@@ -225,9 +237,14 @@ ChangeResult Lifecycle::modify(const AgentPtr& agent, const Modification& modifi
     if (is_outdated(outcome.proposal, others, store_.trees_besides(before.name))) {
       throw Error("another agent has just taken one of these directories", "agentuser list");
     }
+    assign_private_ids(record, outcome.proposal.settings, store_);
     agent->save(record);
   }
   failpoint("recorded");
+  if (modification.resets_root && path_exists(state_path(record.name, accounts::kLayerEntry))) {
+    sandboxes_.stop(record);
+    accounts::Disk(record.name, record.uid).renew(accounts::kLayerEntry);
+  }
   outcome.files =
       changes_grant ? change_grant(*agent, before, progress) : stored_file_facts(record.name);
   record = *agent->record();

@@ -15,6 +15,8 @@ struct ForkSource {
   Record record;
   Secrets secrets;
   StoredKeeperState stored;
+  /// The list of what it has installed as root.
+  Opaque packages;
 };
 
 struct Creation {
@@ -33,6 +35,8 @@ struct Modification {
   bool dry_run = false;
   /// Cleared for a change that the owner did not ask for, which must not share any further path.
   bool may_add_paths = true;
+  /// Stops the agent, and empties its layer over the system.
+  bool resets_root = false;
 };
 
 struct ChangeResult {

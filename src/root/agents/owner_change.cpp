@@ -92,7 +92,7 @@ ChangeResult Lifecycle::change_owner(const AgentPtr& agent, const Identity& owne
     accounts::set_authorized_key(record.uid, "");
     SecretFile(record.name).save({});
     // The earlier owner may have kept a mount of this directory from a `diff`.
-    accounts::Disk(record.name, record.uid).renew_review();
+    accounts::Disk(record.name, record.uid).renew(accounts::kReviewEntry);
     for (const char* entry : {"mirrors", "tools", "home-files"})
       remove_tree(state_path(record.name, entry));
   }

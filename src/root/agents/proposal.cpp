@@ -28,6 +28,10 @@ Proposal propose(Record base, const Identity& owner, const SettingsChange& chang
   const ConfigFiles policy = read_policy_files();
   ProposedSettings settings =
       ask_planner(ProposalRequest{facts_about(base, owner, policy), change});
+  const Json::json_pointer root("/sandbox/root");
+  const bool changes_root =
+      base.grant.settings.is_null() ||
+      base.grant.settings.value(root, Json()) != settings.permit.settings.at(root);
   base.document = settings.document;
   base.grant.settings = settings.permit.settings;
   if (settings.environment) base.environment = *settings.environment;
@@ -36,6 +40,8 @@ Proposal propose(Record base, const Identity& owner, const SettingsChange& chang
     choose_trees(base, {base.name.str(), owner, project, *settings.trees, others, base.grant.trees,
                         accounts::all_agent_uids()});
   }
+  if (settings.permit.tools.root != RootLevel::kNone && (changes_root || settings.trees))
+    workspace::ask_keeper("try-layer", pack(TreeJob{keeper_config(base, base.grant)}));
   AgentPermit permit{settings.permit, facts_about(base, owner, policy)};
   FoundTools found = find_owner_tools(base, permit, others);
   // A path that no sandbox could hold is refused now, and not at the first login.

@@ -121,6 +121,7 @@ std::string record_to_text(const Record& record) {
   for (const Grant& grant : record.unreleased) json["unreleased"].push_back(grant_to_json(grant));
   if (record.lease) json["lease"] = {{"pid", record.lease->pid}, {"birth", record.lease->birth}};
   if (record.fork_of) json["fork_of"] = *record.fork_of;
+  if (record.private_ids) json["private_ids"] = *record.private_ids;
   if (record.unfinished) json["unfinished"] = *record.unfinished;
   return dump_json(json, 2) + "\n";
 }
@@ -146,6 +147,7 @@ Record record_from_text(std::string_view text, const std::string& file_name) try
   if (json.contains("lease"))
     record.lease = Lease{json["lease"].at("pid"), json["lease"].at("birth")};
   if (json.contains("fork_of")) record.fork_of = json["fork_of"].get<std::string>();
+  if (json.contains("private_ids")) record.private_ids = json["private_ids"].get<id_t>();
   if (json.contains("unfinished")) record.unfinished = json["unfinished"].get<std::string>();
   return record;
 } catch (const std::exception& error) {

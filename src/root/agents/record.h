@@ -43,6 +43,8 @@ struct Record {
   std::vector<Grant> unreleased;
   std::optional<Lease> lease;
   std::optional<std::string> fork_of;
+  /// The first of them. An agent that has once had root keeps them, since its files may have them.
+  std::optional<id_t> private_ids;
   /// Why `destroy` has removed the account, and not yet the record.
   std::optional<std::string> unfinished;
 

@@ -8,6 +8,7 @@
 
 #include "lib/base/system_paths.h"
 #include "lib/protocol/runtime_files.h"
+#include "root/accounts/disk.h"
 #include "root/agents/secrets.h"
 #include "root/agents/sign_ins.h"
 
@@ -149,9 +150,24 @@ sandbox::PlanInput plan_input_for(const Record& record, const AgentPermit& permi
                           .cgroup = record.units().cgroup()};
   if (permit.host_network)
     host.hosts = read_file_if_present("/etc/hosts", kMaxHostsBytes).value_or("");
-  if (permit.gpu) host.gpu_devices = gpu_devices_of(owner);
+  if (permit.gpu) host.devices = gpu_devices_of(owner);
+  // An engine connects its containers through this. In `host` it would reach the workstation's
+  // taps.
+  if (permit.tools.root == RootLevel::kContainers && !permit.host_network &&
+      path_exists("/dev/net/tun"))
+    host.devices.emplace_back("/dev/net/tun");
+  std::optional<LayerPlan> layer;
+  if (permit.tools.root != RootLevel::kNone) {
+    layer = {record.private_ids.value_or(0), state_path(record.name, accounts::kLayerEntry),
+             permit.tools.system_expose};
+  }
   host.sign_ins_directory = sign_ins_directory(owner.uid, owner.name);
-  if (permit.tools.shares_sign_in) host.sign_ins = list_directory(host.sign_ins_directory);
+  // A sign-in's files are the owner's, so it is not for a root that can make them setuid, or give
+  // them real root's capabilities.
+  const bool endangers_sign_ins = layer && (permit.tools.root == RootLevel::kContainers ||
+                                            permit.user_namespaces || owner.uid == 0);
+  if (permit.tools.shares_sign_in && !endangers_sign_ins)
+    host.sign_ins = list_directory(host.sign_ins_directory);
   const auto workspace = workspace_of(record, record.grant);
   return {.name = record.name,
           .owner = owner,
@@ -165,7 +181,8 @@ sandbox::PlanInput plan_input_for(const Record& record, const AgentPermit& permi
           .expose_roots = permit.expose_roots,
           .view = ask_planner(
               ViewRequest{record.name.str(), tools, std::move(stored), workspace->copied_tree()}),
-          .host = std::move(host)};
+          .host = std::move(host),
+          .layer = std::move(layer)};
 }
 
 }  // namespace agentuser::root::agents

@@ -11,6 +11,7 @@
 #include "lib/protocol/runtime_files.h"
 #include "root/accounts/disk.h"
 #include "root/agents/gateway_control.h"
+#include "root/agents/layers.h"
 #include "root/agents/sandbox_inputs.h"
 #include "root/agents/tree_locations.h"
 #include "root/units/services.h"
@@ -204,7 +205,9 @@ std::shared_ptr<void> Sandboxes::reserve_place(const Record& record, const Permi
           }};
 }
 
-void Sandboxes::fit_disk(const Record& record, const Permit& permit) {
+void Sandboxes::fit_disk(const Record& record, const Permit& permit) try {
+  const std::string layer = state_path(record.name, accounts::kLayerEntry);
+  if (permit.tools.root != RootLevel::kNone && !path_exists(layer)) make_directory(layer, 0755);
   const accounts::Disk disk(record.name, record.uid);
   const auto wanted = permit.limits.disk_bytes.value;
   if (wanted == disk.limit()) return disk.limit_to(wanted);
@@ -216,6 +219,10 @@ void Sandboxes::fit_disk(const Record& record, const Permit& permit) {
   if (!disk.limit() || wanted > disk.limit()) require_disk_under_ceiling(store_, record, permit);
   const Fd changes = workspace_of(record, record.grant)->lock_changes();
   disk.limit_to(wanted);
+} catch (const Error&) {
+  // A new layer that is not under the limit must not be used.
+  ::rmdir(state_path(record.name, accounts::kLayerEntry).c_str());
+  throw;
 }
 
 // An owner can remove files only from inside, and cannot lift the policy's limit. So under a
@@ -226,12 +233,19 @@ void Sandboxes::fit_disk_for_start(const Record& record, const Permit& permit) {
     fit_disk(record, permit);
   } catch (const accounts::DoesNotFit& error) {
     if (!permit.owner_limits.disk_bytes.value) throw;
-    const Permit tight{.limits = {.disk_bytes = {error.least}}};
+    Permit tight{.limits = {.disk_bytes = {error.least}}};
+    tight.tools.root = permit.tools.root;
     if (!present || error.least < *present / 10 * 9) run_and_log([&] { fit_disk(record, tight); });
   } catch (const Error& error) {
     if (!permit.owner_limits.disk_bytes.value || (!present && error.kind() == ErrorKind::kDenied))
       throw;
     std::fprintf(stderr, "%s\n", describe(error).c_str());
+  }
+  if (permit.tools.root != RootLevel::kNone &&
+      !path_exists(state_path(record.name, accounts::kLayerEntry))) {
+    throw Error("root inside needs the files of " + record.name.str() +
+                    " in an image of its disk limit, and there is no room for them",
+                "agentuser modify " + record.name.str() + " --root none, and remove some");
   }
 }
 
@@ -248,7 +262,10 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
       systemd_.ensure_slice(record.units().owner_slice_unit(permit.owner_limits));
       systemd_.ensure_slice(slice);
     });
-    auto system = std::async(std::launch::async, [&] { return find_system_view(permit); });
+    auto system = std::async(std::launch::async, [&] {
+      if (permit.tools.root != RootLevel::kNone) refresh_layer_seed();
+      return find_system_view(permit);
+    });
     const FoundTools found = find_owner_tools(record, permit, store_.trees_besides(record.name));
     store_owner_tools(record.name, found);
     const Opaque& tools = found.tools;
@@ -270,11 +287,12 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
     write_live_files(record, live);
     replace_file(join_path(files.bridge, kBridgeRemotesName), found.remotes.bytes, 0644);
     slices.get();
-    slice = record.units().slice_unit(live.limits, input.host.gpu_devices);
+    slice = record.units().slice_unit(live.limits, input.host.devices);
     const units::AddressRanges denied{live.denied_ranges};
     if (permit.host_network) slice.properties.emplace_back("IPAddressDeny", denied);
-    if (permit.host_network || permit.gpu) systemd_.set_properties(slice);
-    start_init(record, input, {permit.user_namespaces, !workspace->config().uses_acls()});
+    if (permit.host_network || !input.host.devices.empty()) systemd_.set_properties(slice);
+    start_init(record, input,
+               {permit.user_namespaces, !workspace->config().uses_acls(), permit.tools.root});
     failpoint("init-started");
     require_limits_in_force(record.units(), live);
     std::vector<units::Unit> companions;
@@ -469,7 +487,7 @@ void Sandboxes::stop(uid_t owner, uid_t agent, const std::function<void(bool)>& 
 
 std::string Sandboxes::filter_for(sandbox::FilterChoices choices) {
   const std::scoped_lock lock(caches_);
-  std::string& program = filters_[{choices.user_namespaces, choices.mapped}];
+  std::string& program = filters_[choices];
   if (program.empty()) program = sandbox::compile_filter(choices);
   return program;
 }

@@ -2,6 +2,7 @@
 #include "lib/base/uid_range.h"
 #include "root/accounts/account.h"
 #include "root/accounts/pam_check.h"
+#include "root/agents/layers.h"
 #include "root/daemon/access.h"
 #include "root/daemon/dry_run.h"
 #include "root/daemon/methods.h"
@@ -55,7 +56,8 @@ bus::BusReply Methods::fork(Call& call) {
   }
   // These files go by the name, which only the lock keeps from passing to another owner's agent.
   agents::ForkSource taken{*source, agents::SecretFile(source->name).load(),
-                           agents::stored_file_facts(source->name).stored};
+                           agents::stored_file_facts(source->name).stored,
+                           agents::read_layer_note(*source, "installed")};
   lock.unlock();
   SettingsChange change = change_of(call.options, true);
   change.edit["set"]["share"] = "review";
@@ -94,13 +96,16 @@ bus::BusReply Methods::modify(Call& call) {
   }
   if (change.project && !change.project->starts_with('/'))
     throw Error("the project must be an absolute path", {}, ErrorKind::kInvalid);
+  const bool resets_root = call.options.flag("reset_root");
   const auto lock = call.agent->lock();
-  const agents::ChangeResult result =
-      lifecycle_.modify(call.agent, {change, dry_run}, call.request.report);
-  call.detail = result.proposal.settings.description;
-  if (change.project)
-    call.detail +=
-        (call.detail.empty() ? "project=" : ", project=") + result.proposal.record.project();
+  const agents::ChangeResult result = lifecycle_.modify(
+      call.agent, {.change = change, .dry_run = dry_run, .resets_root = resets_root},
+      call.request.report);
+  std::vector parts{result.proposal.settings.description};
+  if (change.project) parts.push_back("project=" + result.proposal.record.project());
+  if (resets_root) parts.emplace_back("reset-root");
+  std::erase(parts, "");
+  call.detail = join(parts, ", ");
   call.audited = !dry_run;
   call.has_acted = true;
   SummaryRequest summary = summary_request(result, dry_run);

@@ -7,8 +7,8 @@ namespace agentuser::root::daemon {
 namespace {
 
 std::string kind_of(const Mount& mount) {
-  constexpr std::array kNames{"directory", "file",  "symlink", "device", "filesystem",
-                              "system",    "owner", "overlay", "store",  "sign-in"};
+  constexpr std::array kNames{"directory", "file",    "symlink", "device",  "filesystem", "system",
+                              "owner",     "overlay", "store",   "sign-in", "layer"};
   if (mount.kind != MountKind::kSystem && mount.kind != MountKind::kOwner)
     return kNames.at(static_cast<std::size_t>(mount.kind));
   if (!mount.writable) return "read-only";
@@ -29,7 +29,7 @@ DryRunPlan dry_run_plan(const agents::Proposal& proposal) {
   }
   const units::AgentUnits units = proposal.record.units();
   for (const units::Unit& unit : {units.owner_slice_unit(proposal.permit.owner_limits),
-                                  units.slice_unit(proposal.permit.limits, input.host.gpu_devices),
+                                  units.slice_unit(proposal.permit.limits, input.host.devices),
                                   units::sandbox_unit(units, proposal.record.uid)}) {
     for (const auto& [name, value] : unit.properties)
       plan.units[unit.name][name] = units::to_text(value);

@@ -23,7 +23,7 @@ std::vector<MethodEntry> method_entries() {
   return {
       {"Create",       kOwnAgents,  &Methods::create,        "create",  {"project", "edit", "environment", "ssh_key", "dry_run", "ephemeral"}},
       {"Fork",         kNamedAgent, &Methods::fork,          "create",  {"name", "edit", "ssh_key", "dry_run"}},
-      {"Modify",       kNamedAgent, &Methods::modify,        "modify",  {"project", "edit", "environment", "ssh_key", "dry_run"}},
+      {"Modify",       kNamedAgent, &Methods::modify,        "modify",  {"project", "edit", "environment", "ssh_key", "dry_run", "reset_root"}},
       {"SetOwner",     kAdministeredAgent, &Methods::set_owner, "modify", {"owner", "project"}},
       {"Destroy",      kNamedAgent, &Methods::destroy,       "destroy", {"force", "uid"}},
       {"Reclaim",      kOwnAgents,  &Methods::reclaim,       "reclaim", {"directory", "uid"}},

@@ -5,6 +5,7 @@
 #include "lib/protocol/runtime_files.h"
 #include "root/accounts/pam_check.h"
 #include "root/agents/gateway_control.h"
+#include "root/agents/layers.h"
 #include "root/agents/turns.h"
 #include "root/daemon/leftovers.h"
 #include "root/daemon/login_service.h"
@@ -37,6 +38,10 @@ StatusRequest status_request(agents::Agent& agent, agents::Meter& meter) {
   if (const auto frozen = agents::why_frozen(*record))
     request.problems.push_back(to_error_reply(*frozen));
   request.budgets = meter.budgets(*record, permit.limits, permit.owner_limits);
+  if (permit.tools.root != RootLevel::kNone) {
+    request.installed = agents::read_layer_note(*record, "installed");
+    request.missing = agents::read_layer_note(*record, "missing");
+  }
   if (request.facts.running) {
     request.ports = agents::published_ports(record->uid);
     request.connections = agents::open_connections(record->uid);

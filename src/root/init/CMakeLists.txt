@@ -1,4 +1,4 @@
 pkg_check_modules(nftables REQUIRED IMPORTED_TARGET libnftables)
 
-agentuser_program(agentuser-init SOURCES main.cpp owner_paths.cpp root_builder.cpp sandbox_network.cpp
+agentuser_program(agentuser-init SOURCES layer_start.cpp main.cpp owner_paths.cpp root_builder.cpp sandbox_network.cpp
                   LINK mount PkgConfig::nftables)

@@ -12,6 +12,7 @@
 #include "lib/protocol/install_filter.h"
 #include "lib/protocol/job.h"
 #include "lib/protocol/runtime_files.h"
+#include "root/init/layer_start.h"
 #include "root/init/owner_paths.h"
 #include "root/init/root_builder.h"
 #include "root/init/sandbox_network.h"
@@ -21,7 +22,8 @@ namespace {
 
 /// Everything that pid 1 does as root, and how it stops being root. The order matters.
 [[noreturn]] void become_confined_init(const SandboxPlan& plan, std::vector<Fd> owner_mounts,
-                                       const RuntimeFiles& files, const Fd& report) {
+                                       const LayerParts& layer, const RuntimeFiles& files,
+                                       const Fd& report) {
   // Any uid may connect, but only the gateway is given a way to the directory.
   const Fd socket_source = listen_on(join_path(files.gateway, kSocketSourceName), 0666);
   const SeccompProgram filter(open_file(files.filter, O_RDONLY).get());
@@ -34,19 +36,28 @@ namespace {
   enter_new_root(plan, std::move(owner_mounts), files.gateway);  // The host's tree is gone now.
   // Only root can connect to this socket or replace it.
   const Fd opener = filter.needs_opener() ? listen_on(kOpenerSocket, 0600) : Fd();
+  const Fd layer_socket = plan.layer ? listen_on(kLayerSocket, 0666) : Fd();
+  const Fd layer_result = plan.layer ? layer.start(plan) : Fd();
 
   forbid_new_privileges();
   // Pid 1 may call openat2, because it runs no program of the agent's and cannot be traced.
   if (!filter.install_for_opener()) throw_errno("install the seccomp filter");
-  const ReaperStart start{AgentName(plan.name).home(), home_files.get(), socket_source.get(),
-                          report.get(), opener.get()};
+  const ReaperStart start{AgentName(plan.name).home(),
+                          home_files.get(),
+                          socket_source.get(),
+                          report.get(),
+                          opener.get(),
+                          layer_result.get(),
+                          layer_socket.get()};
   continue_as(plan.agent, {kReaperProgram}, pack(start),
-              {start.home_files, start.socket_source, start.report, start.opener});
+              {start.home_files, start.socket_source, start.report, start.opener,
+               start.layer_result, start.layer_socket});
 }
 
 /// Returns kInitReady, or why the sandbox did not start.
 std::string start_sandbox(const RuntimeFiles& files) {
   const auto plan = read_message<SandboxPlan>(open_file(files.plan, O_RDONLY).get());
+  const LayerParts layer = plan.layer ? LayerParts::open(plan) : LayerParts();
   // This comes before leaving the host's mount namespace, where automounts happen.
   std::vector<Fd> owner_mounts = open_owner_paths(plan);
   if (plan.private_network) {
@@ -60,7 +71,7 @@ std::string start_sandbox(const RuntimeFiles& files) {
   const pid_t init = check(::fork(), "start the sandbox's init");
   if (init == 0) {
     try {
-      become_confined_init(plan, std::move(owner_mounts), files, report.write);
+      become_confined_init(plan, std::move(owner_mounts), layer, files, report.write);
     } catch (const std::exception& error) {
       run_and_log([&] { write_all(report.write.get(), to_error_reply(error).message); });
       ::_exit(1);

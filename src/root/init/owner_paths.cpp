@@ -8,6 +8,7 @@
 #include "lib/base/locations.h"
 #include "lib/mount/id_mapping.h"
 #include "lib/mount/kernel_mounts.h"
+#include "lib/protocol/runtime_files.h"
 
 namespace agentuser::root::init {
 namespace {
@@ -77,19 +78,52 @@ OwnerPath open_store(const Mount& store, const SandboxPlan& plan) {
   return directory ? OwnerPath{mount::clone_mount(directory.get(), false, path)} : OwnerPath{};
 }
 
+Fd open_roots_path(const Mount& entry) {
+  return mount::clone_mount(open_file(entry.source, O_PATH).get(), false, entry.source);
+}
+
+/// Whether it is writable, and on a filesystem where the owner or their keeper will meet its files.
+/// With a layer, the agent's private ids are mapped out of every such mount.
+bool holds_owners_files(const Mount& entry) {
+  return entry.writable && (entry.kind == MountKind::kOwner || entry.kind == MountKind::kSignIn ||
+                            entry.kind == MountKind::kOverlay || entry.target == kPrivateCopies);
+}
+
+void map_for_layer(const Fd& mount, const Fd& mapping, const Mount& entry) {
+  if (mount::map_mount(mount.get(), mapping.get())) return;
+  throw Error(
+      "sandbox.root needs id-mapped mounts, and the filesystem of " + entry.source + " has none",
+      "agentuser modify NAME --root none");
+}
+
 }  // namespace
 
 std::vector<Fd> open_owner_paths(const SandboxPlan& plan) {
   std::vector<Fd> mounts;
   Fd mapping;
+  Fd unchanged;
+  Fd system;
+  std::optional<id_t> private_ids;
+  if (plan.layer) {
+    private_ids = plan.layer->first_id;
+    unchanged = mount::make_id_mapping(plan.agent, plan.agent, private_ids);
+    system = mount::make_system_mapping(plan.agent, *private_ids);
+  }
   for (const auto& entry : plan.mounts) {
     OwnerPath path;
     if (entry.kind == MountKind::kOwner) path = open_owner_path(entry, plan.owner);
     if (entry.kind == MountKind::kStore) path = open_store(entry, plan);
-    if (entry.kind == MountKind::kSignIn)
-      path = {mount::clone_mount(open_file(entry.source, O_PATH).get(), false, entry.source), true};
+    if (entry.kind == MountKind::kSignIn) path = {open_roots_path(entry), true};
+    if (entry.kind == MountKind::kLowerLayer) {
+      path.mount = open_roots_path(entry);
+      map_for_layer(path.mount, system, entry);
+    }
+    if (plan.layer && holds_owners_files(entry) && !path.mapped) {
+      if (entry.kind != MountKind::kOwner) path.mount = open_roots_path(entry);
+      map_for_layer(path.mount, unchanged, entry);
+    }
     if (path.mapped) {
-      if (!mapping) mapping = mount::make_id_mapping(plan.owner, plan.agent);
+      if (!mapping) mapping = mount::make_id_mapping(plan.owner, plan.agent, private_ids);
       if (!mount::map_mount(path.mount.get(), mapping.get()) && entry.mapping == Mapping::kAlways) {
         throw Error("cannot share " + entry.source + ": its filesystem has no id-mapped mounts",
                     entry.kind == MountKind::kSignIn ? R"(the setting sign_in = "own")"

@@ -41,9 +41,11 @@ class RootBuilder {
       case MountKind::kFilesystem:
         return add_filesystem(entry);
       case MountKind::kSystem:
-        return add_system_path(entry);
+        return owner_mount ? attach(owner_mount, entry) : add_system_path(entry);
       case MountKind::kOverlay:
-        return add_overlay(entry);
+        return add_overlay(entry, owner_mount);
+      case MountKind::kLowerLayer:
+        return add_lower_layer(entry, owner_mount);
       case MountKind::kOwner:
       case MountKind::kSignIn:
         return owner_mount ? attach(owner_mount, entry) : void();
@@ -149,7 +151,10 @@ class RootBuilder {
 
   // With userxattr the layer can neither redirect to another path nor stand for another file's
   // data, so whoever writes in it reaches nothing through root that the lower mount does not show.
-  void add_overlay(const Mount& entry) const {
+  void add_overlay(const Mount& entry, const Fd& mapped_source) const {
+    // This goes away with the host's tree, and the overlay keeps its own copy.
+    if (mapped_source)
+      mount::attach_mount(mapped_source.get(), open_file(entry.source, O_PATH).get(), entry.source);
     const Fd lower = mount_point(entry, true);
     attach(mount::new_filesystem("overlay",
                                  {{"lowerdir", proc_path(lower.get())},
@@ -159,6 +164,24 @@ class RootBuilder {
                                   {"index", "off"}},
                                  MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV),
            entry);
+  }
+
+  // Through `mapped` the agent owns root's files, and could read them all. An overlay also checks
+  // each access against the rights of whoever mounted it, and `nobody` is nothing to a file there.
+  // Taking that uid for files leaves no capability that overrides a mode.
+  void add_lower_layer(const Mount& entry, const Fd& mapped) const {
+    constexpr id_t kNobody = 65534;
+    attach(mapped, entry);
+    const Fd empty = open_beneath(root_.get(), std::string(kEmptyLayer).substr(1), O_PATH);
+    Fd view;
+    {
+      const FileCredentials nobody({"nobody", kNobody, kNobody});
+      view = mount::new_filesystem(
+          "overlay", {{"lowerdir", proc_path(mapped.get()) + ":" + proc_path(empty.get())}},
+          MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
+    }
+    check(::umount2(proc_path(mapped.get()).c_str(), MNT_DETACH), "detach", entry.source);
+    attach(view, entry);
   }
 
   void add_system_path(const Mount& entry) const {

@@ -6,9 +6,11 @@
 #include <limits>
 
 #include "lib/base/locations.h"
+#include "lib/base/uid_range.h"
 #include "lib/mount/id_mapping.h"
 #include "lib/mount/kernel_mounts.h"
 #include "lib/protocol/job.h"
+#include "lib/protocol/layer.h"
 #include "lib/protocol/review.h"
 #include "lib/tree/ledger.h"
 #include "root/keeper/hand_back.h"
@@ -47,6 +49,27 @@ Opaque try_mapping_job(const std::string& request) {
         tree::supports_acls(tree.top) ? "use --share acl" : "use a clone on another filesystem",
         ErrorKind::kInvalid);
   }
+  return {};
+}
+
+/// Makes a namespace and maps mounts as a start with root inside would, and attaches nothing.
+Opaque try_layer_job(const std::string& request) {
+  const KeeperConfig config = unpack<TreeJob>(request).config;
+  if (!path_exists("/var/lib/dpkg/status"))
+    throw Error("sandbox.root needs a workstation that uses dpkg", "--root none",
+                ErrorKind::kInvalid);
+  // The agent may have no account or ids yet, and any answer the question.
+  const Fd space = mount::make_login_namespace({"nobody", 65534, 65534}, kPrivateIds);
+  const auto require_mappable = [&](const tree::Inode& directory, const std::string& path) {
+    if (mount::map_mount(mount::clone_mount(directory.fd(), false, path).get(), space.get()))
+      return;
+    throw Error("sandbox.root needs id-mapped mounts, and the filesystem of " + path + " (" +
+                    tree::filesystem_name(directory) + ") has none",
+                "--root none", ErrorKind::kInvalid);
+  };
+  for (const tree::OpenTree& tree : open_trees(config)) require_mappable(tree.top, tree.path);
+  for (const char* path : {kLayeredTrees[0], kLayeredTrees[1], +kRecordsDirectory})
+    require_mappable(tree::Inode(open_file(path, O_PATH)), path);
   return {};
 }
 
@@ -118,9 +141,10 @@ Opaque hand_back_job(const std::string& request) {
 
 int serve_keeper_job(const std::string& name) {
   const std::map<std::string, Opaque (*)(const std::string&)> jobs{
-      {"choose", choose_job}, {"check", check_job},   {"try-mapping", try_mapping_job},
-      {"scan", scan_job},     {"grant", grant_job},   {"hand-back", hand_back_job},
-      {"review", review_job}, {"locate", locate_job}, {"record", record_job}};
+      {"choose", choose_job},      {"check", check_job},   {"try-mapping", try_mapping_job},
+      {"scan", scan_job},          {"grant", grant_job},   {"hand-back", hand_back_job},
+      {"review", review_job},      {"locate", locate_job}, {"record", record_job},
+      {"try-layer", try_layer_job}};
   if (!jobs.contains(name)) throw Error("agentuser-keeper has no job called " + name);
   return serve_job(jobs.at(name));
 }

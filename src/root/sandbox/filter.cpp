@@ -14,6 +14,7 @@
 #include <initializer_list>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "lib/base/error.h"
 #include "lib/base/fd.h"
@@ -28,20 +29,21 @@ constexpr std::array kRefusedCalls{
     // Modules, other kernels, and the machine as a whole.
     "init_module", "finit_module", "delete_module", "kexec_load", "kexec_file_load", "reboot",
     "acct", "quotactl", "quotactl_fd", "swapon", "swapoff", "syslog",
-    // Keyrings, which namespaces do not separate.
-    "add_key", "keyctl", "request_key",
     // Watching, tracing, and opening files by other means than a path.
     "bpf", "fanotify_init", "lookup_dcookie", "open_by_handle_at", "perf_event_open", "userfaultfd",
     // Hardware ports and old execution modes.
     "ioperm", "iopl", "modify_ldt", "uselib", "vm86", "vm86old"};
 // clang-format on
 
+/// Namespaces do not separate keyrings.
+constexpr std::array kKeyringCalls{"add_key", "keyctl", "request_key"};
+
 /// A filter cannot see what these are asked to do. ENOSYS makes callers use the older call.
 constexpr std::array kOpaqueCalls{"io_uring_enter", "io_uring_register", "io_uring_setup"};
 
 constexpr std::array kNamespaceCalls{"fsconfig",   "fsmount",       "fsopen",     "fspick",
                                      "mount",      "mount_setattr", "move_mount", "open_tree",
-                                     "pivot_root", "setns",         "umount",     "umount2"};
+                                     "pivot_root", "umount",        "umount2"};
 
 class FilterBuilder {
  public:
@@ -106,10 +108,20 @@ void refuse_other_socket_families(FilterBuilder& filter) {
   filter.refuse("socket", EAFNOSUPPORT, {{0, SCMP_CMP_GE, AF_MAX, 0}});
 }
 
-void refuse_namespaces(FilterBuilder& filter) {
+/// An agent with root enters its layer's namespaces, and there has the capability to make others.
+void refuse_namespaces(FilterBuilder& filter, bool has_root) {
   for (const char* call : kNamespaceCalls) filter.refuse(call, EPERM);
-  for (const char* call : {"clone", "unshare"})
-    filter.refuse(call, EPERM, {has_bits(0, CLONE_NEWUSER)});
+  std::vector<scmp_datum_t> kinds{CLONE_NEWUSER};
+  if (has_root) {
+    kinds.insert(kinds.end(), {CLONE_NEWNS, CLONE_NEWNET, CLONE_NEWPID, CLONE_NEWIPC, CLONE_NEWUTS,
+                               CLONE_NEWCGROUP});
+    filter.refuse("unshare", EPERM, {has_bits(0, CLONE_NEWTIME)});
+  } else {
+    filter.refuse("setns", EPERM);
+  }
+  for (const char* call : {"clone", "unshare"}) {
+    for (const scmp_datum_t kind : kinds) filter.refuse(call, EPERM, {has_bits(0, kind)});
+  }
   filter.refuse("clone3", ENOSYS);
 }
 
@@ -137,9 +149,16 @@ std::string compile_filter(FilterChoices choices) {
   filter.refuse("ioctl", EPERM, {is_int(1, TIOCSTI)});
   filter.refuse("ioctl", EPERM, {is_int(1, TIOCLINUX)});
   refuse_other_socket_families(filter);
-  refuse_mode_bit(filter, S_ISUID);
+  // Root does not rely on the planner to keep `containers` from a mapped mount.
+  const bool has_engine = choices.root == RootLevel::kContainers && !choices.mapped;
+  // An engine does without keyrings only on a kernel that has none.
+  for (const char* call : kKeyringCalls) filter.refuse(call, has_engine ? ENOSYS : EPERM);
+  if (!has_engine) refuse_mode_bit(filter, S_ISUID);
   if (choices.mapped) refuse_mode_bit(filter, S_ISGID);
-  if (!choices.user_namespaces) refuse_namespaces(filter);
+  // A layer shows setuid files as the agent's, and an overlay of its own could copy one anywhere.
+  const bool has_root = choices.root != RootLevel::kNone;
+  if ((!choices.user_namespaces && !has_engine) || (has_root && choices.mapped))
+    refuse_namespaces(filter, has_root);
   // openat2 passes its mode in a struct, which seccomp cannot read. Where the agent's files are its
   // own, the worst that it can make is a file that is setuid to the agent, until a hand-back.
   if (!choices.mapped) return newer_calls_refused() + filter.program();

@@ -56,7 +56,7 @@ void add_system(std::vector<Mount>& mounts, const PlanInput& input) {
 void add_devices(std::vector<Mount>& mounts, const PlanInput& input) {
   std::vector<std::string> devices{"/dev/null",   "/dev/zero",    "/dev/full",
                                    "/dev/random", "/dev/urandom", "/dev/tty"};
-  devices.insert(devices.end(), input.host.gpu_devices.begin(), input.host.gpu_devices.end());
+  devices.insert(devices.end(), input.host.devices.begin(), input.host.devices.end());
   for (const auto& device : devices) {
     mounts.push_back(
         {.kind = MountKind::kDevice, .target = device, .source = device, .mode = 0666});
@@ -101,6 +101,21 @@ void add_sign_ins(std::vector<Mount>& mounts, const PlanInput& input) {
                       .source = join_path(input.host.sign_ins_directory, preset),
                       .writable = true,
                       .mapping = Mapping::kAlways});
+  }
+}
+
+void add_lower_layers(std::vector<Mount>& mounts, const PlanInput& input) {
+  // Root inside can give its own files capabilities, which on a mapped mount of root's are real.
+  if (input.owner.uid == 0 &&
+      std::ranges::count(input.trees, Mapping::kAlways, &Mount::mapping) != 0)
+    throw Error("an agent of root's can have root inside only in acl", "--share acl",
+                ErrorKind::kDenied);
+  mounts.push_back({.target = kEmptyLayer});
+  for (const char* directory : kLayersOwnData) mounts.push_back({.target = directory});
+  for (const char* tree : kLayeredTrees) {
+    mounts.push_back({.kind = MountKind::kLowerLayer,
+                      .target = join_path(kLowerLayers, base_name(tree)),
+                      .source = tree});
   }
 }
 
@@ -187,13 +202,15 @@ SandboxPlan plan_sandbox(const PlanInput& input) {
                    .private_network = !input.host_network,
                    .mounts = plan_etc(input),
                    .covers = input.view.covers,
-                   .home_files = input.home_files};
+                   .home_files = input.home_files,
+                   .layer = input.layer};
   add_system(plan.mounts, input);
   add_devices(plan.mounts, input);
   add_private_space(plan.mounts, input);
   add_sign_ins(plan.mounts, input);
   std::ranges::move(plan_system_view(plan.mounts, input), std::back_inserter(plan.mounts));
   add_owner_paths(plan.mounts, input);
+  if (input.layer) add_lower_layers(plan.mounts, input);
   std::ranges::stable_sort(plan.mounts, {}, &Mount::target);
   add_owner_links(plan.mounts, input);
 

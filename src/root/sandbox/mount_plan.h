@@ -26,8 +26,8 @@ struct HostFacts {
   std::string preloaded;
   gid_t tty_group = 5;
   std::string owner_group;
-  /// The GPU nodes that the agent gets.
-  std::vector<std::string> gpu_devices;
+  /// The nodes that the agent gets besides the usual ones.
+  std::vector<std::string> devices;
   /// The agent's slice, under /sys/fs/cgroup.
   std::string cgroup;
   /// The owner's shared sign-ins, if the agent may have any, as names in that directory.
@@ -51,6 +51,7 @@ struct PlanInput {
   /// From the planner. A path in it that an owner may not have is left out.
   OwnerView view;
   HostFacts host;
+  std::optional<LayerPlan> layer;
 };
 
 /// Throws if a path of the owner's would land where root's processes look.

@@ -105,6 +105,30 @@ TEST(Filter, RefusesUserNamespacesUnlessAllowed) {
   expect_refused([] { return ::syscall(SYS_clone3, nullptr, 0); }, ENOSYS);
 }
 
+TEST(Filter, WithPackagesAllowsOnlySetnsBesides) {
+  const FilterChoices packages{.root = RootLevel::kPackages};
+  const Probe enter = [] { return ::setns(-1, 0); };
+  expect_refused(enter, EPERM);
+  EXPECT_EQ(errno_of(enter, packages), EBADF);
+  expect_refused([] { return ::fchmod(-1, 04755); }, EPERM, packages);
+  expect_refused([] { return ::syscall(SYS_umount2, "/", -1); }, EPERM, packages);
+  for (const int kind : {CLONE_NEWUSER, CLONE_NEWNS, CLONE_NEWNET, CLONE_NEWPID, CLONE_NEWIPC,
+                         CLONE_NEWUTS, CLONE_NEWCGROUP, CLONE_NEWTIME}) {
+    expect_refused([=] { return ::unshare(kind | CLONE_VFORK); }, EPERM, packages);
+  }
+}
+
+TEST(Filter, WithContainersAllowsMountsAndSetuidBitsUnlessAMountIsMapped) {
+  for (const Probe& probe : std::vector<Probe>{[] { return ::fchmod(-1, 04755); },
+                                               [] { return ::syscall(SYS_umount2, "/", -1); }}) {
+    EXPECT_EQ(errno_of(probe, FilterChoices{.root = RootLevel::kContainers}),
+              errno_of(probe, std::nullopt));
+    expect_refused(probe, EPERM, {.mapped = true, .root = RootLevel::kContainers});
+    expect_refused(probe, EPERM,
+                   {.user_namespaces = true, .mapped = true, .root = RootLevel::kPackages});
+  }
+}
+
 TEST(Filter, AllowsOnlyTheSocketFamiliesOfDevelopment) {
   EXPECT_EQ(errno_of([] { return ::socket(AF_UNIX, SOCK_STREAM, 0); }, FilterChoices{}), 0);
   // With a type that the kernel rejects before it looks at the family.

@@ -68,7 +68,7 @@ TEST(MountPlan, TheSystemViewIsReadOnlyAndReplacesNothingOfRoots) {
 TEST(MountPlan, GpuNodesComeOnlyWhenGiven) {
   PlanInput input = sample_input();
   EXPECT_FALSE(mount_at(plan_sandbox(input), "/dev/kfd"));
-  input.host.gpu_devices = {"/dev/kfd"};
+  input.host.devices = {"/dev/kfd"};
   EXPECT_TRUE(mount_at(plan_sandbox(input), "/dev/kfd"));
 }
 

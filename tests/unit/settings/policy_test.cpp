@@ -162,6 +162,51 @@ TEST(Resolve, UserNamespacesCannotHideOrProtect) {
   EXPECT_FALSE(resolved("files.hide = 'x'", "defaults." + nested).user_namespaces);
 }
 
+TEST(Resolve, RootIsWithinTheCeiling) {
+  const std::string packages = "sandbox.root = 'Packages'";
+  EXPECT_EQ(resolved("", "").root, RootLevel::kNone);
+  EXPECT_EQ(resolved(packages, "ceiling.root = 'packages'").root, RootLevel::kPackages);
+  EXPECT_THAT(
+      refusal_of([] { resolved("sandbox.root = 'containers'", "ceiling.root = 'packages'"); }),
+      HasSubstr("forbidden by ceiling.root in policy.toml:1"));
+  EXPECT_THAT(refusal_of([&] { resolved(packages, "ceiling.user_namespaces = false"); }),
+              HasSubstr("forbidden by ceiling.user_namespaces in policy.toml:1"));
+  EXPECT_EQ(resolved(packages, "ceiling = {user_namespaces = false, root = 'packages'}").root,
+            RootLevel::kPackages);
+}
+
+TEST(Resolve, ContainersRefuseWhatTheyCannotEnforceAndADefaultGivesWay) {
+  const std::string containers = "sandbox.root = 'containers'\n";
+  EXPECT_EQ(resolved(containers, "").root, RootLevel::kContainers);
+  for (const char* other : {"share = 'mapped'", "share = 'review'", "network.mode = 'host'",
+                            "files.hide = 'x'", "files.protect = 'x'"}) {
+    EXPECT_THAT(refusal_of([&] { resolved(containers + other, ""); }),
+                HasSubstr("--root packages"));
+    EXPECT_EQ(resolved(other, "defaults." + containers).root, RootLevel::kPackages);
+  }
+}
+
+TEST(Resolve, ARootThatMayMountGetsNoMountThatStoresFilesAsTheOwners) {
+  const std::string nested = "sandbox = {root = 'packages', user_namespaces = true}\n";
+  EXPECT_TRUE(resolved("sandbox.root = 'packages'", "").shares_sign_in);
+  for (const std::string& mounting : {nested, std::string("sandbox.root = 'containers'\n")}) {
+    EXPECT_FALSE(resolved(mounting, "").shares_sign_in);
+    EXPECT_THAT(refusal_of([&] { resolved(mounting + "sign_in = 'shared'", ""); }),
+                HasSubstr("setuid to you"));
+  }
+  EXPECT_THAT(refusal_of([&] { resolved(nested + "share = 'mapped'", ""); }),
+              HasSubstr("setuid to you"));
+  EXPECT_FALSE(resolved("share = 'mapped'", "defaults." + nested).user_namespaces);
+}
+
+TEST(Resolve, PrivateIdsAreAWholeBlockAboveTheSystems) {
+  EXPECT_EQ(policy_of("accounts.root_id_range = '300000-365535'").root_ids.first, 300000U);
+  for (const std::string range : {"300000-365534", "0-365535", "2147483000-2147549183"}) {
+    EXPECT_THAT(refusal_of([&] { policy_of("accounts.root_id_range = '" + range + "'"); }),
+                HasSubstr("policy.toml:1"));
+  }
+}
+
 TEST(Bind, ClampsWhatItCanAndThrowsForTheRest) {
   const Settings settings = bound(R"(expires = "1y"
 limits.memory = "1T"

@@ -1,0 +1,1 @@
+agentuser_unit_test(sudo sudo_request)
