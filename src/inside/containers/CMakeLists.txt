@@ -1,0 +1,8 @@
+set(ENGINE "${AGENTUSER_LIBEXECDIR}/containers")
+foreach(name check-health.json containers.conf)
+  configure_file(${name}.in ${name} @ONLY)
+  install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${name}" DESTINATION "${ENGINE}")
+endforeach()
+install(FILES storage.conf DESTINATION "${ENGINE}")
+install(PROGRAMS check-health engine DESTINATION "${ENGINE}")
+agentuser_program_names(containers/engine container-programs docker docker-compose podman)
