@@ -20,3 +20,6 @@ foreach(source IN LISTS all_sources)
   endif()
   target_sources(system_${area} PRIVATE ${source})
 endforeach()
+
+# These depend on the kernel, so they run in the virtual machine as well.
+target_sources(system_machine_root PRIVATE root/confinement_test.cpp root/installing_test.cpp)
