@@ -487,7 +487,7 @@ void Sandboxes::stop(uid_t owner, uid_t agent, const std::function<void(bool)>& 
 
 std::string Sandboxes::filter_for(sandbox::FilterChoices choices) {
   const std::scoped_lock lock(caches_);
-  std::string& program = filters_[choices];
+  std::string& program = filters_[{choices.user_namespaces, choices.mapped, choices.root}];
   if (program.empty()) program = sandbox::compile_filter(choices);
   return program;
 }

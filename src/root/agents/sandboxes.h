@@ -96,7 +96,7 @@ class Sandboxes {
   std::map<uid_t, LiveSettings> applied_;
   /// One for each owner, whose disk limits have to add up.
   std::map<uid_t, std::mutex> changing_disks_;
-  std::map<sandbox::FilterChoices, std::string> filters_;
+  std::map<std::tuple<bool, bool, RootLevel>, std::string> filters_;
 };
 
 }  // namespace agentuser::root::agents

@@ -1,7 +1,6 @@
 // The seccomp filter that every process in a sandbox carries.
 #pragma once
 
-#include <compare>
 #include <string>
 
 #include "lib/protocol/modes.h"
@@ -13,8 +12,6 @@ struct FilterChoices {
   /// On a mapped mount, a setuid or setgid file would carry the owner's ids on the host.
   bool mapped = false;
   RootLevel root = RootLevel::kNone;
-
-  auto operator<=>(const FilterChoices&) const = default;
 };
 
 /// A classic BPF program, as the bytes of its instructions.
