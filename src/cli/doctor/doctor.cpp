@@ -132,6 +132,7 @@ Finding examine_containers() {
   for (const auto& [package, program] : {std::pair{"podman", "/usr/bin/podman"},
                                          {"slirp4netns", "/usr/bin/slirp4netns"},
                                          {"aardvark-dns", "/usr/lib/podman/aardvark-dns"},
+                                         {"iptables", "/usr/sbin/iptables"},
                                          {"docker-compose", "/usr/bin/docker-compose"}}) {
     if (!path_exists(program)) missing.emplace_back(package);
   }

@@ -72,7 +72,9 @@ TEST_F(Containers, ReachAllowedHostsAndNotTheLan) {
   for (const std::string network : {"", "--network own", "--network host --privileged"}) {
     SCOPED_TRACE(network);
     const std::string get = "docker run --rm " + network + " " + kImage + " wget -O- ";
-    EXPECT_THAT(agent.sh(get + "example.org", kPatient), Prints("hello"));
+    const Result allowed = agent.sh(get + "example.org", kPatient);
+    EXPECT_THAT(allowed, Prints("hello"));
+    EXPECT_THAT(allowed.err, Not(HasSubstr("warning")));
     EXPECT_THAT(agent.sh(get + "example.net", kPatient), FailsWith("bad address"));
     EXPECT_THAT(agent.sh(get + "192.168.50.20", kPatient), FailsWith("wget: "));
   }
