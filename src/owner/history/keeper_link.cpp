@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <cstdio>
 #include <thread>
 
 #include "lib/base/files.h"
@@ -35,7 +36,12 @@ std::optional<RecordingReply> ask_once(const Fd& directory, KeeperRequest reques
 }  // namespace
 
 Fd listen_for_commands(const std::string& store_directory) {
-  return listen_on(socket_in(open_file(store_directory, O_PATH | O_DIRECTORY)), 0600);
+  const Fd directory = open_file(store_directory, O_PATH | O_DIRECTORY);
+  const std::string path = socket_in(directory);
+  // A command that waits for this keeper would give up if the name were missing for a moment.
+  Fd socket = listen_on(path + ".new", 0600);
+  check(std::rename((path + ".new").c_str(), path.c_str()), "replace", kSocketName);
+  return socket;
 }
 
 void stop_listening(const std::string& store_directory) {

@@ -50,6 +50,10 @@ TEST_P(History, AKilledKeeperLosesNothing) {
   const Failpoints failpoints;
   const Process login = keep_busy(agent);
   const std::string before = tree();
+  // undo waits for a restarting keeper only while its socket has a name.
+  command({"history"}).check();
+  const Process watcher =
+      ada.start({"perl", "-e", "1 while -S $ARGV[0]", ada.sh("find ~ -name keeper.socket").text()});
   for (const char* point : {"noted", "copied", "recorded"}) {
     SCOPED_TRACE(point);
     command({"history"}).check();
@@ -59,6 +63,7 @@ TEST_P(History, AKilledKeeperLosesNothing) {
     EXPECT_THAT(command({"undo"}), Succeeds());
     EXPECT_EQ(tree(), before);
   }
+  EXPECT_TRUE(watcher.running());
 }
 
 TEST_P(AclHistory, WhatChangedWhileNoKeeperRanIsUndoneOnlyByForce) {
