@@ -8,38 +8,51 @@ fail() {
   exit 1
 }
 
-median() { sort -g | awk '{ value[NR] = $1 } END { print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2 }'; }
+mkdir -p ~/rounds
 
-# record NAME COMMAND...: runs a command that ends in hyperfine and its arguments, and adds the times to NAME's.
+# note NAME: adds the number on its input to NAME's rounds.
+note() { cat >>~/rounds/"$1"; }
+
+# record NAME COMMAND...: runs a command that ends in hyperfine and its arguments, and notes the median time.
 record() {
-  mkdir -p ~/times
-  "${@:2}" --shell=none --style=none --export-json /dev/stdout 2>~/times/errors |
-    jq --slurp 'last.results[0].times[] * 1000' >>~/times/"$1" || fail "$1: $(cat ~/times/errors)"
+  "${@:2}" --shell=none --style=none --export-json /dev/stdout 2>~/errors |
+    jq --slurp 'last.results[0].median * 1000' | note "$1" || fail "$1: $(cat ~/errors)"
 }
 
-milliseconds() { median <~/times/"$1"; }
+# Prints the median of the numbers on its input, and the ends of the median's 95% confidence interval. Those are the
+# order statistics of the sign test, which assumes nothing about the noise. Below six numbers they are the extremes.
+summarise() {
+  sort -g | awk '{ value[NR] = $1 } END {
+    end = int((NR + 1) / 2 - 0.98 * sqrt(NR))
+    if (end < 1) end = 1
+    print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2, value[end], value[NR + 1 - end]
+  }'
+}
 
-# row WORK OURS PEER THEIRS UNIT BOUND: BOUND is "<= N" or ">= N" for the ratio, "< N" for OURS itself, or "none".
+# combine EXPRESSION NAME NAME: prints an awk expression of $1 and $2 for each round.
+combine() { paste ~/rounds/"$2" ~/rounds/"$3" | awk "{ print $1 }"; }
+
+# row WORK OUR_NAME PEER PEER_NAME BOUND [UNIT]: BOUND is "<= N" or ">= N" for the ratio, "< N" for our own figure, or
+# "none". Each round gives one ratio, so a drift in the machine's speed cancels out.
+# shellcheck disable=SC2016 # The dollar signs are awk's.
 row() {
-  awk -v work="$1" -v ours="$2" -v peer="$3" -v theirs="$4" -v unit="$5" -v bound="$6" '
-    function shown(value) { return sprintf(value < 100 ? "%.1f %s" : "%.0f %s", value, unit) }
+  awk -v work="$1" -v peer="$3" -v bound="$5" -v unit="${6:-ms}" -v rounds="$(wc -l <~/rounds/"$2")" \
+    -v ours="$(summarise <~/rounds/"$2")" -v theirs="$(summarise <~/rounds/"$4")" \
+    -v ratios="$(combine '$1 / $2' "$2" "$4" | summarise)" '
+    function shown(value) { return sprintf(value + 0 < 100 ? "%.1f %s" : "%.0f %s", value, unit) }
+    function meets(value) { return part[1] == ">=" ? value >= part[2] : value <= part[2] }
     BEGIN {
-      ratio = ours / theirs
       split(bound, part, " ")
-      met = part[1] == "<=" ? ratio <= part[2] : ratio >= part[2]
-      target = (part[1] == "<=" ? "at most " : "at least ") part[2]
-      if (part[1] == "<") {
-        met = ours < part[2]
-        target = "under " part[2] " " unit
-      }
-      target = target (met ? ": met" : ": **missed**")
-      printf "| %s | %s | %s | %s | %.2f | %s |\n", work, shown(ours), peer, shown(theirs), ratio,
+      split(ratios, ratio, " ")
+      split(part[1] == "<" ? ours : ratios, judged, " ")
+      target = part[1] == "<" ? "under " part[2] " " unit : (part[1] == "<=" ? "at most " : "at least ") part[2]
+      target = target (meets(judged[1]) ? ": met" : ": **missed**")
+      if (meets(judged[2]) != meets(judged[3])) target = target ", within noise"
+      spread = rounds > 1 ? sprintf("%.2f to %.2f, %d rounds", ratio[2], ratio[3], rounds) : "1 round"
+      printf "| %s | %s | %s | %s | %.2f | %s | %s |\n", work, shown(ours), peer, shown(theirs), ratio[1], spread,
         bound == "none" ? "none" : target
     }'
 }
-
-# time_row WORK OUR_NAME PEER PEER_NAME BOUND
-time_row() { row "$1" "$(milliseconds "$2")" "$3" "$(milliseconds "$4")" ms "$5"; }
 
 # make_tree DIRECTORY FILES: small files, 50 to a directory, two levels deep.
 make_tree() {

@@ -79,6 +79,28 @@ prepare_lab_and_build() {
   wait "$fetching"
 }
 
+fetch_packages() {
+  local directory=$1 workstation=$2
+  download_packages "$WORK/$3" "$workstation" "$workstation/var/lib/dpkg/status" "${@:4}"
+  mv "$WORK/$3/archives" "$directory"
+}
+
+# Prints the directory of the packages of packages/NAME.txt.
+archives_of() {
+  local workstation packages
+  workstation=$(debian_root workstation)
+  mapfile -t packages < <(package_list "$1")
+  cached "$1-$LAB_RELEASE" "$workstation ${packages[*]}" fetch_packages "$workstation" "$1" "${packages[@]}"
+}
+
+# install_packages LAB NAME
+install_packages() {
+  local archives
+  archives=$(archives_of "$2")
+  tar -c -C "$archives" . | lab exec "$1" tar -x -C /var/cache/apt/archives
+  lab exec "$1" sh -c 'DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends /var/cache/apt/archives/*.deb'
+}
+
 prepare_package_and_lab() {
   prepare_lab_and_build build_lab_packages
   publish_packages
