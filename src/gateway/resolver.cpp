@@ -15,6 +15,8 @@ namespace {
 constexpr int kMaxTtlSeconds = 30;
 constexpr int kDnsInternetClass = 1;
 constexpr std::size_t kMaxAddressesPerName = 64;
+constexpr std::chrono::seconds kReuseTime{1};
+constexpr std::size_t kMaxReusedAnswers = 256;
 
 /// A c-ares channel for one lookup. Its sockets come and go, so Asio watches an epoll set of them.
 class Channel {
@@ -110,21 +112,20 @@ Task<Lookup> Resolver::addresses(std::string name) {
     co_return result;
   }
   std::shared_ptr<SharedLookup> shared;
-  if (const auto begun = in_progress_.find(name); begun != in_progress_.end()) {
+  if (const auto begun = recent_.find(name); begun != recent_.end()) {
     shared = begun->second;
   } else if (Quota::Slot slot = lookups_.take()) {
-    shared = in_progress_[name] = std::make_shared<SharedLookup>(executor_);
+    shared = recent_[name] = std::make_shared<SharedLookup>(executor_);
     spawn(executor_, look_up(name, shared, std::move(slot)));
   } else {
     co_return result;
   }
   ErrorCode woken;
-  co_await shared->ready.async_wait(error_into(woken));
+  if (!shared->has_ended) co_await shared->ready.async_wait(error_into(woken));
   co_return shared->result;
 }
 
-Task<> Resolver::look_up(std::string name, std::shared_ptr<SharedLookup> shared,
-                         [[maybe_unused]] Quota::Slot slot) {
+Task<> Resolver::look_up(std::string name, std::shared_ptr<SharedLookup> shared, Quota::Slot slot) {
   try {
     Channel channel(executor_, name, short_timeouts_);
     ares_addrinfo_hints hints{};
@@ -136,8 +137,15 @@ Task<> Resolver::look_up(std::string name, std::shared_ptr<SharedLookup> shared,
   } catch (const std::exception&) {
     // The waiting callers get the default result, which is a server failure.
   }
-  in_progress_.erase(name);
+  shared->has_ended = true;
   shared->ready.expires_at(Clock::time_point::min());
+  slot.reset();
+  const Lookup& result = shared->result;
+  if (result.ttl != 0 && !result.addresses.empty() && recent_.size() <= kMaxReusedAnswers) {
+    asio::steady_timer reuse(executor_, kReuseTime);
+    co_await reuse.async_wait(asio::use_awaitable);
+  }
+  recent_.erase(name);
 }
 
 Task<std::string> Resolver::records(std::string name, DnsType type) {

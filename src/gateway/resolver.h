@@ -15,8 +15,8 @@ struct Lookup {
   std::uint32_t ttl = 0;
 };
 
-/// Each lookup reads the workstation's files afresh and nothing is cached, so a change to either,
-/// or a name that moves, shows at once.
+/// Each lookup reads the workstation's files afresh, and an answer is used again for one second at
+/// most. So a change to those files, or a name that moves, soon shows.
 class Resolver {
  public:
   explicit Resolver(Executor executor) : executor_(std::move(executor)) {}
@@ -36,6 +36,7 @@ class Resolver {
     /// Expires when the result is there.
     asio::steady_timer ready;
     Lookup result;
+    bool has_ended = false;
   };
 
   Task<> look_up(std::string name, std::shared_ptr<SharedLookup> shared, Quota::Slot slot);
@@ -43,7 +44,7 @@ class Resolver {
   Executor executor_;
   bool short_timeouts_ = false;
   Quota lookups_{kMaxUpstreamLookups};
-  std::map<std::string, std::shared_ptr<SharedLookup>> in_progress_;
+  std::map<std::string, std::shared_ptr<SharedLookup>> recent_;
 };
 
 }  // namespace agentuser::gateway

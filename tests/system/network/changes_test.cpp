@@ -69,6 +69,27 @@ TEST_F(Changes, AnAllowedNameMoves) {
   EXPECT_THAT(agent.run(fetch("http://pinned.example/")), Prints("at 203.0.113.33"));
 }
 
+TEST_F(Changes, AnAnswerIsUsedAgainOnlyBrieflyAndOnlyIfItHasATimeToLive) {
+  const DnsName name("often.example.org", {"198.51.100.31"});
+  const Agent agent = ada.create("myproj");
+  const auto queries_for_twenty_lookups = [&] {
+    const std::string count = "grep -cF 'query[A] often.example.org' /run/lab/dns.log || true";
+    const int before = std::stoi(root().sh(count).text());
+    agent.sh("for i in {1..20}; do getent ahostsv4 often.example.org; done").check();
+    return std::stoi(root().sh(count).text()) - before;
+  };
+  EXPECT_EQ(queries_for_twenty_lookups(), 20);
+
+  const std::string unit = " $(systemctl show -P FragmentPath lab-dns)";
+  const std::string restart = "; systemctl daemon-reload; systemctl restart lab-dns";
+  const Change lasting("sed -i 's/--no-resolv/& --local-ttl=3600/'" + unit + restart,
+                       "sed -i 's/ --local-ttl=3600//'" + unit + restart);
+  EXPECT_LT(queries_for_twenty_lookups(), 20);
+  name.move_to({"203.0.113.32"});
+  EXPECT_TRUE(eventually([&] { return agent.run(fetch("http://often.example.org/")); },
+                         Prints("at 203.0.113.32")));
+}
+
 TEST_F(Changes, ResolvConfIsASymlinkAndNamesAnotherServer) {
   const Change symlink(
       "mv /etc/resolv.conf /etc/resolv.before; mkdir /run/resolver;"
