@@ -18,7 +18,7 @@ agentuser_library(gateway_io
           rule_enforcer.cpp
           dns/server.cpp
           keys/provider_tls.cpp keys/server.cpp
-          ports/login_watch.cpp ports/publisher.cpp ports/refusals.cpp ports/socket_table.cpp
+          ports/listener_watch.cpp ports/publisher.cpp ports/refusals.cpp ports/socket_table.cpp
           tcp/checked_relay.cpp tcp/outbound.cpp
   LINK gateway_logic journal socket_source OpenSSL::SSL PkgConfig::cares)
 target_compile_definitions(gateway_io PUBLIC

@@ -22,4 +22,5 @@ foreach(source IN LISTS all_sources)
 endforeach()
 
 # These depend on the kernel, so they run in the virtual machine as well.
+target_sources(system_machine PRIVATE network/idle_test.cpp)
 target_sources(system_machine_root PRIVATE root/confinement_test.cpp root/installing_test.cpp)

@@ -6,19 +6,15 @@
 
 #include <limits>
 
+#include "gateway/ports/listener_watch.h"
+
 namespace agentuser::gateway::ports {
 namespace {
 
 constexpr std::uint16_t kFirstPublishablePort = 1024;
 constexpr unsigned kNearbyPorts = 20;
 constexpr unsigned kMostPortsTriedInRange = 200;
-
-// The kernel tells no unprivileged process of a new listener, so the gateway looks: often for a
-// while after a change, when a restarting server may come back, seldom otherwise, and
-// never while the agent has no process.
-constexpr std::chrono::milliseconds kBusyScanInterval{50};
-constexpr std::chrono::milliseconds kIdleScanInterval{400};
-constexpr std::chrono::seconds kBusyScanPeriod{5};
+constexpr std::chrono::milliseconds kRetryInterval{400};
 
 bool is_gateway_port(std::uint16_t port) {
   return port == 53 || (port >= kFirstKeyPort && port <= kRedirectPort) ||
@@ -41,10 +37,7 @@ Publisher::Publisher(Executor executor, SocketMaker inside, EventLog& log)
       inside_(std::move(inside)),
       log_(log),
       sandbox_sockets_(inside_(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG)),
-      workstation_sockets_(make_workstation_socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG)),
-      logins_(executor_, [this] {
-        if (!next_scan_) schedule_scan();
-      }) {}
+      workstation_sockets_(make_workstation_socket(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG)) {}
 
 void Publisher::configure(const GatewayConfig& config, std::set<std::uint16_t> forwarded) {
   owner_ = config.owner;
@@ -52,8 +45,9 @@ void Publisher::configure(const GatewayConfig& config, std::set<std::uint16_t> f
   reserved_ = {config.reserved_ports.begin(), config.reserved_ports.end()};
   range_ = config.port_range;
   forwarded_ = std::move(forwarded);
+  if (!configured_ && !std::exchange(is_watching_, true))
+    spawn(executor_, watch_listeners(inside_, [this] { scan(); }));
   scan();
-  schedule_scan();
 }
 
 std::vector<PublishedPort> Publisher::ports() {
@@ -63,22 +57,9 @@ std::vector<PublishedPort> Publisher::ports() {
   return ports;
 }
 
-void Publisher::schedule_scan() {
-  next_scan_.reset();
-  if (configured_) return;
-  if (!logins_.has_logins()) return scan();
-  const bool busy = Clock::now() - last_change_ < kBusyScanPeriod;
-  next_scan_.emplace(executor_, busy ? kBusyScanInterval : kIdleScanInterval, [this] {
-    scan();
-    schedule_scan();
-  });
-}
-
 void Publisher::scan() {
-  if (auto found = sandbox_sockets_.listeners(); found != listening_) {
-    listening_ = std::move(found);
-    last_change_ = Clock::now();
-  }
+  retry_.reset();
+  listening_ = sandbox_sockets_.listeners();
   const std::set<Request> wanted = requests();
   std::erase_if(declined_, [&](const Request& request) { return !wanted.contains(request); });
   std::erase_if(published_, [&](const auto& entry) {
@@ -144,6 +125,7 @@ void Publisher::publish(const Request& request) {
       if (listen(request, port)) return;
     }
     why_not = "no port is free";
+    retry_.emplace(executor_, kRetryInterval, [this] { scan(); });
   }
   if (declined_.insert(request).second) record("is not published: " + why_not, request.second);
 }

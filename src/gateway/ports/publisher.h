@@ -5,7 +5,6 @@
 #include "gateway/event_log.h"
 #include "gateway/link.h"
 #include "gateway/listener.h"
-#include "gateway/ports/login_watch.h"
 #include "gateway/ports/socket_table.h"
 #include "lib/protocol/reports.h"
 
@@ -30,7 +29,6 @@ class Publisher {
   using Request = std::pair<std::uint16_t, std::uint16_t>;
 
   void scan();
-  void schedule_scan();
   [[nodiscard]] std::set<Request> requests() const;
   [[nodiscard]] std::string why_not_publishable(const Request& request) const;
   [[nodiscard]] bool is_in_range(std::uint16_t outside) const;
@@ -59,9 +57,9 @@ class Publisher {
   /// The requests whose refusal has been logged already.
   std::set<Request> declined_;
   Quota connections_{kMaxPublishedConnections};
-  Clock::time_point last_change_ = Clock::now();
-  std::optional<Deadline> next_scan_;
-  LoginWatch logins_;
+  bool is_watching_ = false;
+  /// Set while a request waits for a port of the workstation to become free.
+  std::optional<Deadline> retry_;
 };
 
 }  // namespace agentuser::gateway::ports

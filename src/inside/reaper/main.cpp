@@ -43,6 +43,7 @@ Services get_ready() {
   check(::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "close the request");
   const Fd report(start.report);
   Services services{Fd(start.socket_source), Fd(start.opener), Fd(start.layer_socket)};
+  services.listener_events = Fd(start.listener_events);
   if (const Fd result(start.layer_result); result)
     services.layer_namespaces = await_layer(result, report);
   if (const Fd files(start.home_files); files) start_writing_home(start.home, files);

@@ -33,9 +33,9 @@ bool is_told_to_stop(const Fd& signals) {
   return info.ssi_signo == SIGTERM && info.ssi_pid == 0;
 }
 
-bool gateway_is_served(const Fd& gateway) {
+bool gateway_is_served(const Fd& gateway, const Services& services) {
   try {
-    return serve_socket_request(gateway.get());
+    return serve_socket_request(gateway.get(), services.listener_events);
   } catch (const Error&) {
     return false;
   }
@@ -70,7 +70,7 @@ void reap_and_serve(const Services& services) {
                                    {services.layer_socket.get(), POLLIN, 0}}};
     check(TEMP_FAILURE_RETRY(::poll(sources.data(), sources.size(), -1)), "wait");
     if (sources[0].revents != 0 && is_told_to_stop(signals)) return;
-    if (sources[1].revents != 0 && !gateway_is_served(gateway)) gateway.reset();
+    if (sources[1].revents != 0 && !gateway_is_served(gateway, services)) gateway.reset();
     if (sources[2].revents != 0)
       gateway.reset(::accept4(socket_source.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (sources[3].revents != 0) opener::accept_login(opener_socket);

@@ -6,12 +6,13 @@
 
 namespace agentuser::inside::reaper {
 
-/// The last three are empty in a sandbox that has no use for them.
+/// All but the first are empty in a sandbox that has no use for them.
 struct Services {
   Fd socket_source;
   Fd opener_socket;
   Fd layer_socket;
   std::vector<Fd> layer_namespaces;
+  Fd listener_events;
 };
 
 /// The life of a sandbox's pid 1, without privilege: reaps orphans, makes sockets for the

@@ -91,8 +91,11 @@ struct ReaperStart {
   /// With a layer: the other end of LayerStart's `result`, and the socket at kLayerSocket.
   int layer_result = -1;
   int layer_socket = -1;
+  /// What the gateway gets for kListenerEvents, if there is any.
+  int listener_events = -1;
 
-  AGENTUSER_FIELDS(home, home_files, socket_source, report, opener, layer_result, layer_socket)
+  AGENTUSER_FIELDS(home, home_files, socket_source, report, opener, layer_result, layer_socket,
+                   listener_events)
 };
 
 }  // namespace agentuser::inline protocol

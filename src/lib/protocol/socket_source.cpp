@@ -42,7 +42,7 @@ Fd request_socket(int source, int domain, int type, int protocol) {
   throw SystemError("cannot get a socket in the sandbox", error);
 }
 
-bool serve_socket_request(int peer) {
+bool serve_socket_request(int peer, const Fd& listener_events) {
   SocketRequest request{};
   const auto packet = receive_packet(peer, sizeof request);
   if (!packet || packet->data.size() != sizeof request) return false;
@@ -52,8 +52,9 @@ bool serve_socket_request(int peer) {
       is_offered(request)
           ? ::socket(request.domain, request.type | SOCK_NONBLOCK | SOCK_CLOEXEC, request.protocol)
           : -1);
-  const int error = made ? 0 : errno;
-  send_packet(peer, bytes_of(error), made ? std::vector{made.get()} : std::vector<int>{});
+  const Fd& given = request.domain == kListenerEvents ? listener_events : made;
+  const int error = given ? 0 : errno;
+  send_packet(peer, bytes_of(error), given ? std::vector{given.get()} : std::vector<int>{});
   return true;
 }
 

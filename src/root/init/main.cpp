@@ -13,6 +13,7 @@
 #include "lib/protocol/job.h"
 #include "lib/protocol/runtime_files.h"
 #include "root/init/layer_start.h"
+#include "root/init/listener_events.h"
 #include "root/init/owner_paths.h"
 #include "root/init/root_builder.h"
 #include "root/init/sandbox_network.h"
@@ -23,7 +24,7 @@ namespace {
 /// Everything that pid 1 does as root, and how it stops being root. The order matters.
 [[noreturn]] void become_confined_init(const SandboxPlan& plan, std::vector<Fd> owner_mounts,
                                        const LayerParts& layer, const RuntimeFiles& files,
-                                       const Fd& report) {
+                                       const Fd& listener_events, const Fd& report) {
   // Any uid may connect, but only the gateway is given a way to the directory.
   const Fd socket_source = listen_on(join_path(files.gateway, kSocketSourceName), 0666);
   const SeccompProgram filter(open_file(files.filter, O_RDONLY).get());
@@ -48,10 +49,11 @@ namespace {
                           report.get(),
                           opener.get(),
                           layer_result.get(),
-                          layer_socket.get()};
+                          layer_socket.get(),
+                          listener_events.get()};
   continue_as(plan.agent, {kReaperProgram}, pack(start),
               {start.home_files, start.socket_source, start.report, start.opener,
-               start.layer_result, start.layer_socket});
+               start.layer_result, start.layer_socket, start.listener_events});
 }
 
 /// Returns kInitReady, or why the sandbox did not start.
@@ -60,7 +62,9 @@ std::string start_sandbox(const RuntimeFiles& files) {
   const LayerParts layer = plan.layer ? LayerParts::open(plan) : LayerParts();
   // This comes before leaving the host's mount namespace, where automounts happen.
   std::vector<Fd> owner_mounts = open_owner_paths(plan);
+  Fd listener_events;
   if (plan.private_network) {
+    listener_events = open_listener_events();
     check(::unshare(CLONE_NEWNET), "make a network namespace");
     set_up_sandbox_network();
   }
@@ -71,7 +75,8 @@ std::string start_sandbox(const RuntimeFiles& files) {
   const pid_t init = check(::fork(), "start the sandbox's init");
   if (init == 0) {
     try {
-      become_confined_init(plan, std::move(owner_mounts), layer, files, report.write);
+      become_confined_init(plan, std::move(owner_mounts), layer, files, listener_events,
+                           report.write);
     } catch (const std::exception& error) {
       run_and_log([&] { write_all(report.write.get(), to_error_reply(error).message); });
       ::_exit(1);

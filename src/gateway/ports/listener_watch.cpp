@@ -1,0 +1,57 @@
+#include "gateway/ports/listener_watch.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+
+#include "lib/base/error.h"
+#include "lib/protocol/socket_source.h"
+
+namespace agentuser::gateway::ports {
+namespace {
+
+/// The kernel reports a closing listener just before it is gone, and a server that restarts may be
+/// back by then.
+constexpr std::chrono::milliseconds kSettlingTime{50};
+constexpr std::chrono::milliseconds kPollingInterval{400};
+
+Fd listener_events(const SocketMaker& inside) try {
+  return inside(kListenerEvents, 0, 0);
+} catch (const SystemError&) {
+  return {};
+}
+
+/// A BPF ring buffer's first page holds the reader's position, and its second the writer's.
+std::atomic<unsigned long>* map_position(int ring, int page, int access) {
+  void* mapped = ::mmap(nullptr, sizeof(unsigned long), access, MAP_SHARED, ring,
+                        off_t{page} * ::getpagesize());
+  if (mapped == MAP_FAILED) throw_errno("map the sandbox's listener events");
+  return static_cast<std::atomic<unsigned long>*>(mapped);
+}
+
+}  // namespace
+
+Task<> watch_listeners(SocketMaker inside, std::function<void()> on_change) {
+  const Executor executor = co_await asio::this_coro::executor;
+  asio::posix::stream_descriptor ring(executor);
+  std::atomic<unsigned long>* read = nullptr;
+  const std::atomic<unsigned long>* written = nullptr;
+  if (Fd events = listener_events(inside)) {
+    read = map_position(events.get(), 0, PROT_READ | PROT_WRITE);
+    written = map_position(events.get(), 1, PROT_READ);
+    ring.assign(events.release());
+  }
+  asio::steady_timer pause(executor);
+  for (;;) {
+    if (read != nullptr) {
+      co_await ring.async_wait(asio::posix::stream_descriptor::wait_read, asio::use_awaitable);
+      read->store(written->load());
+    }
+    pause.expires_after(read != nullptr ? kSettlingTime : kPollingInterval);
+    co_await pause.async_wait(asio::use_awaitable);
+    run_and_log(on_change);
+  }
+}
+
+}  // namespace agentuser::gateway::ports
