@@ -2,6 +2,7 @@
 
 #include <boost/asio/local/stream_protocol.hpp>
 #include <cstdio>
+#include <thread>
 
 #include "lib/base/error.h"
 #include "lib/base/files.h"
@@ -14,6 +15,18 @@ namespace {
 
 constexpr std::chrono::milliseconds kAcceptRetryPause{100};
 
+/// The gateway starts beside the sandbox's init, which may not be listening yet. systemd ends a
+/// start that takes too long.
+Fd connect_to_init(const std::string& path) {
+  for (std::chrono::milliseconds pause{1};; pause += std::chrono::milliseconds(1)) {
+    try {
+      return connect_to(path);
+    } catch (const SystemError&) {
+      std::this_thread::sleep_for(pause);
+    }
+  }
+}
+
 }  // namespace
 
 Fd make_workstation_socket(int domain, int type, int protocol) {
@@ -21,7 +34,8 @@ Fd make_workstation_socket(int domain, int type, int protocol) {
 }
 
 SocketMaker sandbox_socket_maker(const std::string& gateway_directory) {
-  auto source = std::make_shared<Fd>(connect_to(join_path(gateway_directory, kSocketSourceName)));
+  auto source =
+      std::make_shared<Fd>(connect_to_init(join_path(gateway_directory, kSocketSourceName)));
   return [source](int domain, int type, int protocol) {
     return request_socket(source->get(), domain, type, protocol);
   };

@@ -107,7 +107,7 @@ void Cgroup::await_frozen() const {
   }
 }
 
-void Cgroup::adopt(pid_t process) const { write("cgroup.procs", std::to_string(process)); }
+void Cgroup::prepare_for_move() { own().write("cgroup.procs", "0"); }
 
 void Cgroup::kill() const { write("cgroup.kill", "1"); }
 

@@ -18,6 +18,9 @@ class Cgroup {
   explicit Cgroup(std::string directory) : directory_(std::move(directory)) {}
   /// The one that this process is in.
   static Cgroup own();
+  /// Before it moves a process to another cgroup, the kernel waits out an RCU grace period, unless
+  /// it has just done so. This moves the caller to where it is, so that the wait passes now.
+  static void prepare_for_move();
 
   [[nodiscard]] const std::string& directory() const { return directory_; }
   [[nodiscard]] Cgroup child(std::string_view name) const;
@@ -38,7 +41,6 @@ class Cgroup {
   void set_frozen(bool frozen) const;
   /// Returns once every process has stopped, or throws.
   void await_frozen() const;
-  void adopt(pid_t process) const;
   /// Ends every process at once, frozen or not.
   void kill() const;
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <thread>
 
 #include "lib/base/cgroup.h"
 #include "lib/base/failpoint.h"
@@ -82,10 +83,19 @@ void write_live_files(const Record& record, const LiveSettings& live) {
   replace_file(join_path(files.bridge, kBridgeRulesName), live.bridge.bytes, 0644);
 }
 
+/// A start moves four processes, one after another. This spares each its wait.
+void keep_cgroup_moves_quick(std::weak_ptr<void> start) {
+  std::thread([start = std::move(start)] {
+    for (int round = 0; round < 50 && start.use_count() != 0; ++round) {
+      run_and_log(Cgroup::prepare_for_move);
+      std::this_thread::sleep_for(std::chrono::milliseconds(6));
+    }
+  }).detach();
+}
+
 /// A unit that fails may leave its reason in a file.
-void start_units(units::Systemd& systemd, const Record& record,
-                 const std::vector<units::Unit>& units) try {
-  systemd.start(units);
+void await_start(std::future<void> start, const Record& record) try {
+  start.get();
 } catch (const Error&) {
   if (const auto cause = read_file_if_present(RuntimeFiles(record.uid).error))
     throw from_error_reply({.message = *cause});
@@ -177,7 +187,7 @@ Entry Sandboxes::enter(const Record& record, const Permit& permit, const units::
     throw Error("the sandbox of " + record.name.str() + " has just stopped", "log in again");
   if (!is_waiting()) throw Error("the login gave up waiting");
   const units::Unit scope = units.login_unit(login);
-  systemd_.start({scope});
+  systemd_.start(scope);
   if (permit.host_network && !slice.child(scope.name).has_ip_filter()) {
     throw Error("systemd did not attach the IP filter to the login", "agentuser doctor");
   }
@@ -251,6 +261,7 @@ void Sandboxes::fit_disk_for_start(const Record& record, const Permit& permit) {
 
 void Sandboxes::start(const Record& record, const AgentPermit& permit) {
   const auto place = reserve_place(record, permit);
+  keep_cgroup_moves_quick(place);
   stop(record);  // A crash may have left part of a sandbox.
   fit_disk_for_start(record, permit);
   const auto workspace = workspace_of(record, record.grant);
@@ -291,16 +302,23 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
     const units::AddressRanges denied{live.denied_ranges};
     if (permit.host_network) slice.properties.emplace_back("IPAddressDeny", denied);
     if (permit.host_network || !input.host.devices.empty()) systemd_.set_properties(slice);
-    start_init(record, input,
-               {permit.user_namespaces, !workspace->config().uses_acls(), permit.tools.root});
+    auto init =
+        begin_init(record, input,
+                   {permit.user_namespaces, !workspace->config().uses_acls(), permit.tools.root});
+    // systemd takes as long to confine the gateway as init and the keeper take together.
+    std::vector<std::future<void>> companions;
+    if (live.gateway) {
+      companions.push_back(systemd_.begin_start(
+          units::gateway_unit(record.units(), record.uid, live.denied_ranges)));
+    }
+    if (live.has_bridge) companions.push_back(systemd_.begin_start(prepare_bridge(record)));
+    await_start(std::move(init), record);
+    remove_file(files.plan);
     failpoint("init-started");
     require_limits_in_force(record.units(), live);
-    std::vector<units::Unit> companions;
-    if (live.gateway)
-      companions.push_back(units::gateway_unit(record.units(), record.uid, live.denied_ranges));
-    if (live.has_bridge) companions.push_back(prepare_bridge(record));
     // The keeper follows the policy's present defaults for what is hidden and protected.
-    start_keeper(record, {permit.settings, record.grant.trees}, companions);
+    start_keeper(record, {permit.settings, record.grant.trees});
+    for (auto& companion : companions) companion.get();
     // Init and the keeper opened the trees by path, so one may have been replaced before they did.
     if (!trees_are_known_in_place(record, permit.facts.owner) &&
         !std::ranges::all_of(locate_trees(record), &TreeLocation::in_place)) {
@@ -318,21 +336,18 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
   on_change_(record.name);
 }
 
-void Sandboxes::start_init(const Record& record, const sandbox::PlanInput& input,
-                           sandbox::FilterChoices filter) {
+std::future<void> Sandboxes::begin_init(const Record& record, const sandbox::PlanInput& input,
+                                        sandbox::FilterChoices filter) {
   const RuntimeFiles files(record.uid);
   replace_file(files.plan, pack(sandbox::plan_sandbox(input)).bytes, 0600);
   replace_file(files.filter, filter_for(filter), 0600);
-  start_units(systemd_, record, {units::sandbox_unit(record.units(), record.uid)});
-  remove_file(files.plan);
+  return systemd_.begin_start(units::sandbox_unit(record.units(), record.uid));
 }
 
-void Sandboxes::start_keeper(const Record& record, const Grant& grant,
-                             std::vector<units::Unit> companions) {
+void Sandboxes::start_keeper(const Record& record, const Grant& grant) {
   const KeeperUnitFile file{keeper_config(record, grant), find_init(record).pid};
   replace_file(RuntimeFiles(record.uid).keeper, pack(file).bytes, 0600);
-  companions.push_back(units::keeper_unit(record.units(), record.uid));
-  start_units(systemd_, record, companions);
+  await_start(systemd_.begin_start(units::keeper_unit(record.units(), record.uid)), record);
 }
 
 Update Sandboxes::update(const Record& record, const AgentPermit& permit, Occasion occasion,
@@ -380,7 +395,7 @@ void Sandboxes::apply(const Record& record, const LiveSettings& live) {
   systemd_.set_properties(limits);
 
   if (live.has_bridge && !systemd_.is_loaded(units.socket("bridge")))
-    systemd_.start({prepare_bridge(record)});
+    systemd_.start(prepare_bridge(record));
   const std::string gateway = units.service("gateway");
   if (!live.gateway) {
     systemd_.stop(gateway);
@@ -388,7 +403,7 @@ void Sandboxes::apply(const Record& record, const LiveSettings& live) {
     systemd_.set_properties({gateway, filter});
     reload_gateway(record.uid);
   } else {
-    systemd_.start({units::gateway_unit(units, record.uid, live.denied_ranges)});
+    systemd_.start(units::gateway_unit(units, record.uid, live.denied_ranges));
   }
   remember(record.uid, live);
 }

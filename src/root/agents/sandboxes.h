@@ -73,10 +73,9 @@ class Sandboxes {
   [[nodiscard]] std::shared_ptr<void> reserve_place(const Record& record, const Permit& permit);
   void fit_disk_for_start(const Record& record, const Permit& permit);
   void start(const Record& record, const AgentPermit& permit);
-  void start_init(const Record& record, const sandbox::PlanInput& input,
-                  sandbox::FilterChoices filter);
-  void start_keeper(const Record& record, const Grant& grant,
-                    std::vector<units::Unit> companions = {});
+  std::future<void> begin_init(const Record& record, const sandbox::PlanInput& input,
+                               sandbox::FilterChoices filter);
+  void start_keeper(const Record& record, const Grant& grant);
   void apply(const Record& record, const LiveSettings& live);
   Entry enter(const Record& record, const Permit& permit, const units::LoginName& login,
               const std::function<bool()>& is_waiting);

@@ -63,11 +63,6 @@ void audit(const std::string& kind, const MethodEntry& entry, const bus::BusRequ
                          {{"actor", actor}, {"method", entry.name}, {"agent", name}}});
 }
 
-/// Before it moves a process to another cgroup, the kernel waits out an RCU grace period, unless it
-/// has just done so. Moving the daemon to where it is already lets that wait pass while polkit
-/// answers and PAM's modules load. It changes nothing, so an agent's owner may cause it unasked.
-void prepare_for_login() { Cgroup::own().adopt(::getpid()); }
-
 bus::BusReply handle(const MethodEntry& entry, const bus::BusRequest& request, Methods& methods,
                      const agents::AgentStore& store, bus::Polkit& polkit) {
   std::string actor = "uid " + std::to_string(request.uid);
@@ -87,7 +82,8 @@ bus::BusReply handle(const MethodEntry& entry, const bus::BusRequest& request, M
     const std::string action =
         action_for(entry.subject, caller, agent ? agent->record().get() : nullptr, request.options);
     const bool is_own_login = entry.handler == &Methods::run && agent && action == kManageOwn;
-    if (is_own_login) in_background(prepare_for_login);
+    // This changes nothing, so an agent's owner may cause it before polkit has answered.
+    if (is_own_login) in_background(Cgroup::prepare_for_move);
     require_authorized(polkit.ask(request.bus_name, request.uid, action), caller, action);
 
     // Only now are the caller's options parsed.

@@ -77,7 +77,8 @@ Unit gateway_unit(const AgentUnits& units, uid_t agent, const std::vector<string
        {"Restart", string("always")},
        {"RestartUSec", std::uint64_t{500'000}},
        {"StartLimitIntervalUSec", std::uint64_t{0}},
-       {"TimeoutStartUSec", std::uint64_t{30'000'000}},
+       // It waits for the sandbox.
+       {"TimeoutStartUSec", std::uint64_t{70'000'000}},
        {"RuntimeDirectory", Words{runtime_name}},
        {"RuntimeDirectoryMode", std::uint32_t{0700}},
        // The address book is kept there through a restart.

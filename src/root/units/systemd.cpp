@@ -140,21 +140,20 @@ Systemd::JobResult Systemd::queue_start(const Unit& unit) {
   });
 }
 
-void Systemd::start(const std::vector<Unit>& units) {
+std::future<void> Systemd::begin_start(const Unit& unit) {
   constexpr int kAttempts = 40;
-  std::vector<JobResult> jobs;
-  for (int attempt = 1; jobs.size() < units.size();) {
+  for (int attempt = 1;; ++attempt) {
     try {
-      jobs.push_back(queue_start(units[jobs.size()]));
+      return std::async(std::launch::deferred, await_job, queue_start(unit), "start", unit.name);
     } catch (const bus::RemoteError& error) {
       // A unit that has just stopped keeps its name until systemd collects it.
-      if (error.name() != kUnitExists || ++attempt > kAttempts) throw;
+      if (error.name() != kUnitExists || attempt == kAttempts) throw;
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
   }
-  for (std::size_t i = 0; i < units.size(); ++i)
-    await_job(std::move(jobs[i]), "start", units[i].name);
 }
+
+void Systemd::start(const Unit& unit) { begin_start(unit).get(); }
 
 void Systemd::ensure_slice(const Unit& slice) {
   try {

@@ -17,8 +17,9 @@ class Systemd {
   Systemd& operator=(const Systemd&) = delete;
   ~Systemd();
 
-  /// Starts them side by side, and throws unless all have started.
-  void start(const std::vector<Unit>& units);
+  void start(const Unit& unit);
+  /// Only queues the start. The result's get() waits for it, and throws if it has failed.
+  [[nodiscard]] std::future<void> begin_start(const Unit& unit);
   /// Starts a slice, or gives these properties to the one that is there.
   void ensure_slice(const Unit& slice);
   void set_properties(const Unit& unit);
