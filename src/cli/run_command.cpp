@@ -22,21 +22,22 @@
 namespace agentuser::cli {
 namespace {
 
-struct AgentFiles {
+struct BriefStatus {
   std::string project;
   std::vector<std::string> writable;
   std::vector<std::string> flagged;
   std::optional<std::string> history_stopped;
+  std::optional<std::uint64_t> denials;
   bool is_copied = false;
 };
 
 /// Returns empty members on failure, since an error here must not replace the command's status.
-AgentFiles try_read_agent_files(DaemonLink& daemon, const std::string& name, bool settled) try {
+BriefStatus try_read_status(DaemonLink& daemon, const std::string& name, bool settled) try {
   const auto status = daemon.call_without_prompt<BriefStatusReply>(
       "Status", name, {{"brief", true}, {"settled", settled}});
   const settings::Settings settings = settings::settings_from_json(status.settings);
-  return {status.project, settings.files.writable, status.flagged, status.history_stopped,
-          settings.share == ShareMode::kReview};
+  return {status.project,         settings.files.writable, status.flagged,
+          status.history_stopped, status.denials,          settings.share == ShareMode::kReview};
 } catch (const Error&) {
   return {};
 }
@@ -56,6 +57,11 @@ void announce_paste(const std::string& name) try {
   DaemonLink().call_without_prompt("Paste", name, {});
 } catch (const Error&) {
   return;
+}
+
+/// A short command keeps its connection, and so polkit's answer, for the calls that follow it.
+terminal::RelayHooks hooks_for(DaemonLink& daemon, const std::string& name) {
+  return {[name] { announce_paste(name); }, [&daemon] { daemon.disconnect(); }};
 }
 
 /// While the agent has other processes, its files stay its own. git then refuses a repository that
@@ -95,16 +101,18 @@ int run_existing(const Invocation& invocation, const settings::PathContext& path
   const auto started = microseconds_now();
   const Fd session = open_login(daemon, name, invocation);
   // This call adds no delay, because the session is opening its login meanwhile.
-  const AgentFiles before = try_read_agent_files(daemon, name, false);
-  daemon.disconnect();
+  const BriefStatus before = try_read_status(daemon, name, false);
   const int status = terminal::relay_login(
       session.get(), starting_directory(before.project, before.writable, paths.cwd),
-      invocation.command, [&] { announce_paste(name); });
+      invocation.command, hooks_for(daemon, name));
 
-  advise_on_denials(try_read_events(daemon, name, started), invocation, "agentuser allow " + name);
   // The supervisor counts among the agent's processes until it has closed its end.
   wait_readable(session.get(), std::chrono::seconds(1));
-  const AgentFiles after = try_read_agent_files(daemon, name, true);
+  const BriefStatus after = try_read_status(daemon, name, true);
+  // Searching the journal takes longer than the rest of a short command's ending.
+  if (!after.denials || *after.denials != before.denials.value_or(0))
+    advise_on_denials(try_read_events(daemon, name, started), invocation,
+                      "agentuser allow " + name);
   auto flagged = after.flagged;
   std::erase_if(
       flagged, [&before](const auto& one) { return std::ranges::count(before.flagged, one) != 0; });
@@ -140,9 +148,8 @@ int run_ephemeral(const Invocation& invocation, const settings::PathContext& pat
   const std::string& name = summary.name;
   const auto started = microseconds_now();
   Fd session = daemon.run(name);
-  daemon.disconnect();
-  const int status = terminal::relay_login(session.get(), paths.cwd, invocation.command,
-                                           [&] { announce_paste(name); });
+  const int status =
+      terminal::relay_login(session.get(), paths.cwd, invocation.command, hooks_for(daemon, name));
   session.reset();
   advise_on_denials(try_read_events(daemon, name, started), invocation,
                     "agentuser run --rm --allow");

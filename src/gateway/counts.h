@@ -13,6 +13,7 @@ class Counts {
 
   void add(Traffic traffic);
   void add(keys::Tokens tokens);
+  void add_denial() { ++totals_->denials; }
   /// Empty while the agent has no budget.
   [[nodiscard]] std::optional<Allowance> allowance() const;
   [[nodiscard]] std::uint64_t tokens() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gateway/counts.h"
 #include "gateway/flood_filter.h"
 #include "gateway/loop.h"
 
@@ -8,7 +9,8 @@ namespace agentuser::gateway {
 /// Writes an agent's events to the journal, summarising a flood every few seconds.
 class EventLog {
  public:
-  EventLog(Executor executor, uid_t agent) : executor_(std::move(executor)), agent_(agent) {}
+  EventLog(Executor executor, uid_t agent, Counts& counts)
+      : executor_(std::move(executor)), agent_(agent), counts_(counts) {}
 
   void record(const PendingEvent& pending);
   /// Writes every summary that waits.
@@ -20,6 +22,7 @@ class EventLog {
 
   Executor executor_;
   uid_t agent_;
+  Counts& counts_;
   FloodFilter filter_;
   std::optional<Deadline> period_;
   Clock::time_point last_end_ = Clock::now();

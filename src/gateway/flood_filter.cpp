@@ -33,7 +33,7 @@ PendingEvent connection_event(const Destination& to, const Verdict& verdict, Tra
   journal::Event general{"connection",
                          word + " connections to other hosts",
                          {{"host", "*"}, {"verdict", word}, {"reason", "too many hosts to list"}}};
-  return {std::move(event), std::move(general), traffic};
+  return {std::move(event), std::move(general), traffic, !verdict.allowed};
 }
 
 PendingEvent port_event(journal::Event event) {

@@ -22,6 +22,7 @@ struct PendingEvent {
   /// This is counted in place of `event` when there are too many different events to list.
   journal::Event general;
   std::optional<Traffic> traffic;
+  bool is_denial = false;
 };
 
 PendingEvent connection_event(const Destination& to, const Verdict& verdict, Traffic traffic);

@@ -83,8 +83,8 @@ class Gateway {
   Gateway(const Executor& executor, std::string directory, const GatewayConfig& config,
           const SocketMaker& inside)
       : directory_(std::move(directory)),
-        log_(executor, config.agent),
         counts_(directory_),
+        log_(executor, config.agent, counts_),
         enforcer_(Access(config), log_, counts_),
         questions_(executor, config.agent, directory_, enforcer_),
         book_(file_kept_across_restarts(), Clock::now()),
@@ -110,8 +110,8 @@ class Gateway {
   }
 
   std::string directory_;
-  EventLog log_;
   Counts counts_;
+  EventLog log_;
   RuleEnforcer enforcer_;
   Questions questions_;
   AddressBook book_;

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "cli/terminal/signals.h"
 #include "cli/terminal/stream_copier.h"
@@ -39,6 +40,27 @@ bool has_paste_key(std::string_view keys) {
   throw from_error_reply({.message = message->text});
 }
 
+/// Calls a hook, once, when the login has lasted longer than a moment.
+class Moment {
+ public:
+  explicit Moment(std::function<void()> on_end) : on_end_(std::move(on_end)) {}
+
+  /// Calls the hook if it is due. Returns a timeout for poll(), after which to call this again.
+  int check() {
+    if (!on_end_) return -1;
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(end_ - std::chrono::steady_clock::now());
+    if (left.count() > 0) return static_cast<int>(left.count());
+    std::exchange(on_end_, {})();
+    return -1;
+  }
+
+ private:
+  std::function<void()> on_end_;
+  std::chrono::steady_clock::time_point end_ =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+};
+
 /// In a pipeline, or in the background, the command starts in the background of its own terminal
 /// and the caller's is left alone. If it then reads keys or sets modes, the kernel stops it, and
 /// the relay takes the caller's terminal for it. So `agentuser run -- git log | less` works.
@@ -58,11 +80,11 @@ class LoginRelay {
     if (streams.has_terminal()) connect_terminal(next_end(), streams.foreground);
   }
 
-  int run(const std::function<void()>& on_paste) {
+  int run(const std::function<void()>& on_paste, Moment& moment) {
     copiers_[kKeys].set_filter([&on_paste](const std::string& keys) {
       if (on_paste && has_paste_key(keys)) on_paste();
     });
-    while (!status_ || std::ranges::any_of(copiers_, &StreamCopier::is_open)) step();
+    while (!status_ || std::ranges::any_of(copiers_, &StreamCopier::is_open)) step(moment.check());
     for (const Direction direction : {kOutput, kErrors}) {
       if (const int error = copiers_.at(direction).write_error(); error != 0) {
         throw SystemError("cannot write the command's output", error);
@@ -87,7 +109,7 @@ class LoginRelay {
     copy_size();
   }
 
-  void step() {
+  void step(int timeout) {
     std::array<pollfd, 2 * kDirections + 2> events{};
     for (std::size_t i = 0; i < kDirections; ++i) {
       events.at(2 * i) = copiers_.at(i).source_events(i != kKeys || terminal_.is_raw());
@@ -95,7 +117,8 @@ class LoginRelay {
     }
     const pollfd& signals = events[2 * kDirections] = {signals_.fd(), POLLIN, 0};
     const pollfd& session = events.back() = {status_ ? -1 : socket_, POLLIN, 0};
-    check(TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), -1)), "wait for the command");
+    check(TEMP_FAILURE_RETRY(::poll(events.data(), events.size(), timeout)),
+          "wait for the command");
 
     // A signal may mean that this process was stopped, after which the other events are stale.
     if (signals.revents != 0) return pass_signal(signals_.next());
@@ -199,8 +222,11 @@ class LoginRelay {
   std::optional<int> status_;
 };
 
-std::vector<Fd> wait_for_start(int socket) {
+std::vector<Fd> wait_for_start(int socket, Moment& moment) {
   for (;;) {
+    pollfd session{socket, POLLIN, 0};
+    if (check(TEMP_FAILURE_RETRY(::poll(&session, 1, moment.check())), "wait for the login") == 0)
+      continue;
     auto message = receive_message(socket);
     if (message && message->kind == MessageKind::kStarted) return std::move(message->descriptors);
     if (!message || message->kind != MessageKind::kNotice) throw_session_failure(message);
@@ -213,21 +239,23 @@ std::vector<Fd> wait_for_start(int socket) {
 }  // namespace
 
 int relay_login(int socket, const std::string& directory, const std::vector<std::string>& command,
-                const std::function<void()>& on_paste) {
+                const RelayHooks& hooks) {
+  Moment moment(hooks.on_lasting);
   Terminal terminal;
   LoginRequest request{.streams = terminal.streams(), .directory = directory, .command = command};
   for (char** variable = environ; *variable != nullptr; ++variable) {
     if (is_passed_variable(*variable)) request.environment.emplace_back(*variable);
   }
   send_login_request(socket, request);
-  LoginRelay relay(socket, terminal, request.streams, wait_for_start(socket));
-  return relay.run(on_paste);
+  LoginRelay relay(socket, terminal, request.streams, wait_for_start(socket, moment));
+  return relay.run(hooks.on_paste, moment);
 }
 
 std::string capture_login(int socket, const std::vector<std::string>& command, std::size_t limit) {
   send_login_request(socket, {.command = command});
+  Moment unwatched(nullptr);
   // The other two pipes close here.
-  const Fd output = std::move(wait_for_start(socket).at(STDOUT_FILENO));
+  const Fd output = std::move(wait_for_start(socket, unwatched).at(STDOUT_FILENO));
   return read_all(output.get(), limit, "the command's output");
 }
 

@@ -9,10 +9,17 @@
 
 namespace agentuser::cli::terminal {
 
+struct RelayHooks {
+  /// Called before Ctrl-V reaches the command.
+  std::function<void()> on_paste;
+  /// Called once, if the login lasts longer than a moment.
+  std::function<void()> on_lasting;
+};
+
 /// Asks the agentuser-session at `socket` to run `command`, and returns its wait() status. Throws
-/// if the login is refused or cut off. `on_paste` is called before Ctrl-V reaches the command.
+/// if the login is refused or cut off.
 int relay_login(int socket, const std::string& directory, const std::vector<std::string>& command,
-                const std::function<void()>& on_paste = {});
+                const RelayHooks& hooks = {});
 
 /// Runs `command` with an empty stdin, and returns its stdout. Throws past `limit` bytes.
 std::string capture_login(int socket, const std::vector<std::string>& command, std::size_t limit);

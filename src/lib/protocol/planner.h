@@ -297,8 +297,9 @@ struct BriefStatusRequest {
   std::string project;
   Json settings;
   FileFacts files;
+  std::optional<std::uint64_t> denials;
 
-  AGENTUSER_FIELDS(project, settings, files)
+  AGENTUSER_FIELDS(project, settings, files, denials)
 };
 
 struct SummaryRequest {

@@ -70,8 +70,10 @@ struct BriefStatusReply {
   std::vector<std::string> flagged;
   /// Why the history is not being recorded.
   std::optional<std::string> history_stopped;
+  /// How many connections and lookups have been denied since the sandbox started, if it is known.
+  std::optional<std::uint64_t> denials;
 
-  AGENTUSER_FIELDS(project, settings, flagged, history_stopped)
+  AGENTUSER_FIELDS(project, settings, flagged, history_stopped, denials)
 };
 
 /// Create and Modify.

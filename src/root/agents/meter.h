@@ -48,6 +48,9 @@ class Meter {
   std::map<uid_t, std::pair<Limits, Limits>> limits_;
 };
 
+/// How often the gateway has denied the running sandbox something, if it counts that.
+std::optional<std::uint64_t> denials_of(const Record& record);
+
 /// What the agent's home and review layer hold. A recent measure is used again, the longer the more
 /// it took to make.
 std::uint64_t disk_bytes_of(Agent& agent);

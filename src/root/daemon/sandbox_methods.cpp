@@ -92,7 +92,8 @@ bus::BusReply Methods::status(Call& call) {
   Opaque report;
   if (call.options.flag("brief")) {
     const BriefStatusRequest request{record->project(), record->grant.settings,
-                                     agents::stored_file_facts(record->name)};
+                                     agents::stored_file_facts(record->name),
+                                     agents::denials_of(*record)};
     report = agents::ask_planner(request, &call.agent->last_brief_status);
   } else {
     report = agents::ask_planner(status_request(*call.agent, meter_));

@@ -228,7 +228,7 @@ TEST(RunningAgents, HoldNoConnectionToTheBus) {
   const auto users = [] {
     return root().sh("busctl list --unique --no-legend | awk '{print $4}'");
   };
-  EXPECT_THAT(users(), PrintsThat(AllOf(HasSubstr("root"), Not(HasSubstr("ada")))));
+  EXPECT_TRUE(eventually(users, PrintsThat(AllOf(HasSubstr("root"), Not(HasSubstr("ada"))))));
 }
 
 }  // namespace

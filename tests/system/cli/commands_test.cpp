@@ -85,6 +85,9 @@ TEST_F(Commands, RunEndsWithTheDeniedHostsAndTheCommandThatAllowsThem) {
   EXPECT_THAT(denied, FailsWith("try: agentuser allow web example.net\n"));
   EXPECT_EQ(denied.out, "");
   EXPECT_EQ(agent.run({"true"}).err, "");
+  // A new sandbox counts its denials from zero.
+  ada.agentuser({"stop", "web"}).check();
+  EXPECT_THAT(agent.run(fetch), FailsWith("denied example.net"));
 
   EXPECT_THAT(ada.agentuser({"allow", "web", "https://Example.NET/x"}),
               Prints("Allowed example.net"));
