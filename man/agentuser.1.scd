@@ -11,11 +11,14 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser run --rm* [_SETTINGS_] [*--* _COMMAND_...]++
 *agentuser learn* [_NAME_] *--* _COMMAND_...++
 *agentuser modify* [_NAME_] [*--project* _DIR_] [*--reset-root*] [_SETTINGS_]++
+*agentuser modify* _NAME_ *--owner* _USER_ [*--project* _DIR_]++
 *agentuser destroy* _NAME_ [*--force*]++
 *agentuser reclaim* _DIR_++
 *agentuser list* [*--all*]++
 *agentuser status* [_NAME_]++
 *agentuser log* [_NAME_] [*--follow*] [*--lines* _COUNT_]++
+*agentuser usage* [_NAME_|*--all*] [*--since* _TIME_]++
+*agentuser metrics* [*--all*]++
 *agentuser watch* [_NAME_]++
 *agentuser history* [_NAME_]++
 *agentuser diff* [_NAME_] [*--step* _N_] [*--stat*] [*--all*] [*--* _PATH_...]++
@@ -28,8 +31,8 @@ agentuser - throwaway Unix accounts for AI coding agents
 *agentuser stop*|*freeze*|*thaw* [_NAME_|*--all*]++
 *agentuser sync* [_NAME_]++
 *agentuser allow*|*deny* [_NAME_] _HOST_[:_PORT_]++
-*agentuser secret set* [_NAME_|*--all*] _VARIABLE_ [*--host* _HOST_ [*--header* _HEADER_]]++
-*agentuser secret list*|*remove* [_NAME_|*--all*] [_VARIABLE_]++
+*agentuser secret set* [_NAME_|*--all*|*--group* _GROUP_] _VARIABLE_ [*--host* _HOST_ [*--header* _HEADER_]]++
+*agentuser secret list*|*remove* [_NAME_|*--all*|*--group* _GROUP_] [_VARIABLE_]++
 *agentuser login* _PRESET_ [*--* _ARGUMENT_...]++
 *agentuser logout* _PRESET_++
 *agentuser ssh-config* [_NAME_]++
@@ -85,7 +88,7 @@ agents. A word that could be a name is read as one:
 	agent, even if *agentuser* is killed. Its home goes too, and with it any
 	sign-in of its own. With *--share review* it ends by showing the changes and asking
 	whether to apply, discard or keep them. Without a terminal, or if it is
-	killed, the agent stays, with its changes.
+	killed, the agent stays, with its changes. In the other modes it is refused where another agent works directly.
 
 *learn* [_NAME_] *--* _COMMAND_...
 	Runs _COMMAND_ confined, under *strace*(1), and prints as TOML for *--config*
@@ -97,7 +100,7 @@ agents. A word that could be a name is read as one:
 *modify* _NAME_ *--owner* _USER_ [*--project* _DIR_]
 	For administrators: stops the agent and gives it to _USER_, whose directory the
 	project has to be. A renamed owner keeps everything. Another person gets the
-	home and the settings, without secrets, further paths or loans. Only root can
+	home, the settings and any layer over the system, without secrets, further paths or loans. Only root can
 	add *--project*.
 
 *modify* [_NAME_] [*--project* _DIR_] [*--reset-root*] [_SETTINGS_]
@@ -192,7 +195,7 @@ agents. A word that could be a name is read as one:
 *fork* [_NAME_] _NEW_ [_SETTINGS_]
 	Makes the agent _NEW_, in *review*, with the settings and secrets of _NAME_. It
 	sees the project as it stands, untracked and ignored files included. It can
-	only read the other directories that _NAME_ writes.
+	only read the other directories that _NAME_ writes. With root inside, its first login installs the packages of _NAME_, which are none if that is a fork that never ran.
 
 *apply* [_NAME_] *--branch* [*--force*]
 	Brings only the commits of the agent's HEAD, as the branch agent/_NAME_. The

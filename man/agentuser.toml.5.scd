@@ -146,7 +146,7 @@ go above the first section.
 	The number of processes and threads, or "unlimited". The default is 4096.
 
 *limits.disk*
-	What the home and unreviewed changes may hold: a size from 16M to 15T, or the
+	What the home, unreviewed changes and a layer over the system may hold: a size from 16M to 15T, or the
 	default, "unlimited". An agent that has processes gets a new one at its next start.
 
 *limits.io*
@@ -170,7 +170,7 @@ go above the first section.
 	files, so *files.hide* and *files.protect* are refused. The default is false.
 
 *sandbox.gpu*
-	Gives the agent the NVIDIA, DRM and ROCm device nodes. The default is false.
+	Gives the agent the NVIDIA, DRM and ROCm device nodes. The default is false. This has not been tested on real hardware.
 
 *env*
 	A section of environment variables. Values are taken as they are, with no

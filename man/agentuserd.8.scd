@@ -29,7 +29,7 @@ and the journal. Without it no sandbox starts and no setting changes, but runnin
 sandboxes can be entered, and agents can be listed, stopped and destroyed.
 *agentuser-session* runs as root, and opens the logins of *agentuser run*.
 
-A sandbox starts at an agent's first login, and stops ten minutes after its last
+A sandbox starts at an agent's first login, and stops about ten minutes after its last
 process.
 
 # UNITS
@@ -71,18 +71,9 @@ agentuser-login-_UID_-_PID_-_TIME_-_SERVICE_.scope
 *org.agentuser.manage-all*
 	Seeing or acting on other people's agents. It needs an administrator.
 
-Agents' own accounts have neither. To change these answers, add a rule whose name
-sorts before 50-agentuser.rules. This one, as
-/etc/polkit-1/rules.d/40-agentuser.rules, lets the group lab-staff manage
-everyone's agents:
-
-```
-polkit.addRule(function (action, subject) {
-  if (action.id.indexOf("org.agentuser.") === 0 && subject.isInGroup("lab-staff")) {
-    return polkit.Result.YES;
-  }
-});
-```
+Agents' own accounts have neither. To change these answers, add a rule to /etc/polkit-1/rules.d. One that takes permission away needs a name that sorts before 50-agentuser.rules.
+/usr/share/agentuser/examples/60-agentuser-helpdesk.rules lets a group manage
+everyone's agents.
 
 # FILES
 
