@@ -80,9 +80,9 @@ line that forbid it.
 	which cannot enforce it.
 
 *local_allow*
-	The local addresses and ranges that an owner may allow, such as
-	\["10.1.0.0/16", "localhost"]. It bounds git remotes too. An empty list permits none. The default is
-	"any".
+	The local addresses and ranges that an owner may allow, such as ["10.1.0.0/16",
+	"localhost"]. It bounds git remotes too. An empty list permits none. The default
+	is "any".
 
 *project_roots*
 	The directories under which projects and writable trees may be. The default
@@ -134,9 +134,9 @@ For members of the Unix group _NAME_, these keys replace those of *[ceiling]*,
 upwards or downwards. Quote a name that has a dot or a space.
 
 Where several of an owner's groups set a key, the most generous wins: the
-largest amount, the most tokens for a day, the widest range, true over false, everything that any of the lists permits, and
-for *deny* and *reserved_ports* only what all of them forbid. A group that does
-not set a key has no say in it.
+largest amount, the most tokens for a day, the widest range, true over false,
+everything that any of the lists permits, and for *deny* and *reserved_ports*
+only what all of them forbid. A group that does not set a key has no say in it.
 
 # [accounts], [gateway], [system] AND [workstation]
 

@@ -59,8 +59,8 @@ not ask.
 _NAME_ is 1 to 25 of a-z, 0-9, "\_" and "-", and starts with a letter or digit.
 
 Inside a project, _NAME_ can be left out of any command but *create* and
-*destroy*, and then means that project's one agent besides its forks. For *watch* it means all of your
-agents. A word that could be a name is read as one:
+*destroy*, and then means that project's one agent besides its forks. For
+*watch* it means all of your agents. A word that could be a name is read as one:
 
 - A _HOST_ with no "." or ":", and a lower-case _VARIABLE_, need _NAME_ before
   them.
@@ -85,10 +85,11 @@ agents. A word that could be a name is read as one:
 
 *run --rm* [_SETTINGS_] [*--* _COMMAND_...]
 	Makes an agent for the current directory, runs _COMMAND_, and destroys the
-	agent, even if *agentuser* is killed. Its home goes too, and with it any
-	sign-in of its own. With *--share review* it ends by showing the changes and asking
-	whether to apply, discard or keep them. Without a terminal, or if it is
-	killed, the agent stays, with its changes. In the other modes it is refused where another agent works directly.
+	agent, even if *agentuser* is killed. Its home goes too, and with it any sign-in
+	of its own. With *--share review* it ends by showing the changes and asking
+	whether to apply, discard or keep them. Without a terminal, or if it is killed,
+	the agent stays, with its changes. In the other modes it is refused where
+	another agent works directly.
 
 *learn* [_NAME_] *--* _COMMAND_...
 	Runs _COMMAND_ confined, under *strace*(1), and prints as TOML for *--config*
@@ -100,8 +101,8 @@ agents. A word that could be a name is read as one:
 *modify* _NAME_ *--owner* _USER_ [*--project* _DIR_]
 	For administrators: stops the agent and gives it to _USER_, whose directory the
 	project has to be. A renamed owner keeps everything. Another person gets the
-	home, the settings and any layer over the system, without secrets, further paths or loans. Only root can
-	add *--project*.
+	home, the settings and any layer over the system, without secrets, further paths
+	or loans. Only root can add *--project*.
 
 *modify* [_NAME_] [*--project* _DIR_] [*--reset-root*] [_SETTINGS_]
 	Changes settings, and records your variables and ssh key again. Network rules
@@ -135,22 +136,25 @@ agents. A word that could be a name is read as one:
 	Lists your agents. With *--all*, everyone's, with owner, CPU time, memory and disk.
 
 *status* [_NAME_]
-	Shows settings, usage, token budgets, published ports, open connections, logins with their processes,
-	restrictions that are not enforced, files to check, what the history lacks,
-	how many changes wait in review, and what of your set-up was left out.
+	Shows settings, usage, token budgets, published ports, open connections, logins
+	with their processes, restrictions that are not enforced, files to check, what
+	the history lacks, how many changes wait in review, and what of your set-up was
+	left out.
 
 *log* [_NAME_] [*-f*, *--follow*] [*-n*, *--lines* _COUNT_]
 	Shows the last _COUNT_ events (1000 by default, 5000 at most): logins,
 	connections, changes and limits that were hit.
 
 *usage* [_NAME_ | *--all*] [*--since* _TIME_]
-	Shows the CPU time, traffic and tokens that your agents have used, destroyed ones
-	too, and their disk use now. With *--all*, everyone's. _TIME_ is like 7d or
-	2026-03-01, or is today, yesterday, week or month, and counts from the start of its day.
+	Shows the CPU time, traffic and tokens that your agents have used, destroyed
+	ones too, and their disk use now. With *--all*, everyone's. _TIME_ is like 7d or
+	2026-03-01, or is today, yesterday, week or month, and counts from the start of
+	its day.
 
 *metrics* [*--all*]
 	Prints this month's usage and the daemon's health, in Prometheus's text format.
-	With *--all*, or for root, everyone's. If the daemon is down, that is what it prints.
+	With *--all*, or for root, everyone's. If the daemon is down, that is what it
+	prints.
 
 *watch* [_NAME_]
 	A live view of one agent, or all of yours: usage, logins, processes, steps,
@@ -194,8 +198,10 @@ agents. A word that could be a name is read as one:
 
 *fork* [_NAME_] _NEW_ [_SETTINGS_]
 	Makes the agent _NEW_, in *review*, with the settings and secrets of _NAME_. It
-	sees the project as it stands, untracked and ignored files included. It can
-	only read the other directories that _NAME_ writes. With root inside, its first login installs the packages of _NAME_, which are none if that is a fork that never ran.
+	sees the project as it stands, untracked and ignored files included. It can only
+	read the other directories that _NAME_ writes. With root inside, its first login
+	installs the packages of _NAME_, which are none if that is a fork that never
+	ran.
 
 *apply* [_NAME_] *--branch* [*--force*]
 	Brings only the commits of the agent's HEAD, as the branch agent/_NAME_. The
@@ -250,9 +256,10 @@ agents. A word that could be a name is read as one:
 
 *login* _PRESET_ [*--* _ARGUMENT_...], *logout* _PRESET_
 	*login* runs the sign-in of claude, codex or gemini in a sandbox with an empty
-	project, with any further arguments. Your agents then share it, unless they have sign_in = "own", and each
-	can read and replace the token. *logout* removes it, without revoking it. A new
-	sign-in stops your idle sandboxes, so that the next login has it.
+	project, with any further arguments. Your agents then share it, unless they have
+	sign_in = "own", and each can read and replace the token. *logout* removes it,
+	without revoking it. A new sign-in stops your idle sandboxes, so that the next
+	login has it.
 
 *ssh-config* [_NAME_]
 	Prints two Host blocks for *ssh_config*(5): one for an editor on this
@@ -260,11 +267,11 @@ agents. A word that could be a name is read as one:
 	and forwards the ports that the agent publishes at that moment.
 
 *doctor* [*--fix* | *--policy* _FILE_]
-	Checks systemd, cgroups, the address filter, polkit, the daemon, PAM, sshd,
-	ssh, ACLs, the container engine, the policy and the presets, and looks for what interrupted commands left behind.
-	Each fault comes with its remedy. It needs no root. *--fix*, for
-	administrators, clears up the leftovers.
-	*--policy* checks only _FILE_, on any machine.
+	Checks systemd, cgroups, the address filter, polkit, the daemon, PAM, sshd, ssh,
+	ACLs, the container engine, the policy and the presets, and looks for what
+	interrupted commands left behind. Each fault comes with its remedy. It needs no
+	root. *--fix*, for administrators, clears up the leftovers. *--policy* checks
+	only _FILE_, on any machine.
 
 *-h*, *--help* works after any command. *--version* prints the version.
 
@@ -373,17 +380,19 @@ every key.
 
 *list*
 	An array of {name, user, uid, owner, project, state, last_used, expires_at,
-	usage}. The state is "stopped", "running" or "frozen". With *--all*, usage has disk_bytes.
+	usage}. The state is "stopped", "running" or "frozen". With *--all*, usage has
+	disk_bytes.
 
 *usage*
 	An array of {name, owner, cpu_seconds, disk_bytes, bytes_sent, bytes_received,
 	input_tokens, output_tokens, destroyed}.
 
 *status*
-	One of *list*'s, with settings, enforced, logins, ports, connections, budgets, warnings, flagged, lent and
-	left_out, which is an array of {items, reason, remedy}. For your agent in
-	review, also waiting_changes, a count. With root inside, also packages, which is
-	{installed, missing}: two arrays of names, as the agent reports them.
+	One of *list*'s, with settings, enforced, logins, ports, connections, budgets,
+	warnings, flagged, lent and left_out, which is an array of {items, reason,
+	remedy}. For your agent in review, also waiting_changes, a count. With root
+	inside, also packages, which is {installed, missing}: two arrays of names, as
+	the agent reports them.
 
 *history*
 	An array of {step, time, label, files, added_lines, removed_lines, undone}. The
@@ -411,7 +420,8 @@ every key.
 	What the agent can see and reach; with *--dry-run*, also the plan.
 
 *secret list*
-	An array of {variable, kind, host}, with origin, url_variable, all and group where they apply.
+	An array of {variable, kind, host}, with origin, url_variable, all and group
+	where they apply.
 
 # EXIT STATUS
 

@@ -25,8 +25,9 @@ or else the one given here. A request above the administrator's ceiling is
 refused; see *agentuser-policy*(5).
 
 *--config* and *--set* replace the lists that they name and leave other keys as
-they are. List flags such as *--allow* add to their list. Network rules,
-limits other than *disk*, *history*, *git* and *desktop* apply at once, and the rest at the sandbox's next start.
+they are. List flags such as *--allow* add to their list. Network rules, limits
+other than *disk*, *history*, *git* and *desktop* apply at once, and the rest at
+the sandbox's next start.
 
 For *sign_in*, *git* and *desktop*, an agent keeps the defaults that it was created
 with. One from release 0.1.0 has "own", and all of the others off.
@@ -88,13 +89,12 @@ go above the first section.
 	an agent in review has none.
 
 *network.mode*
-	"none" reaches only the sandbox's own loopback. "allowlist" reaches *allow*
-	and the presets' hosts. "ask" does too, and a connection to another host
-	waits up to 30 seconds for your answer in a notification, *agentuser watch* or Cockpit.
-	"internet", the default, reaches *allow* and everything
-	that is not local. "host" shares the workstation's network, with
-	UDP, loopback services and abstract sockets; it is refused when you or the
-	policy deny any name.
+	"none" reaches only the sandbox's own loopback. "allowlist" reaches *allow* and
+	the presets' hosts. "ask" does too, and a connection to another host waits up to
+	30 seconds for your answer in a notification, *agentuser watch* or Cockpit.
+	"internet", the default, reaches *allow* and everything that is not local.
+	"host" shares the workstation's network, with UDP, loopback services and
+	abstract sockets; it is refused when you or the policy deny any name.
 
 *network.allow*
 	Host rules: "example.org", "\*.example.org", "git.example.org:22",
@@ -146,8 +146,9 @@ go above the first section.
 	The number of processes and threads, or "unlimited". The default is 4096.
 
 *limits.disk*
-	What the home, unreviewed changes and a layer over the system may hold: a size from 16M to 15T, or the
-	default, "unlimited". An agent that has processes gets a new one at its next start.
+	What the home, unreviewed changes and a layer over the system may hold: a size
+	from 16M to 15T, or the default, "unlimited". An agent that has processes gets a
+	new one at its next start.
 
 *limits.io*
 	Bytes to and from each disk, such as "100M/s", or the default, "unlimited".
@@ -158,11 +159,11 @@ go above the first section.
 	default is "unlimited".
 
 *sandbox.root*
-	"none", the default; "packages", for *sudo* on a private layer over the
-	system; or "containers", which adds *docker*. "containers" needs *share* = "acl"
-	and a network mode other than "host", and refuses *files.hide* and
-	*files.protect*. With it, or with "packages" and *sandbox.user_namespaces*, the
-	share must be "acl" and *sign_in* is "own". Lowering it stops the agent, and keeps the layer.
+	"none", the default; "packages", for *sudo* on a private layer over the system;
+	or "containers", which adds *docker*. "containers" needs *share* = "acl" and a
+	network mode other than "host", and refuses *files.hide* and *files.protect*.
+	With it, or with "packages" and *sandbox.user_namespaces*, the share must be
+	"acl" and *sign_in* is "own". Lowering it stops the agent, and keeps the layer.
 
 *sandbox.user_namespaces*
 	Lets the agent make user namespaces, as nested bwrap and Chromium's sandbox
@@ -170,7 +171,8 @@ go above the first section.
 	files, so *files.hide* and *files.protect* are refused. The default is false.
 
 *sandbox.gpu*
-	Gives the agent the NVIDIA, DRM and ROCm device nodes. The default is false. This has not been tested on real hardware.
+	Gives the agent the NVIDIA, DRM and ROCm device nodes. The default is false.
+	This has not been tested on real hardware.
 
 *env*
 	A section of environment variables. Values are taken as they are, with no

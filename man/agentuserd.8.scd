@@ -29,8 +29,8 @@ and the journal. Without it no sandbox starts and no setting changes, but runnin
 sandboxes can be entered, and agents can be listed, stopped and destroyed.
 *agentuser-session* runs as root, and opens the logins of *agentuser run*.
 
-A sandbox starts at an agent's first login, and stops about ten minutes after its last
-process.
+A sandbox starts at an agent's first login, and stops about ten minutes after
+its last process.
 
 # UNITS
 
@@ -71,7 +71,9 @@ agentuser-login-_UID_-_PID_-_TIME_-_SERVICE_.scope
 *org.agentuser.manage-all*
 	Seeing or acting on other people's agents. It needs an administrator.
 
-Agents' own accounts have neither. To change these answers, add a rule to /etc/polkit-1/rules.d. One that takes permission away needs a name that sorts before 50-agentuser.rules.
+Agents' own accounts have neither. To change these answers, add a rule to
+/etc/polkit-1/rules.d. One that takes permission away needs a name that sorts
+before 50-agentuser.rules.
 /usr/share/agentuser/examples/60-agentuser-helpdesk.rules lets a group manage
 everyone's agents.
 
@@ -84,17 +86,19 @@ everyone's agents.
 	The administrator's presets, and the built-in ones.
 
 /var/lib/agentuser/agents/_NAME_/
-	An agent's record, its secrets, its private copies, and what is needed to undo its ACLs.
+	An agent's record, its secrets, its private copies, and what is needed to undo
+	its ACLs.
 
 /var/lib/agentuser/owners/
-	The secrets that are for all of an owner's agents, or for a group. They outlast the agents and
-	the owner's account.
+	The secrets that are for all of an owner's agents, or for a group. They outlast
+	the agents and the owner's account.
 
 /var/lib/agentuser/homes/_NAME_/
 	Its home, which is /home/agent-_NAME_ inside the sandbox.
 
 /var/lib/agentuser/disks/
-	The disk limits in force, and the images that enforce them where there are no quotas.
+	The disk limits in force, and the images that enforce them where there are no
+	quotas.
 
 /var/lib/agentuser/usage/
 	What agents have used, by day.

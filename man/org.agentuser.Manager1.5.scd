@@ -8,13 +8,14 @@ org.agentuser.Manager1 - the D-Bus interface of agentuserd
 
 *agentuserd*(8) serves the interface org.agentuser.Manager1, under that name on
 the system bus, at /org/agentuser/Manager1. *agentuser*(1) does all its work
-through it, except on the history, which is the owner's own files. The introspection XML is installed as
+through it, except on the history, which is the owner's own files. The
+introspection XML is installed as
 /usr/share/dbus-1/interfaces/org.agentuser.Manager1.xml.
 
 Every method takes two strings: the agent's _name_, or "" where there is none,
 and _options_, a JSON object of at most 1 MiB. Every method but *Run* and
-*OpenChanges* returns one string of JSON. An unknown option is refused; in results, ignore keys that you do
-not know. Times are in RFC 3339.
+*OpenChanges* returns one string of JSON. An unknown option is refused; in
+results, ignore keys that you do not know. Times are in RFC 3339.
 
 Each call is authorised through polkit, and may wait for a password prompt or a
 walk of the project, so call without a timeout.
@@ -36,11 +37,11 @@ walk of the project, so call without a timeout.
 	caller is the agent's owner. _edit_ has to remove any files.writable.
 
 *Modify*
-	Options: _edit_, _environment_, _ssh_key_, _dry_run_, _reset_root_; and _project_, the
-	absolute path of the directory that is to be the project from now on. Returns
-	a summary with _restart_needed_ and _stopped_. With _project_, it fails with
-	Denied unless the caller is the agent's owner, and with Exists if unreviewed
-	changes belong to another directory.
+	Options: _edit_, _environment_, _ssh_key_, _dry_run_, _reset_root_; and
+	_project_, the absolute path of the directory that is to be the project from now
+	on. Returns a summary with _restart_needed_ and _stopped_. With _project_, it
+	fails with Denied unless the caller is the agent's owner, and with Exists if
+	unreviewed changes belong to another directory.
 
 *SetOwner*
 	For administrators. Options: _owner_, an account's name; and for root, _project_.
@@ -68,15 +69,16 @@ walk of the project, so call without a timeout.
 
 *Status*
 	Returns an agent, with _settings_; _enforced_, from each restriction to a
-	boolean; _logins_, an array of {scope, service, since, active, processes},
-	where a process is {pid, command} and _active_ is false after logout; _ports_,
-	an array of {inside, outside}; _connections_, an array of {host, port, count,
-	bytes_sent, bytes_received} for those that are open; _budgets_, an array of {scope,
-	period, tokens, used, renews_at}, where the scope is "agent" or "owner"; with root inside,
-	_packages_, as {installed, missing}; _warnings_; and _flagged_. With the option
-	_brief_, it is quicker, and has only _project_, _settings_, _flagged_ and, if no
-	history is being recorded, the reason as _history_stopped_. With
-	_settled_, it first waits for the hand-back of an agent that has no process.
+	boolean; _logins_, an array of {scope, service, since, active, processes}, where
+	a process is {pid, command} and _active_ is false after logout; _ports_, an
+	array of {inside, outside}; _connections_, an array of {host, port, count,
+	bytes_sent, bytes_received} for those that are open; _budgets_, an array of
+	{scope, period, tokens, used, renews_at}, where the scope is "agent" or "owner";
+	with root inside, _packages_, as {installed, missing}; _warnings_; and
+	_flagged_. With the option _brief_, it is quicker, and has only _project_,
+	_settings_, _flagged_ and, if no history is being recorded, the reason as
+	_history_stopped_. With _settled_, it first waits for the hand-back of an agent
+	that has no process.
 
 *Stop*, *Freeze*, *Thaw*
 	Return {}.
@@ -94,14 +96,16 @@ walk of the project, so call without a timeout.
 	Options: _id_; _answer_, which is "once", "always" or "deny".
 
 *SetSecret*
-	Options: _variable_, _value_; _host_ and _header_, as in *agentuser*(1). Returns {variable, kind, host}. The kind is
-	"gateway" for a key that stays outside and is sent only to _host_, and
-	otherwise "environment". The first kind also has _origin_ and _url_variable_.
+	Options: _variable_, _value_; _host_ and _header_, as in *agentuser*(1). Returns
+	{variable, kind, host}. The kind is "gateway" for a key that stays outside and
+	is sent only to _host_, and otherwise "environment". The first kind also has
+	_origin_ and _url_variable_.
 
 	With an empty _name_, this method and the next two act on the secrets that all
 	of the caller's agents have, and each of those has _all_. The option
-	_environment_, as for *Create*, then tells which provider the caller uses. With the
-	option _group_, which is for root, they act on that group's keys, and each has _group_.
+	_environment_, as for *Create*, then tells which provider the caller uses. With
+	the option _group_, which is for root, they act on that group's keys, and each
+	has _group_.
 
 *ListSecrets*
 	Returns an array of those. No method returns a secret's value.
@@ -129,8 +133,9 @@ walk of the project, so call without a timeout.
 	"bridge" event has an _outcome_, which is "done" or "refused".
 
 *Check*
-	Option: _fix_, for administrators. Returns _problems_, an array of {problem, remedy, fixed},
-	_low_space_, another such array, and _enforceable_, which is {memory, cpu, tasks, ip_filter, disk, io}.
+	Option: _fix_, for administrators. Returns _problems_, an array of {problem,
+	remedy, fixed}, _low_space_, another such array, and _enforceable_, which is
+	{memory, cpu, tasks, ip_filter, disk, io}.
 
 *Run*
 	Returns a socket to a new login. Its protocol is private to one version of
@@ -154,9 +159,9 @@ Agent
 
 Summary
 	An agent, with _created_, _settings_, _enforced_, and the arrays _presets_,
-	_writable_, _read_only_, _hidden_, _protected_, _hosts_, _notes_,
-	_warnings_ and _left_out_. A dry run adds _plan_: its _mounts_ are {kind, target, source},
-	and its _units_ map each unit to its properties.
+	_writable_, _read_only_, _hidden_, _protected_, _hosts_, _notes_, _warnings_ and
+	_left_out_. A dry run adds _plan_: its _mounts_ are {kind, target, source}, and
+	its _units_ map each unit to its properties.
 
 Left out
 	Each member of _left_out_, in a summary or a status, is {items, reason,
