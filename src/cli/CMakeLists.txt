@@ -3,7 +3,9 @@ find_package(CLI11 REQUIRED CONFIG)
 agentuser_add_subdirectories(src/cli)
 
 # The parser is a library of its own, since CLI11 takes long to compile.
-agentuser_library(cli_parser SOURCES command_line.cpp operands.cpp suggestions.cpp LINK base)
+agentuser_library(cli_parser
+  SOURCES command_line.cpp command_options.cpp command_table.cpp operands.cpp suggestions.cpp
+  LINK base)
 target_link_libraries(cli_parser PRIVATE CLI11::CLI11)
 
 agentuser_library(cli

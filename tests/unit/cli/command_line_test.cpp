@@ -157,13 +157,49 @@ TEST(ChooseProject, FollowsTheWorkingDirectory) {
   EXPECT_THROW(choose_project("x", std::nullopt, {"/usr", ""}), Error);
 }
 
+/// Whether commands follow this line of a help text.
+bool lists_commands(const std::string& heading) {
+  return heading.ends_with(':') && heading != "Positionals:" && heading != "Options:" &&
+         heading != "Settings:";
+}
+
+TEST(Help, GroupsTheCommandsByTask) {
+  std::vector<std::string> groups;
+  bool in_commands = false;
+  for (const auto& line : split(parse("--help").text, '\n')) {
+    if (!line.starts_with("  ")) {
+      in_commands = lists_commands(line);
+      if (in_commands) groups.push_back(line);
+    } else if (in_commands) {
+      groups.back() += " " + words(line).at(0);
+    }
+  }
+  EXPECT_THAT(
+      groups,
+      ElementsAre("Make and remove agents: create modify fork destroy",
+                  "Work inside: run learn ssh-config",
+                  "Watch and control: list status log watch usage stop freeze thaw",
+                  "Review and undo changes: diff history undo redo checkpoint apply discard sync",
+                  "Give network access and keys: allow deny secret login logout",
+                  "Look after the workstation: doctor metrics reclaim"));
+  EXPECT_EQ(parse("help").text, parse("--help").text);
+}
+
+TEST(Help, OfACommandIsTheSameHoweverItIsAskedFor) {
+  const std::string help = parse("secret set --help").text;
+  EXPECT_THAT(help, HasSubstr("Usage: agentuser secret set [NAME"));
+  EXPECT_EQ(parse("help secret set").text, help);
+  // Here the first word names no command, so the parser has all of them.
+  EXPECT_EQ(parse("--help secret set").text, help);
+}
+
 /// The commands and long flags in the help of `command` and of those under it.
 // NOLINTNEXTLINE(misc-no-recursion)
 void collect_help(const std::string& command, std::set<std::string>& verbs,
                   std::set<std::string>& flags) {
   bool in_commands = false;
   for (const auto& line : split(parse(command + " --help").text, '\n')) {
-    if (!line.starts_with("  ")) in_commands = line == "Commands:";
+    if (!line.starts_with("  ")) in_commands = lists_commands(line);
     const auto fields = words(line);
     if (!line.starts_with("  ") || fields.empty()) continue;
     if (fields[0].starts_with('-')) flags.insert(fields[0].substr(fields[0].find("--") + 2));
