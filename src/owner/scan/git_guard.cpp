@@ -29,6 +29,16 @@ void GitGuard::notice(const std::string& path, const std::string& name) {
   }
 }
 
+void GitGuard::notice_directory(const std::string& path, const tree::Inode& directory) {
+  // In `acl`, the directory's uid says who made it.
+  if (context_.config.uses_acls() ||
+      context_.authorship.author_of(path, directory) != Author::kAgent) {
+    return;
+  }
+  if (agents_directories_.size() == kMaxAgentsDirectories) agents_directories_.pop_front();
+  agents_directories_.push_back(directory.id());
+}
+
 void GitGuard::notice_change(const std::string& path) {
   for (const std::string& key : {path, parent_path(path) + "/"}) {
     if (const auto found = dependents_.find(key); found != dependents_.end())
@@ -283,12 +293,20 @@ void GitGuard::check_repository(const std::string& path) {
   keep_findings(path, std::move(judge.findings));
 }
 
+/// git makes a repository's directory before its landmarks, so the two may be judged in different
+/// rounds, and by then `authorship` has forgotten who made the directory.
+Author GitGuard::maker_of_repository(const std::string& path, const tree::Inode& directory) const {
+  const Author author = context_.authorship.author_of(path, directory);
+  const bool was_begun_by_agent =
+      author == Author::kUnknown && std::ranges::count(agents_directories_, directory.id()) != 0;
+  return was_begun_by_agent && was_completed_by_agent(path, directory) ? Author::kAgent : author;
+}
+
 bool GitGuard::should_guard(const std::string& path, const tree::Inode& directory, bool is_new) {
   is_new = is_new && context_.earlier_covers.find(path) == nullptr;
-  if (context_.is_agents(
-          directory, is_new ? context_.authorship.author_of(path, directory) : Author::kUnknown)) {
+  if (context_.is_agents(directory,
+                         is_new ? maker_of_repository(path, directory) : Author::kUnknown))
     return false;
-  }
   const std::string& top = context_.trees.containing(path)->path;
   for (std::string above = checkout_of(path); above.size() > top.size();) {
     above = parent_path(above);

@@ -3,6 +3,8 @@
 // that the agent can make, configure and delete repositories of its own, and a build's clones.
 #pragma once
 
+#include <deque>
+
 #include "owner/scan/repository_check.h"
 
 namespace agentuser::owner::scan {
@@ -16,6 +18,8 @@ class GitGuard {
 
   /// Tells the guard that `path`, whose last part is `name`, exists or has changed.
   void notice(const std::string& path, const std::string& name);
+  /// Tells the guard of a directory, which may yet become a repository.
+  void notice_directory(const std::string& path, const tree::Inode& directory);
   /// Tells the guard that `path` has changed or gone.
   void notice_change(const std::string& path);
   /// Judges again whatever a change concerns, and says whether there was anything.
@@ -30,6 +34,8 @@ class GitGuard {
   }
 
  private:
+  static constexpr std::size_t kMaxAgentsDirectories = 4096;
+
   struct Pointer {
     /// The git directory that it leads to, if that is in a tree.
     std::string target;
@@ -53,6 +59,8 @@ class GitGuard {
   void check_repository(const std::string& path);
   [[nodiscard]] bool was_completed_by_agent(const std::string& path,
                                             const tree::Inode& directory) const;
+  [[nodiscard]] Author maker_of_repository(const std::string& path,
+                                           const tree::Inode& directory) const;
   [[nodiscard]] bool should_guard(const std::string& path, const tree::Inode& directory,
                                   bool is_new);
   void keep_findings(const std::string& subject, Findings findings);
@@ -74,6 +82,8 @@ class GitGuard {
   std::map<std::string, std::set<std::string>> links_;
   /// The repositories that have a `due`.
   std::set<std::string> waiting_;
+  /// The last directories that the agent was seen to make, oldest first.
+  std::deque<tree::FileId> agents_directories_;
 
   CoverSet covers_;
   std::map<std::string, const Repository*> checkouts_;

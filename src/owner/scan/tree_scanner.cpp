@@ -132,6 +132,7 @@ Fd TreeScanner::visit(const tree::OpenTree& tree, const tree::WalkEntry& entry, 
   guard_.notice(path, entry.name);
   if (read_only.value_or(false) && open()) protect(path, *file, CoverKind::kReadOnly);
   if (directory) {
+    guard_.notice_directory(path, *file);
     const bool opened = private_data_.look_at(*file, path);
     if (opened) opened_.insert(path);
     return enter(*file, entry, recursive || opened);

@@ -10,6 +10,7 @@ namespace {
 using namespace owner::git;
 using namespace owner::scan;
 
+using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -122,6 +123,45 @@ TEST_F(Scanning, CompletingARepositoryMakesTheAgentAnswerForIt) {
   sh("mv b/later b/HEAD");
   look(Author::kAgent, {"b/HEAD"});
   EXPECT_THAT(read_file(top + "/b/config"), testing::Not(HasSubstr("evil")));
+}
+
+/// A running keeper in `mapped`, whose round ends between two steps of `git worktree add`.
+class WorktreeInTwoRounds : public Scanning {
+ protected:
+  /// Returns the pinned directories, when `maker` has made git's directory for the worktree, and
+  /// `completer` has filled it.
+  std::vector<std::string> pinned_after(Author maker, Author completer) {
+    config.mode = ShareMode::kMapped;
+    sh("git init -q");
+    look(Author::kOwner);
+    Authorship authorship(config, 0);
+    const owner::settings::SettingRules rules({}, AGENTUSER_SOURCE_DIR "/packaging/presets");
+    TreeScanner scanner({config, trees, state, authorship, rules});
+    scanner.scan_all(counter);
+    const auto round = [&](Author author, const std::vector<std::string>& written) {
+      for (const auto& path : written) authorship.record_write(top + "/" + path, author);
+      for (const auto& path : written) scanner.scan(top + "/" + path, true, counter);
+      scanner.update_covers(counter);
+      authorship.clear();
+    };
+    sh("mkdir -p .git/worktrees/inner");
+    round(maker, {".git/worktrees"});
+    sh("cd .git/worktrees/inner; cp ../../HEAD .; echo ../.. >commondir");
+    round(completer, {".git/worktrees/inner/HEAD", ".git/worktrees/inner/commondir"});
+    return covered(CoverKind::kPin);
+  }
+};
+
+TEST_F(WorktreeInTwoRounds, IsNotCoveredIfTheAgentMadeAllOfIt) {
+  EXPECT_THAT(pinned_after(Author::kAgent, Author::kAgent), ElementsAre(".git"));
+}
+
+TEST_F(WorktreeInTwoRounds, IsCoveredIfTheOwnerMadeItsDirectory) {
+  EXPECT_THAT(pinned_after(Author::kOwner, Author::kAgent), Contains(".git/worktrees/inner"));
+}
+
+TEST_F(WorktreeInTwoRounds, IsCoveredIfTheOwnerFilledTheAgentsDirectory) {
+  EXPECT_THAT(pinned_after(Author::kAgent, Author::kOwner), Contains(".git/worktrees/inner"));
 }
 
 TEST_F(Scanning, UnderReviewEveryFileOfTheProjectIsTheOwners) {
