@@ -5,24 +5,8 @@
 
 #include "root/accounts/account.h"
 #include "root/accounts/disk.h"
-#include "root/accounts/private_ids.h"
 
 namespace agentuser::root::agents {
-
-void assign_private_ids(Record& record, const ProposedSettings& settings, const AgentStore& store) {
-  if (record.private_ids || settings.permit.tools.root == RootLevel::kNone) return;
-  if (!store.damaged().empty()) {
-    throw Error("the record of " + store.damaged().begin()->first +
-                    " is damaged, so it is not known which private ids are free",
-                "agentuser doctor");
-  }
-  std::set<id_t> taken;
-  for (const AgentPtr& other : store.all()) {
-    if (const auto ids = other->record()->private_ids) taken.insert(*ids);
-  }
-  record.private_ids =
-      accounts::free_private_ids(settings.root_ids.first, settings.root_ids.second, taken);
-}
 
 // The fork has had no process yet, so root made everything in its layer.
 void inherit_packages(const Record& fork, const Opaque& packages) {

@@ -6,9 +6,6 @@
 
 namespace agentuser::root::agents {
 
-/// Gives `record` its private ids if it needs them and has none. The caller holds the store's
-/// claims until the record is saved.
-void assign_private_ids(Record& record, const ProposedSettings& settings, const AgentStore& store);
 /// Has a new fork, which has never run, install its source's packages at its first login.
 void inherit_packages(const Record& fork, const Opaque& packages);
 /// Brings kLayerSeedFile up to date.

@@ -4,10 +4,10 @@
 #include <thread>
 
 #include "lib/base/failpoint.h"
-#include "lib/base/uid_range.h"
 #include "root/accounts/account.h"
 #include "root/accounts/disk.h"
 #include "root/accounts/ssh_key.h"
+#include "root/agents/agent_ids.h"
 #include "root/agents/layers.h"
 #include "root/agents/sandbox_inputs.h"
 #include "root/agents/tree_locations.h"
@@ -133,20 +133,6 @@ void Lifecycle::require_room_for_agent(const Proposal& proposal) const {
   require_disk_under_ceiling(store_, proposal.record, proposal.permit);
 }
 
-uid_t Lifecycle::choose_uid(const Proposal& proposal) const {
-  std::set<uid_t> taken;
-  for (const auto& other : store_.all()) {
-    const auto record = other->record();
-    taken.insert(record->uid);
-    if (!record->private_ids) continue;
-    // The policy may have moved the range of uids onto them.
-    const id_t last = std::min(*record->private_ids + kPrivateIds - 1, proposal.settings.last_uid);
-    for (id_t id = std::max(*record->private_ids, proposal.settings.first_uid); id <= last; ++id)
-      taken.insert(id);
-  }
-  return accounts::next_free_uid(proposal.settings.first_uid, proposal.settings.last_uid, taken);
-}
-
 std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
                                                     const ProgressSink& progress) {
   const AgentName name = creation.lease ? free_name_like(creation.name) : creation.name;
@@ -161,7 +147,7 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
   if (find_user(name.user()))
     throw name_taken(name, "the account " + name.user() + ", which agentuser did not make");
   require_room_for_agent(outcome.proposal);
-  record.uid = choose_uid(outcome.proposal);
+  record.uid = choose_uid(outcome.proposal.settings, store_);
   assign_private_ids(record, outcome.proposal.settings, store_);
   if (creation.dry_run) return outcome;
   accounts::spend_uid(record.uid);

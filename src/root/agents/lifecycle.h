@@ -84,7 +84,6 @@ class Lifecycle {
   std::optional<ChangeResult> try_creation(const Creation& creation, const ProgressSink& progress);
   /// Throws (kDenied) if the owner's ceiling leaves none for a further one.
   void require_room_for_agent(const Proposal& proposal) const;
-  uid_t choose_uid(const Proposal& proposal) const;
   void settle_review(const Record& before, const Record& after);
   void change_disk(const Record& record, const Permit& permit, bool has_processes);
   FileFacts change_grant(Agent& agent, const Record& before, const ProgressSink& progress);
