@@ -61,6 +61,14 @@ class Recorder {
   void require_few_files(bool thorough);
   void record_batch();
   void add_unignored(Touches& touches);
+  bool make_room(std::int64_t bytes, std::int64_t most);
+  [[nodiscard]] std::int64_t agents_share() const { return size_ / 8 * 7; }
+  void observe(const std::string& path, const Version& before, const Version& now, Actors actors,
+               bool doubtful = false);
+  void log_observations();
+  void check_free_space();
+
+  // recorder_walk.cpp
   void look(const Place& place, const Version& before, Actors above, bool recursive);
   void look_at_directory(const Place& place, tree::Inode& directory, const Version& before,
                          Version now, const Touch& touch, bool recursive);
@@ -77,13 +85,7 @@ class Recorder {
                                  uid_t holder) const;
   [[nodiscard]] std::int64_t size_limit(const std::string& path, const Version& now,
                                         Actors actors) const;
-  bool make_room(std::int64_t bytes, std::int64_t most);
-  [[nodiscard]] std::int64_t agents_share() const { return size_ / 8 * 7; }
   bool may_add_entry(const std::string& path, Actors actors);
-  void observe(const std::string& path, const Version& before, const Version& now, Actors actors,
-               bool doubtful = false);
-  void log_observations();
-  void check_free_space();
 
   const KeeperConfig& config_;
   const tree::Trees& trees_;

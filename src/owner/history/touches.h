@@ -35,6 +35,10 @@ struct Touch {
 /// By absolute path.
 using Touches = std::map<std::string, Touch>;
 
+/// Touches as one of the store's facts holds them, which is without `is_open`.
+std::string pack_touches(const Touches& touches);
+Touches unpack_touches(std::string_view packed);
+
 /// A change that has been seen, and is not yet in a step.
 struct Observation {
   Change change;
