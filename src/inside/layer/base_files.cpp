@@ -56,11 +56,7 @@ std::size_t stamp_of_base(const Fd& seed, const std::vector<std::string>& expose
 /// Puts an entry in the base, and returns the descriptor of a new regular file. It follows no link,
 /// and sets no setuid or setgid bit.
 Fd place(const Fd& base, const SeedFile& file) {
-  Fd parent = duplicate(base.get());
-  for (const std::string& name : split(parent_path(file.path).substr(1), '/')) {
-    if (parent) ::mkdirat(parent.get(), name.c_str(), 0755);
-    if (parent) parent = open_beneath(parent.get(), name, O_PATH | O_DIRECTORY);
-  }
+  const Fd parent = make_directories(base, parent_path(file.path));
   if (!parent) return {};
   const std::string name = base_name(file.path);
   const mode_t mode = file.mode & 01777;
@@ -88,19 +84,23 @@ void copy_shown(const Fd& base, const std::string& path, const struct stat& stat
   }
 }
 
-/// The line of the sandbox's /etc/passwd or /etc/group that names the agent or its group, and that
-/// `seeded` lacks.
-std::string agents_line(const std::string& path, const std::string& seeded) {
-  for (const std::string& line : split(read_file(path), '\n')) {
-    const bool is_agents =
-        line.starts_with(std::string(kAgentGroup) + ":") || line.ends_with(":/bin/bash");
-    if (is_agents && seeded.find("\n" + split(line, ':').front() + ":") == seeded.npos)
-      return line + "\n";
+/// The line for `name` in the text of /etc/passwd or /etc/group, or "" if there is none.
+std::string line_for(const std::string& name, const std::string& accounts) {
+  for (const std::string& line : split(accounts, '\n')) {
+    if (line.starts_with(name + ":")) return line + "\n";
   }
   return "";
 }
 
-std::string agents_gid() { return split(agents_line("/etc/passwd", ""), ':').at(3); }
+/// What the seed's /etc/passwd or /etc/group lacks about the agent, whose account is `user`.
+std::string agents_lines(const SeedFile& seeded, const std::string& user) {
+  const std::string account = line_for(user, read_file("/etc/passwd"));
+  if (seeded.path == "/etc/passwd") return line_for(user, seeded.contents).empty() ? account : "";
+  const bool has_group = !line_for(kAgentGroup, seeded.contents).empty();
+  // Instructions assume a group of the user's name, in `chown $USER:$USER`.
+  return (has_group ? "" : line_for(kAgentGroup, read_file("/etc/group"))) + user +
+         ":*:" + split(account, ':').at(3) + ":\n";
+}
 
 bool is_stamped(const std::string& file, std::size_t stamp) {
   return read_file_if_present(in_layer(file)) == std::to_string(stamp);
@@ -129,10 +129,7 @@ void refresh_base(const LayerStart& start) {
     const bool lists_accounts = file.path == "/etc/passwd" || file.path == "/etc/group";
     if (lists_accounts) {
       place(base, {file.path + ".workstation", file.mode, file.contents});
-      file.contents += agents_line(file.path, file.contents);
-      // Instructions assume a group of the user's name, in `chown $USER:$USER`.
-      if (file.path == "/etc/group")
-        file.contents += AgentName(start.name).user() + ":*:" + agents_gid() + ":\n";
+      file.contents += agents_lines(file, AgentName(start.name).user());
     }
     if (lists_accounts || (S_ISDIR(file.mode) && !fs::is_symlink(file.path))) place(base, file);
   }

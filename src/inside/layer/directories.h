@@ -19,4 +19,9 @@ inline constexpr char kContainers[] = "containers";
 inline std::string upper_of(const std::string& overlay) { return in_layer(overlay + ".upper"); }
 inline std::string work_of(const std::string& overlay) { return in_layer(overlay + ".work"); }
 
+/// Opens the absolute `path` as if `top` were the root, and makes each directory that is missing.
+/// The agent may have changed any of them, so no symlink is followed. The result is empty, with
+/// errno set, on failure.
+Fd make_directories(const Fd& top, const std::string& path);
+
 }  // namespace agentuser::inside::layer

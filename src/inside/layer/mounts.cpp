@@ -61,30 +61,24 @@ Fd overlay(const std::string& name, const std::string& lower) {
                                kRestricted);
 }
 
-/// Makes what is missing. The agent may have changed any directory on the way, so no symlink is
-/// followed.
-Fd place_at(const std::string& path, bool is_directory) {
-  Fd place = open_file("/", O_PATH);
-  const std::vector<std::string> names = split(path.substr(1), '/');
-  for (const std::string& name : names) {
-    if (is_directory || &name != &names.back()) {
-      ::mkdirat(place.get(), name.c_str(), 0755);
-    } else {
-      ::mknodat(place.get(), name.c_str(), S_IFREG | 0644, 0);
-    }
-    place = open_beneath(place.get(), name, O_PATH);
-    check(place.get(), "make a place for", path);
+/// Opens the directory or the file at `path`, and makes it first if it is missing.
+Fd make_mount_point(const std::string& path, bool is_directory) {
+  Fd point = make_directories(open_file("/", O_PATH), is_directory ? path : parent_path(path));
+  if (point && !is_directory) {
+    ::mknodat(point.get(), base_name(path).c_str(), S_IFREG | 0644, 0);
+    point = open_beneath(point.get(), base_name(path), O_PATH);
   }
-  return place;
+  check(point.get(), "make a place for", path);
+  return point;
 }
 
 Fd clone_from_layer(const std::string& path) {
-  return mount::clone_mount(place_at(in_layer(path), true).get(), true, path);
+  return mount::clone_mount(make_mount_point(in_layer(path), true).get(), true, path);
 }
 
 void attach(const std::string& path, const Fd& mounted) {
-  const Fd place = place_at(path, S_ISDIR(stat_of(mounted.get()).st_mode));
-  mount::attach_mount(mounted.get(), place.get(), path);
+  const Fd point = make_mount_point(path, S_ISDIR(stat_of(mounted.get()).st_mode));
+  mount::attach_mount(mounted.get(), point.get(), path);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "inside/sudo/layer_entry.h"
 #include "inside/sudo/request.h"
+#include "lib/base/agent_name.h"
 #include "lib/base/credentials.h"
 #include "lib/base/error.h"
 #include "lib/base/files.h"
@@ -31,6 +32,10 @@ Error no_root() {
       "outside the sandbox: agentuser modify " + agent_name() + " --root packages");
 }
 
+bool is_agents_account(const std::string& user) {
+  return AgentName::is_valid(agent_name()) && user == AgentName(agent_name()).user();
+}
+
 std::optional<id_t> numbered(const std::string& name) {
   return name.starts_with('#') ? parse_integer<id_t>(name.substr(1)) : std::nullopt;
 }
@@ -41,7 +46,7 @@ Identity target_of(const Request& request) {
   if (!user && uid) user = {request.user, *uid, *uid, {*uid}, "/", "/bin/sh"};
   if (!user) throw Error("unknown user " + request.user, "getent passwd");
   // Root inside has no way back, and needs none: its files are the agent's.
-  if (::getuid() == 0 && user->name == "agent-" + agent_name())
+  if (::getuid() == 0 && is_agents_account(user->name))
     user = {user->name, 0, 0, {0}, user->home, user->shell};
   if (request.group) {
     const auto gid =
