@@ -130,7 +130,7 @@ using agentuser::inside::preload::set_acl;
 using agentuser::inside::preload::set_mode;
 using agentuser::inside::preload::set_owner;
 using agentuser::inside::preload::set_times;
-using agentuser::inside::preload::without_strangers;
+using agentuser::inside::preload::set_without_unmapped_ids;
 
 AGENTUSER_EXPORT int chown(const char* path, uid_t user, gid_t group) noexcept {
   return set_owner([&](uid_t to, gid_t in) { return AGENTUSER_NEXT(chown)(path, to, in); },
@@ -210,7 +210,7 @@ AGENTUSER_EXPORT int utime(const char* path, const utimbuf* times) noexcept {
 
 AGENTUSER_EXPORT int setxattr(const char* path, const char* name, const void* value, size_t size,
                               int flags) noexcept {
-  return set_acl(without_strangers(
+  return set_acl(set_without_unmapped_ids(
                      [&](const void* bytes, size_t count) {
                        return AGENTUSER_NEXT(setxattr)(path, name, bytes, count, flags);
                      },
@@ -220,7 +220,7 @@ AGENTUSER_EXPORT int setxattr(const char* path, const char* name, const void* va
 
 AGENTUSER_EXPORT int lsetxattr(const char* path, const char* name, const void* value, size_t size,
                                int flags) noexcept {
-  return set_acl(without_strangers(
+  return set_acl(set_without_unmapped_ids(
                      [&](const void* bytes, size_t count) {
                        return AGENTUSER_NEXT(lsetxattr)(path, name, bytes, count, flags);
                      },
@@ -230,7 +230,7 @@ AGENTUSER_EXPORT int lsetxattr(const char* path, const char* name, const void* v
 
 AGENTUSER_EXPORT int fsetxattr(int file, const char* name, const void* value, size_t size,
                                int flags) noexcept {
-  return set_acl(without_strangers(
+  return set_acl(set_without_unmapped_ids(
                      [&](const void* bytes, size_t count) {
                        return AGENTUSER_NEXT(fsetxattr)(file, name, bytes, count, flags);
                      },

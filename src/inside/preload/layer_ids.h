@@ -51,10 +51,13 @@ int to_possible_owner(const Call& call, uid_t user, gid_t group) {
   return result;
 }
 
-/// The owner has no id in the namespace, so `cp -p` cannot write back an ACL that it has read. The
-/// entry is left out, and in the project the keeper puts it back.
+/// Sets an extended attribute through `call`. If the kernel refuses an ACL because it names an id
+/// that the layer's namespace does not map, this tries again without those entries. The owner's is
+/// one, so `cp -p` could otherwise not write back an ACL that it has read. In the project, the
+/// keeper puts that entry back.
 template <typename Call>
-int without_strangers(const Call& call, const char* name, const void* value, std::size_t size) {
+int set_without_unmapped_ids(const Call& call, const char* name, const void* value,
+                             std::size_t size) {
   const int result = call(value, size);
   std::array<char, 1024> kept;  // NOLINT(*-member-init): only what is written is used
   std::size_t length = sizeof(posix_acl_xattr_header);

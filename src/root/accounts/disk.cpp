@@ -138,6 +138,8 @@ void Disk::limit_to(std::optional<std::uint64_t> bytes) const {
   const bool uses_quota = has_quota && areas_.back() != state_entry(kLayerEntry);
   const std::string image =
       bytes && !uses_quota ? fmt::format("{}/{}-{}", kDisksDirectory, uid_, *bytes) : "";
+  // Finish a renew() that was interrupted. It may have left the old directory under its spare name,
+  // and in an image, a link that leads to no directory yet.
   for (const std::string& area : areas_) {
     remove_tree(spare_of(area));
     if (area == areas_[0] || image_holding(area).empty()) continue;

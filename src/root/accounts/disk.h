@@ -35,7 +35,8 @@ class Disk {
 
   /// The limit that was last put in force.
   [[nodiscard]] std::optional<std::uint64_t> limit() const;
-  /// None of the agent's processes exists. Can be repeated after a crash, with any limit.
+  /// None of the agent's processes exists. Can be repeated after a crash, with any limit. It also
+  /// finishes a renew() that a crash interrupted.
   void limit_to(std::optional<std::uint64_t> bytes) const;
   /// The bytes in use. It walks the directories, and so takes as long as they are large.
   [[nodiscard]] std::uint64_t measure() const;

@@ -38,7 +38,8 @@ Opaque locate_job(const std::string& request) {
 Opaque try_mapping_job(const std::string& request) {
   const KeeperConfig config = unpack<TreeJob>(request).config;
   const std::vector<tree::OpenTree> trees = open_trees(config);
-  // The agent may have no account yet, and any mapping answers the question.
+  // The agent may have no account yet. Whether a mount can be mapped does not depend on the ids, so
+  // the owner stands in for it.
   const Fd space = mount::make_id_mapping(config.owner, config.owner);
   for (const tree::OpenTree& tree : trees) {
     if (mount::map_mount(mount::clone_mount(tree.top.fd(), false, tree.path).get(), space.get()))
@@ -58,7 +59,8 @@ Opaque try_layer_job(const std::string& request) {
   if (!path_exists("/var/lib/dpkg/status"))
     throw Error("sandbox.root needs a workstation that uses dpkg", "--root none",
                 ErrorKind::kInvalid);
-  // The agent may have no account or ids yet, and any answer the question.
+  // The agent may have no account or private ids yet. Whether a mount can be mapped does not depend
+  // on the ids, so others stand in for them.
   const Fd space = mount::make_login_namespace({"nobody", 65534, 65534}, kPrivateIds);
   const auto require_mappable = [&](const tree::Inode& directory, const std::string& path) {
     if (mount::map_mount(mount::clone_mount(directory.fd(), false, path).get(), space.get()))
