@@ -76,7 +76,7 @@ int history_command(const Invocation& invocation) {
   const auto steps =
       owner::history::Report(history.directory, history.project).steps(INT64_MAX, true);
   if (invocation.json) {
-    views::print_result(dump_json(views::steps_to_json(steps), 2) + "\n");
+    views::print_json(views::steps_to_json(steps));
   } else {
     views::print_result(steps.empty() ? "No agent has changed this project yet.\n"
                                       : views::format_steps(steps));

@@ -26,7 +26,7 @@ int list_command(const Invocation& invocation) {
   Json agents = daemon.call("List", "", {{"all", invocation.all}});
   if (invocation.all) add_disk_use(agents, daemon);
   if (invocation.json) {
-    views::print_result(dump_json(agents, 2) + "\n");
+    views::print_json(agents);
   } else if (!agents.empty()) {
     views::print_result(views::format_agent_list(decode_reply<std::vector<AgentRow>>(agents),
                                                  invocation.all, caller_view()));

@@ -63,7 +63,7 @@ int give_to_owner(const Invocation& invocation) {
   DaemonLink daemon;
   const Json reply = daemon.call_with_progress("SetOwner", name, options);
   if (invocation.json) {
-    views::print_result(dump_json(reply, 2) + "\n");
+    views::print_json(reply);
     return 0;
   }
   const auto summary = decode_reply<SummaryReply>(reply);
@@ -89,7 +89,7 @@ int create_command(const Invocation& invocation) {
   const Json reply = daemon.call_with_progress("Create", name, options);
   if (!invocation.dry_run) expire_histories(daemon);
   if (invocation.json) {
-    views::print_result(dump_json(reply, 2) + "\n");
+    views::print_json(reply);
     return 0;
   }
   const auto summary = decode_reply<SummaryReply>(reply);
@@ -127,7 +127,7 @@ int fork_command(const Invocation& invocation) {
   options.erase("environment");
   const Json reply = daemon.call_with_progress("Fork", source, options);
   if (invocation.json) {
-    views::print_result(dump_json(reply, 2) + "\n");
+    views::print_json(reply);
     return 0;
   }
   const auto summary = decode_reply<SummaryReply>(reply);
@@ -154,7 +154,7 @@ int modify_command(const Invocation& invocation) {
   if (is_callers_agent(daemon, name)) add_caller_options(options, invocation.dry_run);
   const Json reply = daemon.call_with_progress("Modify", name, options);
   if (invocation.json) {
-    views::print_result(dump_json(reply, 2) + "\n");
+    views::print_json(reply);
     return 0;
   }
   const auto summary = decode_reply<SummaryReply>(reply);

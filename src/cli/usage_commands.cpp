@@ -64,7 +64,7 @@ int usage_command(const Invocation& invocation) {
   const Json rows = invocation.name ? usage_of_agent(daemon, since, *invocation.name)
                                     : usage_since(daemon, since, invocation.all);
   if (invocation.json) {
-    views::print_result(dump_json(rows, 2) + "\n");
+    views::print_json(rows);
   } else if (!rows.empty()) {
     views::print_result(views::format_usage(decode_reply<std::vector<UsageRow>>(rows)));
   } else if (::isatty(STDOUT_FILENO) != 0) {

@@ -108,6 +108,8 @@ void print_result(std::string_view text) {
   }
 }
 
+void print_json(const Json& result) { print_result(dump_json(result, 2) + "\n"); }
+
 void print_remark(std::string_view text) { (void)std::fwrite(text.data(), 1, text.size(), stderr); }
 
 }  // namespace agentuser::cli::views

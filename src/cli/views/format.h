@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/protocol/json.h"
+
 namespace agentuser::cli::views {
 
 using TableRow = std::vector<std::string>;
@@ -33,6 +35,8 @@ std::string format_relative_time(const std::string& rfc3339, std::time_t now);
 bool understands_escapes(int fd);
 /// Writes to stdout, or throws.
 void print_result(std::string_view text);
+/// Prints the result of a command with `--json`.
+void print_json(const Json& result);
 /// Writes to stderr.
 void print_remark(std::string_view text);
 

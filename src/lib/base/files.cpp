@@ -39,6 +39,10 @@ bool is_within_any(std::string_view path, const std::vector<std::string>& direct
       directories, [&](const std::string& directory) { return is_within(path, directory); });
 }
 
+bool paths_overlap(std::string_view one, std::string_view other) {
+  return is_within(one, other) || is_within(other, one);
+}
+
 bool is_normal_path(std::string_view path) {
   if (path == "/") return true;
   if (!path.starts_with('/') || path.find('\0') != std::string_view::npos) return false;

@@ -13,6 +13,8 @@ inline constexpr std::size_t kSmallFileLimit = 1U << 20U;
 /// Whether `path` is `directory` or lies under it. Both are absolute and normal.
 bool is_within(std::string_view path, std::string_view directory);
 bool is_within_any(std::string_view path, const std::vector<std::string>& directories);
+/// Whether either path is within the other.
+bool paths_overlap(std::string_view one, std::string_view other);
 /// Absolute, with no empty, "." or ".." component and no NUL.
 bool is_normal_path(std::string_view path);
 std::string parent_path(std::string_view path);

@@ -76,17 +76,13 @@ bool is_placeable(std::string_view path, const AgentName& name) {
   if (!is_normal_path(path)) return false;
   // udisks mounts removable drives there on some systems.
   if (is_within(parent_path(path), "/run/media")) return true;
-  const auto overlaps = [&](std::string_view tree) {
-    return is_within(path, tree) || is_within(tree, path);
-  };
+  const auto overlaps = [&](std::string_view tree) { return paths_overlap(path, tree); };
   return !any_with_role(kReadByRoot, overlaps) && !overlaps(name.home()) &&
          !overlaps(kLibexecDirectory) && !is_system_directory(path, kKeptInPlace);
 }
 
 bool may_show_from_system(std::string_view path) {
-  const auto overlaps = [&](std::string_view tree) {
-    return is_within(path, tree) || is_within(tree, path);
-  };
+  const auto overlaps = [&](std::string_view tree) { return paths_overlap(path, tree); };
   if (!is_normal_path(path) || overlaps(kStateDirectory) || overlaps(kConfigDirectory))
     return false;
   for (const char* tree : {"/etc", "/var/lib", "/var/cache"}) {

@@ -80,9 +80,8 @@ bool PrivatePlaces::is_common(const std::string& path) const {
 }
 
 bool PrivatePlaces::touches_key_store(const std::string& path) const {
-  return std::ranges::any_of(key_stores_, [&](const std::string& store) {
-    return is_within(path, store) || is_within(store, path);
-  });
+  return std::ranges::any_of(key_stores_,
+                             [&](const std::string& store) { return paths_overlap(path, store); });
 }
 
 }  // namespace agentuser::owner::toolchains
