@@ -1,6 +1,7 @@
 // What root inside cannot do. docs/security.md has the argument that these tests follow.
 #include <sys/syscall.h>
 
+#include "network/fixture.h"
 #include "root/layer.h"
 
 namespace agentuser::lab {
@@ -122,18 +123,21 @@ TEST_P(RootInside, StaysBehindTheGatewayAndInItsScope) {
   const Agent agent = create({"--network", "allowlist", "--allow", "example.org"});
   const std::string get = "curl -fsS -m 60 http://";
   EXPECT_THAT(as_root(agent, get + "example.org"), Prints("hello"));
-  for (const char* host : {"example.net", "192.168.50.20"}) {
+  for (const char* host : {"example.net", "192.168.50.20"})
     EXPECT_THAT(ada.sh(get + host), Prints("hello"));
-    EXPECT_THAT(as_root(agent, get + host), FailsWith("curl: ("));
-  }
+  EXPECT_THAT(as_root(agent, get + "example.net"), IsNotResolved());
+  EXPECT_THAT(as_root(agent, get + "192.168.50.20"), IsReset());
+  EXPECT_TRUE(logs(agent, {{"verdict", "denied"}, {"host", "192.168.50.20"}}));
   for (const char* change : {"nft flush ruleset", "ip link set lo down"})
     EXPECT_THAT(as_root(agent, change), FailsWith("Operation not permitted"));
   EXPECT_THAT(agent.sh("sudo cat /proc/self/cgroup | diff - /proc/self/cgroup"), Succeeds());
   EXPECT_THAT(as_root(agent, "mkdir /sys/fs/cgroup/mine"), FailsWith("Read-only file system"));
   EXPECT_THAT(as_root(agent, "unshare -Cm sh -ec 'mount -t cgroup2 none /tmp; mkdir /tmp/mine'"),
               FailsWith(has_engine() ? "Permission denied" : "Operation not permitted"));
-  EXPECT_THAT(as_root(agent, "prlimit --nofile=2000000000 true"),
-              FailsWith("Operation not permitted"));
+  // The kernel asks for a capability in the workstation's own user namespace.
+  const std::string raise_priority = "renice --priority -5 --pid $$";
+  EXPECT_THAT(root().sh(raise_priority), Prints("new priority -5"));
+  EXPECT_THAT(as_root(agent, raise_priority), FailsWith("Permission denied"));
 }
 
 TEST_P(RootInside, ChangesNothingThatTheRootOfSshdOrSuReads) {

@@ -1,4 +1,5 @@
 // docker and compose, with an image from a registry on the lab's internet.
+#include "network/fixture.h"
 #include "root/layer.h"
 
 namespace agentuser::lab {
@@ -16,8 +17,11 @@ Process start_registry(const Person& publisher) {
   Process registry =
       serve(internet(), 5000,
             {"docker-registry", "serve", root().write("registry.yml", settings.dump())});
+  // In the project, the keeper could share a new file while tar reads it, which tar takes for a
+  // change.
   publisher.create("publisher", {"--root", "containers"})
-      .sh(std::string("mkdir bin; for name in $(busybox --list); do ln -s busybox bin/$name; done;"
+      .sh(std::string("cd /tmp; mkdir bin;"
+                      "for name in $(busybox --list); do ln -s busybox bin/$name; done;"
                       "rm -f bin/busybox; cp /bin/busybox bin; tar -c --owner=0 --group=0 bin | "
                       "docker import - ") +
               kImage + "; docker push " + kImage,
@@ -60,7 +64,7 @@ services:
   EXPECT_THAT(ada.read("src/site/result"), HasSubstr(kPage));
   const Arguments open{"curl", "-sS", "localhost:8123"};
   EXPECT_TRUE(eventually([&] { return ada.run(open); }, Prints(kPage)));
-  EXPECT_THAT(bob.run(open), FailsWith("curl: ("));
+  EXPECT_THAT(bob.run(open), IsReset());
 
   EXPECT_THAT(agent.sh("docker-compose down", kPatient), Succeeds());
   // Nothing of the engine's stays, so the agent's files are handed back.
@@ -76,7 +80,10 @@ TEST_F(Containers, ReachAllowedHostsAndNotTheLan) {
     EXPECT_THAT(allowed, Prints("hello"));
     EXPECT_THAT(allowed.err, Not(HasSubstr("warning")));
     EXPECT_THAT(agent.sh(get + "example.net", kPatient), FailsWith("bad address"));
-    EXPECT_THAT(agent.sh(get + "192.168.50.20", kPatient), FailsWith("wget: "));
+    // The gateway's reset reaches wget while it connects, sends or waits for the response.
+    EXPECT_THAT(agent.sh(get + "192.168.50.20", kPatient),
+                AnyOf(FailsWith("Connection refused"), FailsWith("Connection reset by peer"),
+                      FailsWith("error getting response")));
   }
   EXPECT_THAT(ada.sh("curl -sS 192.168.50.20"), Prints("hello"));
   EXPECT_THAT(ada.agentuser({"log", "site"}), Prints("192.168.50.20"));
