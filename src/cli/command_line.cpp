@@ -81,23 +81,23 @@ class Parser {
   /// So if the first word names a command, the others are left out.
   void add_commands(std::string_view first_word) {
     for (const CommandGroup& group : command_groups()) {
-      const auto named = std::ranges::find(group.commands, first_word, &Command::name);
+      const auto named = std::ranges::find(group.commands, first_word, &CommandEntry::name);
       if (named != group.commands.end()) return add_command(app_, *named, group.heading);
     }
     for (const CommandGroup& group : command_groups()) {
-      for (const Command& command : group.commands) add_command(app_, command, group.heading);
+      for (const CommandEntry& command : group.commands) add_command(app_, command, group.heading);
     }
     // This comes last, since a command would inherit it.
     app_.footer("See `agentuser COMMAND --help`, or `man agentuser`.");
   }
 
   // NOLINTNEXTLINE(misc-no-recursion): the table has two levels.
-  void add_command(CLI::App& parent, const Command& command, const char* heading) {
+  void add_command(CLI::App& parent, const CommandEntry& command, const char* heading) {
     CLI::App* added = parent.add_subcommand(command.name, command.summary)->group(heading);
     added->formatter(std::make_shared<HelpFormatter>(words_of(*added) + " " + command.synopsis));
     added->preparse_callback([this, &command](std::size_t) { result_.verb = command.verb; });
     command.declare(CommandOptions(*added, result_));
-    for (const Command& inner : command.subcommands) add_command(*added, inner, "Commands");
+    for (const CommandEntry& inner : command.subcommands) add_command(*added, inner, "Commands");
   }
 
   [[nodiscard]] const CLI::App& chosen() const {

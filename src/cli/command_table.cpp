@@ -27,7 +27,7 @@ CommandOptions& whose_secrets(CommandOptions& options) {
              "The API keys that all agents of GROUP's members use (for root)");
 }
 
-std::vector<Command> lifecycle_commands() {
+std::vector<CommandEntry> lifecycle_commands() {
   return {
       {"create", Verb::kCreate, "NAME [DIR] [SETTINGS]", "Make an agent for a project",
        [](CommandOptions options) {
@@ -59,7 +59,7 @@ std::vector<Command> lifecycle_commands() {
   };
 }
 
-std::vector<Command> entering_commands() {
+std::vector<CommandEntry> entering_commands() {
   return {
       {"run", Verb::kRun,
        "[NAME] [-- COMMAND...]\n       agentuser run --rm [SETTINGS] [-- COMMAND...]",
@@ -77,7 +77,7 @@ std::vector<Command> entering_commands() {
   };
 }
 
-std::vector<Command> watching_commands() {
+std::vector<CommandEntry> watching_commands() {
   return {
       {"list", Verb::kList, "[--all] [--json]", "List your agents",
        [](CommandOptions options) {
@@ -109,7 +109,7 @@ std::vector<Command> watching_commands() {
   };
 }
 
-std::vector<Command> change_commands() {
+std::vector<CommandEntry> change_commands() {
   return {
       {"diff", Verb::kDiff, "[NAME] [--step N] [--stat] [--all] [--json] [-- PATH...]",
        "Show the agent's changes: its last login's, or those in review",
@@ -152,7 +152,7 @@ std::vector<Command> change_commands() {
   };
 }
 
-std::vector<Command> secret_subcommands() {
+std::vector<CommandEntry> secret_subcommands() {
   static constexpr char kVariableHelp[] = "Such as ANTHROPIC_API_KEY";
   return {
       {"set", Verb::kSecretSet,
@@ -174,7 +174,7 @@ std::vector<Command> secret_subcommands() {
   };
 }
 
-std::vector<Command> network_and_key_commands() {
+std::vector<CommandEntry> network_and_key_commands() {
   return {
       {"allow", Verb::kAllow, "[NAME] HOST[:PORT]", "Let an agent reach a host", takes_host},
       {"deny", Verb::kDeny, "[NAME] HOST[:PORT]", "Keep an agent from a host", takes_host},
@@ -187,7 +187,7 @@ std::vector<Command> network_and_key_commands() {
   };
 }
 
-std::vector<Command> workstation_commands() {
+std::vector<CommandEntry> workstation_commands() {
   return {
       {"doctor", Verb::kDoctor, "[--fix | --policy FILE] [--json]",
        "Check this workstation, and say how to mend it",

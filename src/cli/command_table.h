@@ -7,20 +7,20 @@
 
 namespace agentuser::cli {
 
-struct Command {
+struct CommandEntry {
   const char* name;
   Verb verb;
   /// What follows the name in the usage line, as the manual writes it.
   const char* synopsis;
   const char* summary;
   void (*declare)(CommandOptions options);
-  std::vector<Command> subcommands;
+  std::vector<CommandEntry> subcommands;
 };
 
 /// The commands for one kind of task, which `agentuser --help` lists together.
 struct CommandGroup {
   const char* heading;
-  std::vector<Command> commands;
+  std::vector<CommandEntry> commands;
 };
 
 const std::vector<CommandGroup>& command_groups();
