@@ -8,6 +8,7 @@
 #include "root/accounts/disk.h"
 #include "root/accounts/ssh_key.h"
 #include "root/agents/agent_ids.h"
+#include "root/agents/disk_fitting.h"
 #include "root/agents/layers.h"
 #include "root/agents/sandbox_inputs.h"
 #include "root/agents/tree_locations.h"
@@ -161,7 +162,7 @@ std::optional<ChangeResult> Lifecycle::try_creation(const Creation& creation,
     failpoint("recorded");
     accounts::add_account(name, record.uid);
     failpoint("account-added");
-    sandboxes_.fit_disk(record, outcome.proposal.permit);
+    fit_disk(store_, record, outcome.proposal.permit);
     std::optional<StoredKeeperState> inherited;
     if (creation.source) SecretFile(name).save(creation.source->secrets);
     if (creation.source && record.private_ids) inherit_packages(record, creation.source->packages);
@@ -314,7 +315,7 @@ void Lifecycle::change_disk(const Record& record, const Permit& permit, bool has
     require_disk_under_ceiling(store_, record, permit);
   if (has_processes) return;
   sandboxes_.stop(record);
-  sandboxes_.fit_disk(record, permit);
+  fit_disk(store_, record, permit);
 }
 
 FileFacts Lifecycle::change_grant(Agent& agent, const Record& before,

@@ -3,14 +3,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <thread>
 
 #include "lib/base/cgroup.h"
 #include "lib/base/failpoint.h"
 #include "lib/protocol/bridge_socket.h"
 #include "lib/protocol/runtime_files.h"
-#include "root/accounts/disk.h"
+#include "root/agents/disk_fitting.h"
 #include "root/agents/gateway_control.h"
 #include "root/agents/layers.h"
 #include "root/agents/sandbox_inputs.h"
@@ -57,18 +56,6 @@ void require_limits_in_force(const units::AgentUnits& units, const LiveSettings&
       }
     }
   }
-}
-
-/// The contents of the `frozen` file when the daemon froze the sandbox for its own work, and the
-/// owner did not.
-constexpr char kPauseMark[] = "pause";
-
-// Only the logins are frozen. The gateway and the keeper go on, so a changed rule acts at once.
-void freeze_logins(const Record& record) {
-  const Cgroup slice(record.units().cgroup());
-  const auto scopes = login_scopes(record);
-  for (const auto& scope : scopes) slice.child(scope).set_frozen(true);
-  for (const auto& scope : scopes) slice.child(scope).await_frozen();
 }
 
 void write_live_files(const Record& record, const LiveSettings& live) {
@@ -132,15 +119,6 @@ std::optional<Opaque> started_with(const Record& record) {
   if (state_of(record) == SandboxState::kStopped) return std::nullopt;
   auto text = read_file_if_present(RuntimeFiles(record.uid).started, kMaxMessageBytes);
   return text ? std::optional(Opaque{std::move(*text)}) : std::nullopt;
-}
-
-std::optional<Error> why_frozen(const Record& record) {
-  const std::string reason = read_file_if_present(RuntimeFiles(record.uid).frozen).value_or("");
-  if (reason.empty() || reason == kPauseMark) return std::nullopt;
-  const std::string& name = record.name.str();
-  return Error(name + " is frozen, because " + reason, "free some space and agentuser thaw " +
-                                                           name + ", or agentuser stop " + name +
-                                                           " and remove what it wrote");
 }
 
 Sandboxes::Sandboxes(const AgentStore& store, units::Systemd& systemd, Meter& meter,
@@ -215,55 +193,11 @@ std::shared_ptr<void> Sandboxes::reserve_place(const Record& record, const Permi
           }};
 }
 
-void Sandboxes::fit_disk(const Record& record, const Permit& permit) try {
-  const std::string layer = state_path(record.name, accounts::kLayerEntry);
-  if (permit.tools.root != RootLevel::kNone && !path_exists(layer)) make_directory(layer, 0755);
-  const accounts::Disk disk(record.name, record.uid);
-  const auto wanted = permit.limits.disk_bytes.value;
-  if (wanted == disk.limit()) return disk.limit_to(wanted);
-  std::unique_lock finding(caches_);
-  std::mutex& owners_disks = changing_disks_[record.owner_uid];
-  finding.unlock();
-  const std::scoped_lock lock(owners_disks);
-  // Lowering a limit is how an owner gets back under a ceiling that has come down.
-  if (!disk.limit() || wanted > disk.limit()) require_disk_under_ceiling(store_, record, permit);
-  const Fd changes = workspace_of(record, record.grant)->lock_changes();
-  disk.limit_to(wanted);
-} catch (const Error&) {
-  // A new layer that is not under the limit must not be used.
-  ::rmdir(state_path(record.name, accounts::kLayerEntry).c_str());
-  throw;
-}
-
-// An owner can remove files only from inside, and cannot lift the policy's limit. So under a
-// ceiling the agent starts with the nearest limit that can be set, and `status` says so.
-void Sandboxes::fit_disk_for_start(const Record& record, const Permit& permit) {
-  const auto present = accounts::Disk(record.name, record.uid).limit();
-  try {
-    fit_disk(record, permit);
-  } catch (const accounts::DoesNotFit& error) {
-    if (!permit.owner_limits.disk_bytes.value) throw;
-    Permit tight{.limits = {.disk_bytes = {error.least}}};
-    tight.tools.root = permit.tools.root;
-    if (!present || error.least < *present / 10 * 9) run_and_log([&] { fit_disk(record, tight); });
-  } catch (const Error& error) {
-    if (!permit.owner_limits.disk_bytes.value || (!present && error.kind() == ErrorKind::kDenied))
-      throw;
-    std::fprintf(stderr, "%s\n", describe(error).c_str());
-  }
-  if (permit.tools.root != RootLevel::kNone &&
-      !path_exists(state_path(record.name, accounts::kLayerEntry))) {
-    throw Error("root inside needs the files of " + record.name.str() +
-                    " in an image of its disk limit, and there is no room for them",
-                "agentuser modify " + record.name.str() + " --root none, and remove some");
-  }
-}
-
 void Sandboxes::start(const Record& record, const AgentPermit& permit) {
   const auto place = reserve_place(record, permit);
   keep_cgroup_moves_quick(place);
   stop(record);  // A crash may have left part of a sandbox.
-  fit_disk_for_start(record, permit);
+  fit_disk_for_start(store_, record, permit);
   const auto workspace = workspace_of(record, record.grant);
   try {
     // systemd makes the slices while the plan is being made. Nothing runs in them yet.
@@ -420,50 +354,6 @@ void Sandboxes::without_keeper(const Record& record, const std::function<void()>
     stop(record);  // Nothing would guard the tree.
     throw;
   }
-}
-
-void Sandboxes::while_frozen(const Record& record, const std::function<void()>& work) {
-  const SandboxState state = state_of(record);
-  // An earlier freeze may have been cut short.
-  if (state == SandboxState::kFrozen) freeze_logins(record);
-  if (state != SandboxState::kRunning) return work();
-  try {
-    replace_file(RuntimeFiles(record.uid).frozen, kPauseMark, 0600);
-    freeze_logins(record);
-    work();
-  } catch (const std::exception&) {
-    set_frozen(record, false);
-    throw;
-  }
-  set_frozen(record, false);
-}
-
-void Sandboxes::end_abandoned_pause(const Record& record) {
-  if (record.phase == Phase::kReady &&
-      read_file_if_present(RuntimeFiles(record.uid).frozen) == kPauseMark) {
-    set_frozen(record, false);
-  }
-}
-
-void Sandboxes::set_frozen(const Record& record, bool frozen) {
-  if (state_of(record) == SandboxState::kStopped) return;
-  const std::string mark = RuntimeFiles(record.uid).frozen;
-  if (frozen) {
-    replace_file(mark, "", 0600);
-    freeze_logins(record);
-  } else {
-    const Cgroup slice(record.units().cgroup());
-    for (const auto& scope : login_scopes(record)) slice.child(scope).set_frozen(false);
-    remove_file(mark);
-  }
-  on_change_(record.name);
-}
-
-void Sandboxes::freeze_because(const Record& record, const std::string& reason) {
-  if (!reason.empty()) replace_file(RuntimeFiles(record.uid).frozen, reason, 0600);
-  const Cgroup slice(record.units().cgroup());
-  for (const auto& scope : login_scopes(record)) slice.child(scope).set_frozen(true);
-  on_change_(record.name);
 }
 
 void Sandboxes::stop(const Record& record) {

@@ -48,9 +48,6 @@ class Sandboxes {
   /// already runs on while the planner is down.
   Update update(const Record& record, const AgentPermit& permit, Occasion occasion,
                 const std::optional<Opaque>& tools = {});
-  /// Puts the permit's disk limit in force, which can mean copying the home. The sandbox is
-  /// stopped.
-  void fit_disk(const Record& record, const Permit& permit);
   /// Runs `work`, which may replace what the keeper has recorded, with the keeper out of the way.
   void without_keeper(const Record& record, const std::function<void()>& work);
   void stop(const Record& record);
@@ -71,7 +68,6 @@ class Sandboxes {
  private:
   /// The agent counts as running for as long as the result lives. Throws if there is no room.
   [[nodiscard]] std::shared_ptr<void> reserve_place(const Record& record, const Permit& permit);
-  void fit_disk_for_start(const Record& record, const Permit& permit);
   void start(const Record& record, const AgentPermit& permit);
   std::future<void> begin_init(const Record& record, const sandbox::PlanInput& input,
                                sandbox::FilterChoices filter);
@@ -93,8 +89,6 @@ class Sandboxes {
   std::set<uid_t> starting_;
   std::mutex caches_;
   std::map<uid_t, LiveSettings> applied_;
-  /// One for each owner, whose disk limits have to add up.
-  std::map<uid_t, std::mutex> changing_disks_;
   std::map<std::tuple<bool, bool, RootLevel>, std::string> filters_;
 };
 
