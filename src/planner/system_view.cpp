@@ -48,12 +48,13 @@ SystemView plan_system_view(const SystemViewRequest& request) {
     }
     view.survey = pack(survey);
   }
-  std::set<std::string> exposed;
+  std::set<std::string> shown;
   for (const std::string& path : request.expose)
-    std::ranges::copy(steps_to(path), std::inserter(exposed, exposed.end()));
-  view.paths.assign(exposed.begin(), exposed.end());
+    std::ranges::copy(steps_to(path), std::inserter(shown, shown.end()));
+  view.paths.assign(shown.begin(), shown.end());
   std::erase_if(survey.paths, [&](const auto& path) { return is_within_any(path, view.paths); });
-  view.paths.insert(view.paths.end(), survey.paths.begin(), survey.paths.end());
+  shown.insert(survey.paths.begin(), survey.paths.end());
+  view.paths.assign(shown.begin(), shown.end());
   return view;
 }
 

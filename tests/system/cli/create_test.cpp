@@ -83,6 +83,9 @@ TEST_F(Create, ADryRunPrintsThePlanAndChangesNothing) {
               PrintsThat(plan));
   EXPECT_EQ(traces(), before);
   EXPECT_FALSE(fs::exists(ada.home() / ".ssh"));
+  EXPECT_THAT(ada.sh("agentuser create site --dry-run | grep -c ' /etc/bash_completion.d$'",
+                     {.cwd = project}),
+              PrintsExactly("1\n"));
 
   const Agent agent = ada.create("site");
   EXPECT_NE(traces(), before);
