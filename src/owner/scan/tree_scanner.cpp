@@ -17,6 +17,10 @@ bool is_in_packages_or_git(const tree::OpenTree& tree, const std::string& path) 
              [&](const char* part) { return relative.find(part) != relative.npos; });
 }
 
+bool holds_private_key(const tree::Inode& file) {
+  return git::read_control_file(file).value_or("").find("PRIVATE KEY-----") != std::string::npos;
+}
+
 /// ssh-keygen creates a private key with mode 644 and relies on its umask, which a default ACL
 /// overrides. Only a file born in a shared directory has an entry for the owner, and git, which
 /// creates files with mode 666, leaves a mask that allows writing.
@@ -24,8 +28,7 @@ bool is_key_that_lost_its_umask(const tree::Inode& file, const tree::Permissions
                                 const tree::Parties& parties) {
   const tree::Acl& acl = permissions.access;
   return file.uid() == parties.owner && acl.users.contains(parties.owner) &&
-         acl.users.contains(parties.agent) && acl.mask == tree::kMayRead &&
-         git::read_control_file(file).value_or("").find("PRIVATE KEY-----") != std::string::npos;
+         acl.users.contains(parties.agent) && acl.mask == tree::kMayRead && holds_private_key(file);
 }
 
 }  // namespace
@@ -196,6 +199,9 @@ void TreeScanner::consider_secret(const std::string& path, const tree::Inode& fi
   const bool hide = lost_umask || tree::is_private(permissions, parties_);
   if (hide) cover(path, CoverKind::kHide);
   if (hide && !is_hidden(path)) uncovered_secrets_.insert(path);
+  // Source files such as id_mapping.cpp begin as ssh's keys do. Only the warning depends on the
+  // contents, since a key is empty when it is made.
+  if (!hide && base_name(path).starts_with("id_") && !holds_private_key(file)) return;
   context_.state.warnings.add(hide ? WarningKind::kHiddenSecret : WarningKind::kVisibleSecret,
                               path);
 }

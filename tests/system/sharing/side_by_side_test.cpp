@@ -93,6 +93,14 @@ TEST_P(SideBySide, TheOwnersKeyStaysUsableAndUnreadable) {
   EXPECT_THAT(owner("ssh-keygen -y -f id_deploy; ssh-keygen -y -f later/id_new"), Succeeds());
 }
 
+TEST_P(SideBySide, AReadableKeyIsNamedAndASourceFileIsNot) {
+  owner("ssh-keygen -q -N '' -t ed25519 -f id_open; chmod 644 id_open; echo code >id_mapping.cpp")
+      .check();
+  const Agent agent = create();
+  EXPECT_THAT(said(agent, "warnings")(),
+              testing::AllOf(HasSubstr("id_open"), testing::Not(HasSubstr("id_mapping"))));
+}
+
 TEST_P(SideBySide, TheAgentKeepsItsOwnKeysAndSockets) {
   const Agent agent = create();
   agent.sh("ssh-keygen -q -N '' -t ed25519 -f id_test; mkfifo pipe; touch .envrc").check();
