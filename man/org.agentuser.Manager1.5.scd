@@ -76,9 +76,10 @@ walk of the project, so call without a timeout.
 	{scope, period, tokens, used, renews_at}, where the scope is "agent" or "owner";
 	with root inside, _packages_, as {installed, missing}; _warnings_; and
 	_flagged_. With the option _brief_, it is quicker, and has only _project_,
-	_settings_, _flagged_ and, if no history is being recorded, the reason as
-	_history_stopped_. With _settled_, it first waits for the hand-back of an agent
-	that has no process.
+	_settings_ and _flagged_; if no history is being recorded, the reason as
+	_history_stopped_; and, where a running sandbox counts its denied connections and
+	lookups, that number as _denials_. With _settled_, it first waits for the
+	hand-back of an agent that has no process.
 
 *Stop*, *Freeze*, *Thaw*
 	Return {}.
