@@ -28,7 +28,8 @@ std::vector<std::string> replaced_directories(const LayerStart& start) {
   std::erase_if(directories,
                 [&](const auto& path) { return holds_tree(path) || !path_exists(path); });
   if (holds_tree("/var"))
-    directories.insert(directories.end(), kLayersOwnData.begin(), kLayersOwnData.end());
+    directories.insert(directories.end(), kLayeredVarDirectories.begin(),
+                       kLayeredVarDirectories.end());
   return directories;
 }
 
@@ -95,7 +96,7 @@ Placed keep_sandbox_mounts(const LayerStart& start) {
     for (const std::string& name : list_directory(directory))
       paths.insert(join_path(directory, name));
   }
-  for (const char* own : kLayersOwnData) paths.erase(own);
+  for (const char* own : kLayeredVarDirectories) paths.erase(own);
   for (const char* link : {"/var/run", "/var/lock"}) paths.erase(link);
 
   Placed kept;

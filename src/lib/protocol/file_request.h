@@ -7,10 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "lib/base/locations.h"
+
 namespace agentuser::inline protocol {
 
-/// As a sandbox sees it.
-inline constexpr char kFileRequestSocket[] = "/run/agentuser/sandbox/keeper";
 /// The largest file that the keeper writes for git.
 inline constexpr std::size_t kMaxRequestContents = 128U << 10U;
 

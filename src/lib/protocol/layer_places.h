@@ -23,7 +23,9 @@ inline constexpr char kLayerNotes[] = "/var/lib/agentuser-layer";
 /// Each list whose name starts with this has yet to be installed again.
 inline constexpr std::string_view kPendingListPrefix = "pending-";
 
-/// The layer has these even where a shared tree under /var keeps it from having all of that.
-inline constexpr std::array kLayersOwnData{"/var/cache", "/var/lib", "/var/log", "/var/spool"};
+/// A shared tree under /var keeps the layer from replacing all of /var. It then replaces only
+/// these.
+inline constexpr std::array kLayeredVarDirectories{"/var/cache", "/var/lib", "/var/log",
+                                                   "/var/spool"};
 
 }  // namespace agentuser::inline protocol

@@ -185,6 +185,12 @@ void Inode::set_permissions(const Permissions& from, const Permissions& to) cons
   }
 }
 
+Inode open_or_throw(int directory, const std::string& name) {
+  auto file = Inode::open(directory, name);
+  if (!file) throw_errno("open", name);
+  return std::move(*file);
+}
+
 bool is_private_data(const Inode& file, const Parties& parties) {
   if (!file.is_directory() || (file.mode() & S_IRWXO) != 0) return false;
   const auto holds = [&](const char* name) {

@@ -65,6 +65,8 @@ class Inode {
   struct statx status_ {};
 };
 
+Inode open_or_throw(int directory, const std::string& name);
+
 /// As mount(8) names it.
 std::string filesystem_name(const Inode& file);
 bool supports_acls(const Inode& file);

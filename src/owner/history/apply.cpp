@@ -17,12 +17,6 @@ bool needs_removal(const Move& move) {
          (!move.to.exists() || move.from.is_directory() != move.to.is_directory());
 }
 
-tree::Inode open_or_throw(int directory, const std::string& name) {
-  auto file = tree::Inode::open(directory, name);
-  if (!file) throw_errno("open", name);
-  return std::move(*file);
-}
-
 class Applier {
  public:
   Applier(Store& store, const tree::Trees& trees, const std::string& staging_name)
@@ -75,7 +69,7 @@ class Applier {
     } else if (move.to.is_directory()) {
       check(::mkdirat(parent.get(), name.c_str(), move.to.mode | S_IRWXU), "make it");
     } else if (move.to.kind == Kind::kUnstored) {
-      tree::Inode file = open_or_throw(parent.get(), name);
+      tree::Inode file = tree::open_or_throw(parent.get(), name);
       if (file.is_regular() && file.links() == 1) set_mode(file, move.to.mode);
     } else {
       replace(parent, name, now, move);

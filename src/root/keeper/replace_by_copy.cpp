@@ -12,12 +12,6 @@
 namespace agentuser::root::keeper {
 namespace {
 
-tree::Inode open_or_throw(int directory, const std::string& name) {
-  auto file = tree::Inode::open(directory, name);
-  if (!file) throw_errno("open", name);
-  return std::move(*file);
-}
-
 /// Runs `action` while the file's own user has `bits`.
 void with_user_bits(OwnerCredentials& credentials, const tree::Inode& file, mode_t bits,
                     const std::function<void()>& action) {
@@ -72,7 +66,7 @@ void move_entries(OwnerCredentials& credentials, const tree::Inode& from, const 
   for (const tree::ListedName& entry : tree::list_names(check(listing.get(), "list a directory"))) {
     const char* name = entry.name.c_str();
     const auto move = [&] { check(::renameat(from.fd(), name, to.fd(), name), "move", name); };
-    const tree::Inode child = open_or_throw(from.fd(), entry.name);
+    const tree::Inode child = tree::open_or_throw(from.fd(), entry.name);
     if (!child.is_directory() || (child.uid() != parties.agent && child.uid() != parties.owner)) {
       move();
       continue;
@@ -87,7 +81,7 @@ void make_copy(OwnerCredentials& credentials, int directory, const std::string& 
   if (file.is_directory()) {
     // One that is there already holds the entries that an interrupted run had moved.
     if (::mkdirat(directory, copy.c_str(), 0700) < 0 && errno != EEXIST) throw_errno("copy");
-    const tree::Inode target = open_or_throw(directory, copy);
+    const tree::Inode target = tree::open_or_throw(directory, copy);
     if (!target.is_directory() || target.uid() != parties.owner) {
       throw SystemError("cannot copy a directory", EEXIST);
     }
@@ -120,7 +114,7 @@ void replace_by_copy(OwnerCredentials& credentials, int directory, const std::st
       if (!file.is_directory()) ::unlinkat(directory, copy.c_str(), 0);
       throw;
     }
-    const tree::Inode made = open_or_throw(directory, copy);
+    const tree::Inode made = tree::open_or_throw(directory, copy);
     if (made.uid() != parties.owner) throw SystemError("cannot copy " + name, EEXIST);
     made.set_permissions(made.permissions(), permissions);
     const std::array<timespec, 2> times{status.st_atim, status.st_mtim};

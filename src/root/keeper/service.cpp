@@ -12,7 +12,6 @@
 
 #include "lib/mount/cover.h"
 #include "lib/protocol/bridge_socket.h"
-#include "lib/protocol/file_request.h"
 #include "lib/protocol/keeper_messages.h"
 #include "lib/protocol/runtime_files.h"
 #include "lib/tree/ledger.h"

@@ -111,7 +111,7 @@ void add_lower_layers(std::vector<Mount>& mounts, const PlanInput& input) {
     throw Error("an agent of root's can have root inside only in acl", "--share acl",
                 ErrorKind::kDenied);
   mounts.push_back({.target = kEmptyLayer});
-  for (const char* directory : kLayersOwnData) mounts.push_back({.target = directory});
+  for (const char* directory : kLayeredVarDirectories) mounts.push_back({.target = directory});
   for (const char* tree : kLayeredTrees) {
     mounts.push_back({.kind = MountKind::kLowerLayer,
                       .target = join_path(kLowerLayers, base_name(tree)),
@@ -120,9 +120,8 @@ void add_lower_layers(std::vector<Mount>& mounts, const PlanInput& input) {
 }
 
 bool overlaps_any(const std::string& path, const std::vector<Mount>& mounts) {
-  return std::ranges::any_of(mounts, [&](const Mount& mount) {
-    return is_within(path, mount.target) || is_within(mount.target, path);
-  });
+  return std::ranges::any_of(mounts,
+                             [&](const Mount& mount) { return paths_overlap(path, mount.target); });
 }
 
 /// The planner only chooses among the workstation's own paths, and each appears in its own place.
