@@ -43,9 +43,8 @@ Fd file_kept_across_restarts() {
 
 class Gateway {
  public:
-  Gateway(const Executor& executor, const std::string& directory)
-      : Gateway(executor, directory, read_gateway_config(directory),
-                sandbox_socket_maker(directory)) {}
+  Gateway(const Executor& executor, const std::string& directory, const SocketMaker& inside)
+      : Gateway(executor, directory, read_gateway_config(directory), inside) {}
 
   void reload() { configure(read_gateway_config(directory_)); }
 
@@ -160,13 +159,15 @@ void serve_signals(asio::signal_set& signals, Gateway& gateway, asio::io_context
 [[noreturn]] void run_gateway(const std::string& directory, const std::string& runtime) {
   check(prctl(PR_SET_DUMPABLE, 0), "protect the gateway's memory");
   std::signal(SIGPIPE, SIG_IGN);
+  // This may wait for init, so it comes while SIGTERM still ends the process.
+  const SocketMaker inside = sandbox_socket_maker(directory);
   asio::io_context loop(1);
   // These two come before the configuration is read, so that no change to it can be missed.
   asio::signal_set signals(loop, SIGHUP, SIGINT, SIGTERM);
   Descriptor control(loop, listen_on(join_path(runtime, kGatewayControlName), 0600).release());
   control.native_non_blocking(true);
 
-  Gateway gateway(loop.get_executor(), directory);
+  Gateway gateway(loop.get_executor(), directory, inside);
   serve_signals(signals, gateway, loop);
   serve_control(control, gateway);
   sd_notify(0, "READY=1");

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdio>
 
 #include "lib/base/error.h"
 #include "lib/protocol/socket_source.h"
@@ -15,12 +16,6 @@ namespace {
 /// back by then.
 constexpr std::chrono::milliseconds kSettlingTime{50};
 constexpr std::chrono::milliseconds kPollingInterval{400};
-
-Fd listener_events(const SocketMaker& inside) try {
-  return inside(kListenerEvents, 0, 0);
-} catch (const SystemError&) {
-  return {};
-}
 
 /// A BPF ring buffer's first page holds the reader's position, and its second the writer's.
 std::atomic<unsigned long>* map_position(int ring, int page, int access) {
@@ -37,20 +32,24 @@ Task<> watch_listeners(SocketMaker inside, std::function<void()> on_change) {
   asio::posix::stream_descriptor ring(executor);
   std::atomic<unsigned long>* read = nullptr;
   const std::atomic<unsigned long>* written = nullptr;
-  if (Fd events = listener_events(inside)) {
+  try {
+    Fd events = inside(kListenerEvents, 0, 0);
     read = map_position(events.get(), 0, PROT_READ | PROT_WRITE);
     written = map_position(events.get(), 1, PROT_READ);
     ring.assign(events.release());
+  } catch (const SystemError& error) {
+    std::fputs(("looking for ports without events: " + describe(error) + "\n").c_str(), stderr);
   }
   asio::steady_timer pause(executor);
-  for (;;) {
-    if (read != nullptr) {
+  for (bool has_failed = false;;) {
+    const bool awaits_event = ring.is_open() && !has_failed;
+    if (awaits_event) {
       co_await ring.async_wait(asio::posix::stream_descriptor::wait_read, asio::use_awaitable);
       read->store(written->load());
     }
-    pause.expires_after(read != nullptr ? kSettlingTime : kPollingInterval);
+    pause.expires_after(awaits_event ? kSettlingTime : kPollingInterval);
     co_await pause.async_wait(asio::use_awaitable);
-    run_and_log(on_change);
+    has_failed = run_and_log(on_change) != 0;
   }
 }
 

@@ -127,6 +127,21 @@ TEST_F(Changes, WithoutItsGatewayAnAgentHasNoNetworkUntilItRestarts) {
   EXPECT_THAT(agent.run(fetch("https://example.net/")), IsNotResolved());
 }
 
+TEST_F(Changes, AGatewayThatWaitsForInitStopsWhenAsked) {
+  const Agent agent = ada.create("myproj");
+  agent.run({"true"}).check();
+  fs::remove("/run/agentuser/sandboxes/" + std::to_string(agent.uid()) + "/gateway/sockets");
+  root().run({"kill", "-KILL", gateway_pid(agent)}).check();
+  ASSERT_TRUE(eventually(
+      [&] {
+        return root().run({"cat", "/proc/" + gateway_pid(agent) + "/wchan"});
+      },
+      Prints("nanosleep")));
+  ada.agentuser({"stop", "myproj"}).check();
+  EXPECT_THAT(root().sh("journalctl --sync; journalctl -u " + gateway_unit(agent)),
+              PrintsThat(testing::AllOf(HasSubstr("Stopped"), Not(HasSubstr("timed out")))));
+}
+
 TEST(AllowCommand, SaysWhyTheRuleIsNotEnough) {
   const Person ada("ada");
   const Agent agent = ada.create("myproj", allowlist({}));
