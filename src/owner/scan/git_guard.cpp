@@ -299,7 +299,13 @@ Author GitGuard::maker_of_repository(const std::string& path, const tree::Inode&
   const Author author = context_.authorship.author_of(path, directory);
   const bool was_begun_by_agent =
       author == Author::kUnknown && std::ranges::count(agents_directories_, directory.id()) != 0;
-  return was_begun_by_agent && was_completed_by_agent(path, directory) ? Author::kAgent : author;
+  const auto is_owners = [&](std::string_view name) {
+    return context_.authorship.writer_of(join_path(path, name)) == Author::kOwner;
+  };
+  if (!was_begun_by_agent || is_owners(git::kConfigFile) ||
+      std::ranges::any_of(git::kLandmarks, is_owners))
+    return author;
+  return was_completed_by_agent(path, directory) ? Author::kAgent : author;
 }
 
 bool GitGuard::should_guard(const std::string& path, const tree::Inode& directory, bool is_new) {

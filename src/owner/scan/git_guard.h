@@ -82,7 +82,7 @@ class GitGuard {
   std::map<std::string, std::set<std::string>> links_;
   /// The repositories that have a `due`.
   std::set<std::string> waiting_;
-  /// The last directories that the agent was seen to make, oldest first.
+  /// The last directories that the agent was seen to make or move, oldest first.
   std::deque<tree::FileId> agents_directories_;
 
   CoverSet covers_;

@@ -129,8 +129,9 @@ TEST_F(Scanning, CompletingARepositoryMakesTheAgentAnswerForIt) {
 class WorktreeInTwoRounds : public Scanning {
  protected:
   /// Returns the pinned directories, when `maker` has made git's directory for the worktree, and
-  /// `completer` has filled it.
-  std::vector<std::string> pinned_after(Author maker, Author completer) {
+  /// `completer` has filled it. `also_writes_head` may be someone else.
+  std::vector<std::string> pinned_after(Author maker, Author completer,
+                                        Author also_writes_head = Author::kUnknown) {
     config.mode = ShareMode::kMapped;
     sh("git init -q");
     look(Author::kOwner);
@@ -147,6 +148,7 @@ class WorktreeInTwoRounds : public Scanning {
     sh("mkdir -p .git/worktrees/inner");
     round(maker, {".git/worktrees"});
     sh("cd .git/worktrees/inner; cp ../../HEAD .; echo ../.. >commondir");
+    authorship.record_write(top + "/.git/worktrees/inner/HEAD", also_writes_head);
     round(completer, {".git/worktrees/inner/HEAD", ".git/worktrees/inner/commondir"});
     return covered(CoverKind::kPin);
   }
@@ -162,6 +164,11 @@ TEST_F(WorktreeInTwoRounds, IsCoveredIfTheOwnerMadeItsDirectory) {
 
 TEST_F(WorktreeInTwoRounds, IsCoveredIfTheOwnerFilledTheAgentsDirectory) {
   EXPECT_THAT(pinned_after(Author::kAgent, Author::kOwner), Contains(".git/worktrees/inner"));
+}
+
+TEST_F(WorktreeInTwoRounds, IsCoveredIfTheAgentOnlyTouchedWhatTheOwnerFilled) {
+  EXPECT_THAT(pinned_after(Author::kAgent, Author::kOwner, Author::kAgent),
+              Contains(".git/worktrees/inner"));
 }
 
 TEST_F(Scanning, UnderReviewEveryFileOfTheProjectIsTheOwners) {
