@@ -21,6 +21,14 @@ bool holds_private_key(const tree::Inode& file) {
   return git::read_control_file(file).value_or("").find("PRIVATE KEY-----") != std::string::npos;
 }
 
+/// Source files such as id_mapping.cpp begin as ssh's keys do.
+bool is_only_named_like_a_key(const std::string& path, const tree::Inode& file) {
+  const auto has_ending = [&](const char* ending) { return path.ends_with(ending); };
+  return base_name(path).starts_with("id_") &&
+         std::ranges::none_of(std::array{".key", ".pem", ".ppk", ".p12"}, has_ending) &&
+         !holds_private_key(file);
+}
+
 /// ssh-keygen creates a private key with mode 644 and relies on its umask, which a default ACL
 /// overrides. Only a file born in a shared directory has an entry for the owner, and git, which
 /// creates files with mode 666, leaves a mask that allows writing.
@@ -199,9 +207,8 @@ void TreeScanner::consider_secret(const std::string& path, const tree::Inode& fi
   const bool hide = lost_umask || tree::is_private(permissions, parties_);
   if (hide) cover(path, CoverKind::kHide);
   if (hide && !is_hidden(path)) uncovered_secrets_.insert(path);
-  // Source files such as id_mapping.cpp begin as ssh's keys do. Only the warning depends on the
-  // contents, since a key is empty when it is made.
-  if (!hide && base_name(path).starts_with("id_") && !holds_private_key(file)) return;
+  // Only the warning depends on the contents, since a key is empty when it is made.
+  if (!hide && is_only_named_like_a_key(path, file)) return;
   context_.state.warnings.add(hide ? WarningKind::kHiddenSecret : WarningKind::kVisibleSecret,
                               path);
 }

@@ -94,11 +94,14 @@ TEST_P(SideBySide, TheOwnersKeyStaysUsableAndUnreadable) {
 }
 
 TEST_P(SideBySide, AReadableKeyIsNamedAndASourceFileIsNot) {
-  owner("ssh-keygen -q -N '' -t ed25519 -f id_open; chmod 644 id_open; echo code >id_mapping.cpp")
+  owner(
+      "ssh-keygen -q -N '' -t ed25519 -f id_open; chmod 644 id_open; touch id_putty.ppk "
+      "id_mapping.cpp")
       .check();
   const Agent agent = create();
   EXPECT_THAT(said(agent, "warnings")(),
-              testing::AllOf(HasSubstr("id_open"), testing::Not(HasSubstr("id_mapping"))));
+              testing::AllOf(HasSubstr("id_open"), HasSubstr("id_putty.ppk"),
+                             testing::Not(HasSubstr("id_mapping"))));
 }
 
 TEST_P(SideBySide, TheAgentKeepsItsOwnKeysAndSockets) {
