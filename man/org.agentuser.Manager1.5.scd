@@ -77,9 +77,9 @@ walk of the project, so call without a timeout.
 	with root inside, _packages_, as {installed, missing}; _warnings_; and
 	_flagged_. With the option _brief_, it is quicker, and has only _project_,
 	_settings_ and _flagged_; if no history is being recorded, the reason as
-	_history_stopped_; and, where a running sandbox counts its denied connections and
-	lookups, that number as _denials_. With _settled_, it first waits for the
-	hand-back of an agent that has no process.
+	_history_stopped_; and, while the sandbox runs, _last_denial_: when it was last
+	denied a connection or a lookup, in microseconds since 1970, or 0. With _settled_,
+	it first waits for the hand-back of an agent that has no process.
 
 *Stop*, *Freeze*, *Thaw*
 	Return {}.

@@ -27,7 +27,7 @@ struct BriefStatus {
   std::vector<std::string> writable;
   std::vector<std::string> flagged;
   std::optional<std::string> history_stopped;
-  std::optional<std::uint64_t> denials;
+  std::optional<std::int64_t> last_denial;
   bool is_copied = false;
 };
 
@@ -37,7 +37,7 @@ BriefStatus try_read_status(DaemonLink& daemon, const std::string& name, bool se
       "Status", name, {{"brief", true}, {"settled", settled}});
   const settings::Settings settings = settings::settings_from_json(status.settings);
   return {status.project,         settings.files.writable, status.flagged,
-          status.history_stopped, status.denials,          settings.share == ShareMode::kReview};
+          status.history_stopped, status.last_denial,      settings.share == ShareMode::kReview};
 } catch (const Error&) {
   return {};
 }
@@ -110,7 +110,7 @@ int run_existing(const Invocation& invocation, const settings::PathContext& path
   wait_readable(session.get(), std::chrono::seconds(1));
   const BriefStatus after = try_read_status(daemon, name, true);
   // Searching the journal takes longer than the rest of a short command's ending.
-  if (!after.denials || *after.denials != before.denials.value_or(0))
+  if (after.last_denial.value_or(started) >= started)
     advise_on_denials(try_read_events(daemon, name, started), invocation,
                       "agentuser allow " + name);
   auto flagged = after.flagged;

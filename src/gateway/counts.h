@@ -3,6 +3,7 @@
 
 #include "gateway/flood_filter.h"
 #include "gateway/keys/usage_reader.h"
+#include "lib/base/clock.h"
 #include "lib/protocol/usage.h"
 
 namespace agentuser::gateway {
@@ -13,7 +14,7 @@ class Counts {
 
   void add(Traffic traffic);
   void add(keys::Tokens tokens);
-  void add_denial() { ++totals_->denials; }
+  void note_denial() { totals_->last_denial = current_time().time_since_epoch().count(); }
   /// Empty while the agent has no budget.
   [[nodiscard]] std::optional<Allowance> allowance() const;
   [[nodiscard]] std::uint64_t tokens() const {

@@ -8,7 +8,7 @@ constexpr std::chrono::seconds kFloodPeriod{5};
 }  // namespace
 
 void EventLog::record(const PendingEvent& pending) {
-  if (pending.is_denial) counts_.add_denial();
+  if (pending.is_denial) counts_.note_denial();
   if (const auto event = filter_.add(pending)) journal::record_event(agent_, *event);
   if (!period_) begin_period();
 }

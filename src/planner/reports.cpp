@@ -139,7 +139,7 @@ Opaque status_report(const StatusRequest& request) {
 Opaque brief_status_report(const BriefStatusRequest& request) {
   const FileReport files = report_on_files(request.files, request.project);
   return {public_json(BriefStatusReply{request.project, request.settings, files.flagged,
-                                       files.history_stopped, request.denials})};
+                                       files.history_stopped, request.last_denial})};
 }
 
 Opaque summary_report(const SummaryRequest& request) {

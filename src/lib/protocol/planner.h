@@ -297,9 +297,9 @@ struct BriefStatusRequest {
   std::string project;
   Json settings;
   FileFacts files;
-  std::optional<std::uint64_t> denials;
+  std::optional<std::int64_t> last_denial;
 
-  AGENTUSER_FIELDS(project, settings, files, denials)
+  AGENTUSER_FIELDS(project, settings, files, last_denial)
 };
 
 struct SummaryRequest {

@@ -70,10 +70,10 @@ struct BriefStatusReply {
   std::vector<std::string> flagged;
   /// Why the history is not being recorded.
   std::optional<std::string> history_stopped;
-  /// How many connections and lookups have been denied since the sandbox started, if it is known.
-  std::optional<std::uint64_t> denials;
+  /// That of GatewayCounts, if the sandbox runs and has one.
+  std::optional<std::int64_t> last_denial;
 
-  AGENTUSER_FIELDS(project, settings, flagged, history_stopped, denials)
+  AGENTUSER_FIELDS(project, settings, flagged, history_stopped, last_denial)
 };
 
 /// Create and Modify.

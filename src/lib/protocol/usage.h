@@ -12,8 +12,9 @@ struct GatewayCounts {
   std::uint64_t bytes_received = 0;
   std::uint64_t input_tokens = 0;
   std::uint64_t output_tokens = 0;
-  /// Connections and lookups. The file of an earlier release's sandbox ends before this.
-  std::uint64_t denials = 0;
+  /// When a connection or a lookup was last denied, in microseconds since 1970. The file of a
+  /// sandbox that has run on through an upgrade may end before this.
+  std::int64_t last_denial = 0;
 };
 /// Where each gateway, and nobody else, sees its own.
 inline constexpr char kGatewayCountsMount[] = "/run/agentuser-gateway/counts";

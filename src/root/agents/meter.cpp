@@ -190,11 +190,11 @@ std::vector<UsageRow> Meter::report(Time since, const std::optional<Identity>& o
   return rows;
 }
 
-std::optional<std::uint64_t> denials_of(const Record& record) {
+std::optional<std::int64_t> last_denial_of(const Record& record) {
   const Fd file(::open(RuntimeFiles(record.uid).counts.c_str(), O_RDONLY | O_CLOEXEC));
   GatewayCounts counts;
   if (::read(file.get(), &counts, sizeof counts) != sizeof counts) return std::nullopt;
-  return counts.denials;
+  return counts.last_denial;
 }
 
 std::uint64_t disk_bytes_of(Agent& agent) {

@@ -48,8 +48,8 @@ class Meter {
   std::map<uid_t, std::pair<Limits, Limits>> limits_;
 };
 
-/// How often the gateway has denied the running sandbox something, if it counts that.
-std::optional<std::uint64_t> denials_of(const Record& record);
+/// That of GatewayCounts, if the sandbox runs and has one.
+std::optional<std::int64_t> last_denial_of(const Record& record);
 
 /// What the agent's home and review layer hold. A recent measure is used again, the longer the more
 /// it took to make.

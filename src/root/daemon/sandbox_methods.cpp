@@ -93,7 +93,7 @@ bus::BusReply Methods::status(Call& call) {
   if (call.options.flag("brief")) {
     const BriefStatusRequest request{record->project(), record->grant.settings,
                                      agents::stored_file_facts(record->name),
-                                     agents::denials_of(*record)};
+                                     agents::last_denial_of(*record)};
     report = agents::ask_planner(request, &call.agent->last_brief_status);
   } else {
     report = agents::ask_planner(status_request(*call.agent, meter_));

@@ -85,7 +85,7 @@ TEST_F(Commands, RunEndsWithTheDeniedHostsAndTheCommandThatAllowsThem) {
   EXPECT_THAT(denied, FailsWith("try: agentuser allow web example.net\n"));
   EXPECT_EQ(denied.out, "");
   EXPECT_EQ(agent.run({"true"}).err, "");
-  // A new sandbox counts its denials from zero.
+  // The advice also comes from a sandbox that has only just started.
   ada.agentuser({"stop", "web"}).check();
   EXPECT_THAT(agent.run(fetch), FailsWith("denied example.net"));
 
