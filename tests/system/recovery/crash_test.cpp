@@ -1,8 +1,7 @@
 // The daemon is killed in the middle of its operations.
 #include <random>
-#include <thread>
 
-#include "support/lab.h"
+#include "support/crashes.h"
 
 namespace agentuser::lab {
 namespace {
@@ -29,13 +28,7 @@ class Crash : public testing::Test {
         .text();
   }
 
-  /// "ready", "gone", or the operation that is unfinished.
-  static std::string phase() {
-    return root()
-        .sh("cd /var/lib/agentuser/agents; if [ -e site ]; then jq -r .phase site/record.json; "
-            "else echo gone; fi")
-        .out;
-  }
+  static std::string phase() { return phase_of("site"); }
 
   Arguments command_for(const std::string& operation) const {
     if (operation == "create") return {"agentuser", "create", "site", "site"};
@@ -43,43 +36,16 @@ class Crash : public testing::Test {
     return {"agentuser", "modify", "site", "--share", mapped ? "acl" : "mapped"};
   }
 
-  /// Returns whether the operation was cut short.
-  bool kill_daemon_during(const std::string& operation, Clock::duration delay) {
-    const pid_t daemon = std::stoi(root().sh("systemctl show -P MainPID agentuserd").text());
-    if (daemon <= 1) throw std::runtime_error("the daemon is not running");
-    auto command = ada.start(command_for(operation));
-    std::this_thread::sleep_for(delay);
-    ::kill(daemon, SIGKILL);
-    const bool finished = command.wait().ok();
-    EXPECT_TRUE(eventually([&] {
-      return !fs::exists("/proc/" + std::to_string(daemon)) && ada.agentuser({"list"}).ok();
-    }));
-    return !finished;
-  }
-
-  /// Runs `command` with the failpoint armed, and expects the daemon to have died there.
-  void crash_at(const std::string& failpoint, const Arguments& command,
-                const std::string& error = "agentuserd stopped before it answered") {
-    const fs::path armed = root().write("/run/agentuser/failpoint-" + failpoint, "");
-    EXPECT_THAT(ada.run(command), FailsWith(error));
-    EXPECT_FALSE(fs::remove(armed)) << "the failpoint was not reached";
-    EXPECT_TRUE(eventually([&] { return ada.agentuser({"list"}).ok(); }));
-  }
-
   void expect_whole_or_gone() {
-    ASSERT_TRUE(eventually(phase, testing::AnyOf("ready\n", "gone\n")));
-    exists = phase() == "ready\n";
+    ASSERT_TRUE(eventually(phase, testing::AnyOf("ready", "gone")));
+    exists = phase() == "ready";
     if (exists) {
       mapped = agent.status()["settings"]["share"] == "mapped";
       ASSERT_THAT(
           agent.sh("cat */* >/dev/null; test -w 12/25; rm made; echo from the agent > made"),
           Succeeds());
     } else {
-      ASSERT_THAT(root()
-                      .sh("set +e; grep -h agent-site /etc/{passwd,shadow,group}; ls "
-                          "/var/lib/agentuser/{homes,markers,keys}/* 2>/dev/null; true")
-                      .out,
-                  "");
+      ASSERT_EQ(remains_of_agents(), "");
     }
     if (!exists || mapped) ASSERT_EQ(snapshot(), original);
   }
@@ -95,8 +61,8 @@ TEST_F(Crash, AtEachFailpointOfCreateUndoesIt) {
   for (const char* failpoint :
        {"recorded", "marked", "account-added", "admitted", "key-authorized"}) {
     SCOPED_TRACE(failpoint);
-    crash_at(failpoint, command_for("create"));
-    ASSERT_TRUE(eventually(phase, "gone\n"));
+    crash_daemon_at(failpoint, ada, command_for("create"));
+    ASSERT_TRUE(eventually(phase, "gone"));
     ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
   }
 }
@@ -108,7 +74,7 @@ TEST_F(Crash, AtEachFailpointOfModifyFinishesIt) {
     // Each failpoint is met on the way to `mapped`, and again on the way back.
     for (const bool to_mapped : {true, false}) {
       SCOPED_TRACE(std::string(failpoint) + (to_mapped ? ", to mapped" : ", to acl"));
-      crash_at(failpoint, command_for("modify"));
+      crash_daemon_at(failpoint, ada, command_for("modify"));
       ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
       ASSERT_TRUE(exists);
       ASSERT_EQ(mapped, to_mapped);
@@ -122,16 +88,16 @@ TEST_F(Crash, AtEachFailpointOfDestroyFinishesIt) {
     SCOPED_TRACE(failpoint);
     ada.run(command_for("create")).check();
     ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
-    crash_at(failpoint, command_for("destroy"));
-    ASSERT_TRUE(eventually(phase, "gone\n"));
+    crash_daemon_at(failpoint, ada, command_for("destroy"));
+    ASSERT_TRUE(eventually(phase, "gone"));
     ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
   }
 }
 
 TEST_F(Crash, InTheMiddleOfAStartAdmitsNoLoginAndTheNextStartWorks) {
   ada.run(command_for("create")).check();
-  crash_at("init-started", {"agentuser", "run", "site", "--", "touch", "entered"},
-           "agentuserd does not answer");
+  crash_daemon_at("init-started", ada, {"agentuser", "run", "site", "--", "touch", "entered"},
+                  kLoginCutShort);
   EXPECT_FALSE(fs::exists(agent.project() / "entered"));
   EXPECT_THAT(agent.run({"touch", "entered"}), Succeeds());
   EXPECT_TRUE(fs::exists(agent.project() / "entered"));
@@ -157,7 +123,7 @@ TEST_F(Crash, AtTwoHundredPointsLeavesTheAgentWholeOrGone) {
     const std::string operation = !exists ? "create" : random() % 3 == 0 ? "destroy" : "modify";
     const auto delay = duration[operation] * static_cast<int>(random() % 100) / 100;
     SCOPED_TRACE("point " + std::to_string(point) + ", in " + operation);
-    if (kill_daemon_during(operation, delay)) ++interrupted[operation];
+    if (!kill_daemon_during(ada, command_for(operation), delay).ok()) ++interrupted[operation];
     ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
   }
   for (const std::string operation : {"create", "modify", "destroy"}) {
