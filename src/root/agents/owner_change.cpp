@@ -89,8 +89,6 @@ ChangeResult Lifecycle::change_owner(const AgentPtr& agent, const Identity& owne
   if (is_renaming) {
     follow_renaming(before, owner);
   } else {
-    accounts::set_authorized_key(record.uid, "");
-    SecretFile(record.name).save({});
     // The earlier owner may have kept a mount of this directory from a `diff`.
     accounts::Disk(record.name, record.uid).renew(accounts::kReviewEntry);
     for (const char* entry : {"mirrors", "tools", "home-files"})
@@ -100,6 +98,12 @@ ChangeResult Lifecycle::change_owner(const AgentPtr& agent, const Identity& owne
     const auto claims = store_.lock_claims();
     if (is_outdated(outcome.proposal, others, store_.trees_besides(before.name)))
       throw Error("another agent has just taken one of these directories", "agentuser list");
+    if (!is_renaming) {
+      // These must go before the record names the new owner. They go last, because after a crash or
+      // a refusal above, the earlier owner keeps the agent and needs them.
+      accounts::set_authorized_key(record.uid, "");
+      SecretFile(record.name).save({});
+    }
     agent->save(record);
   }
   // Calls and logins that wait for the lock were authorised for the earlier owner, and must fail.
