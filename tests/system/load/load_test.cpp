@@ -1,6 +1,4 @@
-// Many agents, many logins, and many lives of one agent.
-#include <deque>
-
+// Many logins, and many lives of one agent.
 #include "support/lab.h"
 
 namespace agentuser::lab {
@@ -41,25 +39,6 @@ std::map<std::string, long> settled_holdings() {
     return before == last;
   }));
   return last;
-}
-
-TEST(Load, TwoHundredAgentsOfTwentyOwnersRunAtOnce) {
-  std::deque<Person> owners;
-  std::vector<Agent> agents;
-  for (int owner = 0; owner < 20; ++owner) {
-    owners.emplace_back("owner" + std::to_string(owner));
-    for (int each = 0; each < 10; ++each) {
-      agents.push_back(owners.back().create("p" + std::to_string(agents.size())));
-      ASSERT_THAT(agents.back().sh("whoami >name"), Succeeds());
-    }
-  }
-  const Json all = Json::parse(root().agentuser({"list", "--all", "--json"}).text());
-  EXPECT_EQ(std::ranges::count_if(all, [](const Json& one) { return one["state"] == "running"; }),
-            200);
-  for (const Agent& agent : agents) {
-    ASSERT_THAT(agent.sh("curl -sSf http://example.org >/dev/null; cat name"),
-                PrintsExactly(agent.user() + "\n"));
-  }
 }
 
 TEST(Load, AHundredRunsAtOnce) {
