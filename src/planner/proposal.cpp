@@ -120,7 +120,9 @@ ProposedSettings propose_settings(const ProposalRequest& request) {
   const bool is_new = agent.granted.is_null();
   const std::string rule = change.rule ? net::HostRule::parse(change.rule->first).str() : "";
   const Json edit = change.rule ? edit_for_rule(rule, change.rule->second) : change.edit;
-  const OwnerPolicy owner_policy = policy_for(agent);
+  OwnerPolicy owner_policy = policy_for(agent);
+  if (change.source_settings)
+    settings::keep_granted_loans(owner_policy.policy, *change.source_settings);
   const auto& [policy, ceiling, machine] = owner_policy;
   Json document =
       settings::apply_edit(agent.document, edit, settings::defaults_for(policy, agent.owner.home));

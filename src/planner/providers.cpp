@@ -96,9 +96,11 @@ std::vector<KeyRoute> routes_to_providers(const ConfigFiles& local_presets,
       route.base_url_path = url.path;
     }
     if (key == stored.end()) continue;
-    // One agent's setting may move that agent's key, but not one that all agents share.
+    // One agent's setting may move that agent's key, but not one that all agents share. Nor does it
+    // move a key that release 0.1.0 stored, which has no origin: the setting had no effect then.
     const SecretUse& use = key->second;
-    if (!use.is_for_all && settings.env.contains(route.base_url_variable)) continue;
+    if (!use.is_for_all && !use.origin.empty() && settings.env.contains(route.base_url_variable))
+      continue;
     if (route.upstream != (use.origin.empty() ? public_origin : use.origin)) route.upstream.clear();
   }
   for (const auto& [variable, use] : stored) {

@@ -28,8 +28,10 @@ std::optional<RemoteServer> server_of_remote(const std::string& url) {
   if (!parts) return std::nullopt;
   server.host = parts->host;
   if (parts->port) server.port = parse_integer<std::uint16_t>(*parts->port);
+  // A host rule would take a name that starts with a dot for a wildcard.
   const bool is_name =
       !server.host.empty() && server.host.size() < 256 && !server.host.starts_with('-') &&
+      !server.host.starts_with('.') &&
       to_lower(server.host).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") ==
           url.npos;
   if ((!is_name && !IpAddress::parse(server.host)) || (parts->port && !server.port))

@@ -88,8 +88,10 @@ struct SettingsChange {
   std::optional<std::string> project;
   /// Root checks this itself, so it is not among the fields.
   std::optional<std::string> ssh_key;
+  /// For a fork: the settings that its source was granted. It is lent no more by default.
+  std::optional<Json> source_settings;
 
-  AGENTUSER_FIELDS(edit, rule, environment, project)
+  AGENTUSER_FIELDS(edit, rule, environment, project, source_settings)
 };
 
 struct ProposedSettings {

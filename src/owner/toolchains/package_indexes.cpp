@@ -17,7 +17,7 @@ constexpr std::size_t kMaxIndexHosts = 64;
 std::optional<std::string> rule_for_name(const std::string& host) {
   try {
     const net::HostRule rule = net::HostRule::parse(host);
-    if (rule.is_name() && !host.starts_with('*')) {
+    if (rule.is_name() && !rule.str().starts_with('*')) {
       return rule.str();
     }
   } catch (const Error&) {

@@ -61,6 +61,7 @@ bus::BusReply Methods::fork(Call& call) {
   lock.unlock();
   SettingsChange change = change_of(call.options, true);
   change.edit["set"]["share"] = "review";
+  change.source_settings = source->grant.settings;
   return make_agent(call, {.name = AgentName(call.options.required_text("name")),
                            .owner = call.caller,
                            .project = source->project(),
