@@ -3,15 +3,11 @@
 #include <fstream>
 #include <set>
 
-#include "support/lab.h"
+#include "admin/administration.h"
+#include "key_echo.h"
 
 namespace agentuser::lab {
 namespace {
-
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::Not;
 
 fs::path area_file(const std::string& name) {
   return fs::path(kSource) / "tests/system/upgrade" / name;
@@ -78,34 +74,65 @@ TEST_F(StoredState, AnAgentKeepsItsHomeItsNetworkAndItsSecrets) {
       ada.sh(R"(agentuser secret list shop --json | jq -r '.[] | .variable + " " + .kind')"),
       PrintsExactly("ANTHROPIC_API_KEY gateway\nSHOP_TOKEN environment\n"));
 
-  const DnsName name("api.anthropic.com", {"198.51.100.50"});
-  const Certificate issued = certificate_for({"api.anthropic.com"});
-  const WebSite provider(
-      "server { listen 443 ssl; server_name api.anthropic.com; ssl_certificate " +
-      issued.certificate.string() + "; ssl_certificate_key " + issued.key.string() +
-      "; return 200 'got $http_x_api_key'; }");
+  const KeyEcho provider("api.anthropic.com");
   EXPECT_THAT(shop.sh("curl -sS $ANTHROPIC_BASE_URL"), Prints("got sk-fixture-key"));
   EXPECT_THAT(shop.run({"env"}), PrintsThat(Not(HasSubstr("sk-fixture-key"))));
 }
 
+// The area upgrade_live has a new agent use each of these, with a git server and a desktop.
 TEST_F(StoredState, AnAgentIsLentNothingUntilItsOwnerAsks) {
-  const Change policy(
-      R"(mkdir -p /etc/agentuser/policy.d; printf '[defaults.git]\npush = "*"\n' >/etc/agentuser/policy.d/git.toml)",
-      "rm /etc/agentuser/policy.d/git.toml");
+  const PolicyFile policy(R"([defaults]
+      git = {push = "*", force_push = true}
+      desktop = {open_urls = "always", clipboard = "always"}
+      sandbox.root = "packages")");
+  ada.write(".config/agentuser/defaults.toml", "network.allow = ['owners.example']\n");
   ada.agentuser({"modify", "shop", "--allow", "example.net"}).check();
   const Json settings = shop.status().at("settings");
   EXPECT_EQ(settings.at("sign_in"), "own");
   EXPECT_EQ(settings.at("git"), R"({"fetch": false, "push": [], "force_push": false})"_json);
   EXPECT_EQ(settings.at("desktop"),
             R"({"open_urls": "never", "clipboard": "never", "notify": false})"_json);
+  EXPECT_EQ(settings.at("sandbox").at("root"), "none");
+  EXPECT_EQ(settings.at("network").at("allow"), Json::array({"example.org", "example.net"}));
   const Arguments open{"/usr/libexec/agentuser/bridge-clients/xdg-open", "https://example.org/"};
   EXPECT_THAT(shop.run(open), FailsWith("bridge: No such file or directory"));
+  EXPECT_THAT(shop.run({"sudo", "true"}), FailsWith("this agent has no root"));
 
   ada.agentuser({"modify", "shop", "--set", "desktop.open_urls=ask"}).check();
   EXPECT_THAT(shop.run(open), FailsWith("there is no desktop"));
   EXPECT_EQ(shop.status().at("settings").at("git"), settings.at("git"));
+
   ada.agentuser({"create", "next", ada.mkdir("src/next")}).check();
-  EXPECT_EQ(agent("next").status().at("settings").at("git").at("push"), Json::array({"*"}));
+  const Json lent = agent("next").status().at("settings");
+  EXPECT_EQ(lent.at("sign_in"), "shared");
+  EXPECT_EQ(lent.at("git"), R"({"fetch": true, "push": ["*"], "force_push": true})"_json);
+  EXPECT_EQ(lent.at("desktop"),
+            R"({"open_urls": "always", "clipboard": "always", "notify": true})"_json);
+  EXPECT_EQ(lent.at("sandbox").at("root"), "packages");
+  EXPECT_EQ(lent.at("network").at("allow"), Json::array({"owners.example"}));
+}
+
+TEST_F(StoredState, AKeyDoesNotFollowItsOwnersProgramToAnotherProvider) {
+  const KeyEcho company("gateway.example.org");
+  ada.write(".claude/settings.json",
+            R"({"env": {"ANTHROPIC_BASE_URL": "https://gateway.example.org"}})");
+  ada.agentuser({"modify", "shop", "--preset", "claude"}).check();
+  const std::string call = "curl -sS $ANTHROPIC_BASE_URL";
+  EXPECT_THAT(shop.sh(call), PrintsExactly("gateway.example.org got "));
+  EXPECT_THAT(shop.status().at("warnings").dump(), HasSubstr("ANTHROPIC_API_KEY is not used"));
+  ada.agentuser({"secret", "set", "shop", "ANTHROPIC_API_KEY"}, {.input = "sk-again"}).check();
+  EXPECT_THAT(shop.sh(call), Prints("gateway.example.org got sk-again"));
+}
+
+TEST(PreviousPolicy, ThatForbidsUserNamespacesForbidsRoot) {
+  const Person ada("ada");
+  const auto try_root = [&](const char* level) {
+    return ada.agentuser({"create", "next", ada.mkdir("src/next"), "--root", level, "--dry-run"});
+  };
+  EXPECT_THAT(try_root("containers"), Succeeds());
+  const PolicyFile policy("[ceiling]\nuser_namespaces = false\n");
+  for (const char* level : {"packages", "containers"})
+    EXPECT_THAT(try_root(level), FailsWith("forbidden by ceiling.user_namespaces"));
 }
 
 TEST_F(StoredState, SshAcceptsTheKeyInTheStoredPlace) {

@@ -1,18 +1,8 @@
-// The package under test is installed over release 0.1.0 while agents run. The lab starts with
-// neither installed, so this is one test, and it cannot be repeated in the same lab.
-#include "support/lab.h"
+// The package under test is installed over release 0.1.0 while agents run.
+#include "previous_release.h"
 
 namespace agentuser::lab {
 namespace {
-
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::Not;
-
-Result install(const std::string& package) {
-  return root().run({"dpkg", "--install", "/lab/packages/" + package},
-                    {.env = {{"DEBIAN_FRONTEND", "noninteractive"}}});
-}
 
 std::string property_of(const std::string& unit, const std::string& property) {
   return root().run({"systemctl", "show", "-P", property, unit}).text();
@@ -170,20 +160,14 @@ class RunningAgent {
   std::string gateway_;
 };
 
-TEST(Upgrade, RunningAgentsGoOnUnderTheNewPackage) {
-  ASSERT_THAT(install("previous.deb"), Succeeds());
-  const DnsName name("api.anthropic.com", {"198.51.100.50"});
-  const Certificate issued = certificate_for({"api.anthropic.com"});
-  const WebSite provider(
-      "server { listen 443 ssl; server_name api.anthropic.com; ssl_certificate " +
-      issued.certificate.string() + "; ssl_certificate_key " + issued.key.string() +
-      "; return 200 'got $http_x_api_key'; }");
+TEST_F(Upgrade, RunningAgentsGoOnUnderTheNewPackage) {
+  const KeyEcho provider("api.anthropic.com");
   const Person ada("ada");
   std::vector<RunningAgent> agents;
   for (const char* mode : {"acl", "mapped", "review"}) agents.emplace_back(ada, mode);
 
   const std::string old_daemon = property_of("agentuserd", "InvocationID");
-  ASSERT_THAT(install("current.deb"), Succeeds());
+  upgrade();
   EXPECT_NE(property_of("agentuserd", "InvocationID"), old_daemon);
   EXPECT_THAT(ada.agentuser({"doctor"}), Prints("nothing is left over"));
 
