@@ -124,9 +124,12 @@ std::string nearest_key(Schema schema, std::string_view path) {
   for (const SchemaKey& key : schema) {
     const bool is_neighbour = !key.section().empty() && path.starts_with(key.section());
     paths.emplace(is_neighbour ? paths.begin() : paths.end(), key.path);
-    if (!key.section().empty()) paths.emplace_back(key.section());
+    if (!key.section().empty() && std::ranges::count(paths, key.section()) == 0)
+      paths.emplace_back(key.section());
   }
-  const std::string_view leaf = last_part(path);
+  // No key is this long, and each further letter would be compared with every letter of every key.
+  constexpr std::size_t kLongestCompared = 20;
+  const std::string_view leaf = last_part(path).substr(0, kLongestCompared);
   // The two schemas have different words for one thing.
   for (const char* key : {"expires", "lifetime"}) {
     if ((leaf == "expires" || leaf == "lifetime") && find_key(schema, key) != nullptr) return key;
