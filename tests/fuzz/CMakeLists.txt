@@ -3,7 +3,7 @@
 add_library(fuzz_targets STATIC file_targets.cpp keeper_targets.cpp message_targets.cpp network_targets.cpp
                                 text_targets.cpp)
 target_link_libraries(fuzz_targets PUBLIC bridge_logic daemon_requests doctor gateway_logic git home learn login_request
-                                          pam_stack owners_keeper planner review settings toolchains)
+                                          pam_stack owners_keeper planner review settings sudo_request toolchains)
 target_precompile_headers(fuzz_targets REUSE_FROM product_headers)
 target_compile_definitions(fuzz_targets PRIVATE "AGENTUSER_PRESETS=\"${PROJECT_SOURCE_DIR}/packaging/presets\"")
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <climits>
+#include <set>
 
 #include "authorized_keys/pam_stack.h"
 #include "cli/doctor/sshd_config.h"
@@ -15,8 +16,10 @@
 #include "lib/tree/ledger.h"
 #include "lib/tree/ledger_writer.h"
 #include "lib/tree/patterns.h"
+#include "owner/git/config_merge.h"
 #include "owner/git/git_files.h"
 #include "owner/review/marks.h"
+#include "owner/toolchains/elf_needs.h"
 #include "owner/toolchains/find_tools.h"
 #include "planner/owner_view.h"
 #include "root/accounts/ssh_key.h"
@@ -104,6 +107,14 @@ void git(std::string_view input) {
               !files::is_inert({"core.sshcommand", setting.value}),
           "a setting that starts a program is not inert");
   files::is_inert(setting);
+
+  const std::string branch = "branch." + setting.key;
+  for (const files::GitSetting& change : files::tracking_changes(
+           {{"remote.origin.url", "https://example.org/"}},
+           {setting, {branch + ".remote", "origin"}, {branch + ".merge", setting.value}})) {
+    require(change.key.starts_with("branch.") && is_printable(change.key + change.value.value()),
+            "only a branch's tracking reaches the owner");
+  }
 }
 
 /// The first line is a path, and the others are gitignore patterns.
@@ -173,20 +184,32 @@ void credential(std::string_view input) {
   is_credential(name, input);
 }
 
-/// As each file that an agent can change and the next start reads.
+/// The first line names a file that an agent can change and the next start reads. The rest is its
+/// text.
 void home(std::string_view input) {
-  for (const char* name :
-       {"a.json", "a.toml", "lines", ".agentuser/bases/a.json", ".agentuser/carried"}) {
-    Scratch home;
-    home.write(name, input);
-    const Opaque packed = pack_home_files({{"a.json", R"({"deny": ["rule"]})", Renewal::kSettings},
-                                           {"a.toml", R"({"deny": ["rule"]})", Renewal::kSettings},
-                                           {"lines", "rule\n", Renewal::kLines}});
-    inside::home::write_home_files(home.path(), memory_file(packed.bytes).get());
-    for (const char* file : {"/a.json", "/a.toml", "/lines"})
-      require(read_file(home.path() + file).find("rule") != std::string::npos,
-              "the owner's rule is there");
-  }
+  static const std::set<std::string> kFiles{"a.json", "a.toml", "lines", ".agentuser/bases/a.json",
+                                            ".agentuser/carried"};
+  static const Opaque kOwners =
+      pack_home_files({{"a.json", R"({"deny": ["rule"]})", Renewal::kSettings},
+                       {"a.toml", R"({"deny": ["rule"]})", Renewal::kSettings},
+                       {"lines", "rule\n", Renewal::kLines}});
+  const std::string name = take_line(input);
+  if (!kFiles.contains(name)) return;
+  Scratch home;
+  home.write(name, input);
+  inside::home::write_home_files(home.path(), memory_file(kOwners.bytes).get());
+  for (const char* file : {"/a.json", "/a.toml", "/lines"})
+    require(read_file(home.path() + file).find("rule") != std::string::npos,
+            "the owner's rule is there");
+}
+
+/// As a program on the owner's PATH.
+void elf(std::string_view input) {
+  static Scratch scratch;
+  const auto needs = owner::toolchains::read_elf_needs(scratch.write("program", input));
+  require(input.find(needs.interpreter) != input.npos, "the interpreter is in the file");
+  for (const std::string& directory : needs.directories)
+    require(!directory.starts_with("$ORIGIN"), "the program's own directory is spelt out");
 }
 
 /// The first line names one of the owner's files, beginning with the preset that reads it, and the

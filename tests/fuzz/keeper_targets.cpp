@@ -1,4 +1,6 @@
 // The targets for what an agent sends the keeper, or leaves for it in a repository.
+#include <fcntl.h>
+
 #include <climits>
 
 #include "owner/git/commit_contents.h"
@@ -8,6 +10,7 @@
 #include "owner/history/step_log.h"
 #include "owner/keeper/agent_requests.h"
 #include "owner/keeper/private_copies.h"
+#include "owner/review/commits.h"
 #include "support.h"
 
 namespace agentuser::fuzz {
@@ -56,6 +59,23 @@ void repository(std::string_view input) {
     require(merged.at("a").at("b").at(0) == 2,
             "the owner's change arrives whatever the agent's copy holds");
   });
+}
+
+/// The first line is the HEAD of an agent in `review`, and the rest its packed-refs.
+void head(std::string_view input) {
+  namespace review = owner::review;
+  static Scratch scratch;
+  scratch.write(".git/HEAD", take_line(input));
+  scratch.write(".git/packed-refs", input);
+  const review::ReviewSides sides{.project = open_file(scratch.path(), O_PATH),
+                                  .upper = open_file(scratch.path(), O_PATH)};
+  review::Head read;
+  if (!accepts([&] { read = review::read_head(sides, review::Side::kAgent); })) return;
+  require(read.id.find_first_not_of("0123456789abcdef") == read.id.npos,
+          "an id cannot be an option or a range");
+  require(read.branch_path.empty() || (read.branch_path.starts_with(".git/refs/") &&
+                                       is_normal_path("/" + read.branch_path)),
+          "a branch stays in refs/");
 }
 
 }  // namespace agentuser::fuzz

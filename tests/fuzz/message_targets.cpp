@@ -3,8 +3,11 @@
 #include "lib/net/host_rule.h"
 #include "lib/protocol/job.h"
 #include "lib/protocol/keeper_state.h"
+#include "lib/protocol/layer.h"
 #include "lib/protocol/login_request.h"
 #include "lib/protocol/sandbox_plan.h"
+#include "lib/settings/document.h"
+#include "lib/settings/settings.h"
 #include "planner/gateway_replies.h"
 #include "planner/live_settings.h"
 #include "planner/owner_view.h"
@@ -72,6 +75,7 @@ void message(std::string_view input) {
   unpack_checked<TreeChoice>(input);
   unpack_checked<ScanResult>(input);
   unpack_checked<std::vector<Cover>>(input);
+  unpack_checked<std::vector<SeedFile>>(input);
   if (const auto reply = unpack_checked<ErrorReply>(input))
     accepts([&] { throw from_error_reply(*reply); });
 }
@@ -82,7 +86,8 @@ void plan(std::string_view input) {
   if (!accepts([&] { unpack<Json>(input); })) return;
   if (const auto call = unpack_checked<PlannerCall>(input))
     unpack_checked<ProposalRequest>(call->request.bytes);
-  if (const auto change = unpack_checked<SettingsChange>(input)) check_change(*change);
+  if (const auto change = unpack_checked<SettingsChange>(input))
+    check_change({change->edit, change->rule, change->environment, change->project});
   check_view(input);
 }
 
@@ -142,6 +147,19 @@ void keeper(std::string_view input) {
     require(is_printable(planner::files_report({"/home/ada/site", {stored}}).bytes),
             "the report is printable");
   });
+}
+
+/// The list of packages that an agent with root leaves for `status`.
+void packages(std::string_view input) {
+  static const Json kSettings = settings::settings_to_json({.root = RootLevel::kPackages});
+  const Opaque report =
+      planner::status_report({.facts = {.settings = kSettings}, .installed = {std::string(input)}});
+  const Json status = Json::parse(report.bytes);
+  for (const Json& entry : status.at("packages").at("installed")) {
+    const auto name = entry.get<std::string>();
+    require(is_printable(name) && words(name).size() == 1 && input.find(name) != input.npos,
+            "a package's name is one plain word of the list");
+  }
 }
 
 void control(std::string_view input) {

@@ -5,6 +5,7 @@
 #include "gateway/tcp/host_extractor.h"
 #include "gateway/tcp/tls_hello.h"
 #include "lib/base/error.h"
+#include "lib/base/text.h"
 #include "lib/net/host_rule.h"
 #include "targets.h"
 
@@ -99,7 +100,14 @@ void http(std::string_view input) {
   extract_in_pieces(input, 7, HostExtractor(HostExtractor::Expect::kAnything));
 }
 
+/// As a provider's address, and as a host rule.
 void rule(std::string_view input) {
+  if (const auto url = parse_base_url(input)) {
+    require(url->origin.find('@') == std::string::npos && is_printable(url->origin + url->path),
+            "an address is plain, and names no user");
+    require(parse_base_url(url->origin + url->path).value_or(BaseUrl()).origin == url->origin,
+            "an address keeps its origin");
+  }
   std::optional<HostRule> parsed;
   try {
     parsed = HostRule::parse(input);

@@ -35,6 +35,10 @@ void home(std::string_view input);
 void toolchains(std::string_view input);
 void bridge(std::string_view input);
 void apt(std::string_view input);
+void sudo(std::string_view input);
+void packages(std::string_view input);
+void head(std::string_view input);
+void elf(std::string_view input);
 
 /// By the name of their directory in the corpus.
 inline const std::map<std::string, void (*)(std::string_view)> kTargets{{"dns", dns},
@@ -62,7 +66,11 @@ inline const std::map<std::string, void (*)(std::string_view)> kTargets{{"dns", 
                                                                         {"home", home},
                                                                         {"toolchains", toolchains},
                                                                         {"bridge", bridge},
-                                                                        {"apt", apt}};
+                                                                        {"apt", apt},
+                                                                        {"sudo", sudo},
+                                                                        {"packages", packages},
+                                                                        {"head", head},
+                                                                        {"elf", elf}};
 
 inline void require(bool holds, const char* property) {
   if (holds) return;

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/learn/trace.h"
+#include "inside/sudo/request.h"
 #include "lib/base/text.h"
 #include "lib/net/remote_url.h"
 #include "lib/settings/document.h"
@@ -82,6 +83,27 @@ void apt(std::string_view input) {
   }
   for (const std::string& host : sources.hosts)
     require(is_printable(host) && host.find('*') == host.npos, "a source allows one host");
+}
+
+/// Each line is one argument.
+void sudo(std::string_view input) {
+  const auto arguments = split("sudo\n" + std::string(input.substr(0, input.find('\0'))), '\n');
+  inside::sudo::Request request;
+  if (!accepts([&] { request = inside::sudo::parse_request(arguments); })) return;
+  require(request.command.size() < arguments.size() &&
+              std::equal(request.command.rbegin(), request.command.rend(), arguments.rbegin()),
+          "the command is the last of the arguments");
+  for (const std::string& assignment : request.assignments)
+    require(assignment.find('=') < assignment.size() && assignment[0] != '=',
+            "a variable is named");
+
+  const std::string line = inside::sudo::shell_line(request.command);
+  std::size_t quotes = 0;
+  for (std::size_t at = 0; at < line.size(); at += line[at] == '\\' ? 2U : 1U) {
+    require(line[at] != '`' && line.compare(at, 2, "$(") != 0, "the shell substitutes no command");
+    if (line[at] == '"') ++quotes;
+  }
+  require(quotes == 2 * request.command.size(), "each argument stays one word");
 }
 
 void trace(std::string_view input) {
