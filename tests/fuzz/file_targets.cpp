@@ -260,8 +260,10 @@ void toolchains(std::string_view input) {
   const OwnerTools tools =
       planner::read_owner_tools(owner::toolchains::find_tools(request, used).tools);
   require(std::ranges::all_of(tools.notes, is_printable), "notes are printable");
-  for (const std::string& host : tools.hosts)
+  for (const std::string& host : tools.hosts) {
     require(net::HostRule::parse(host).is_name(), "a registry opens no local address");
+    require(host.find('*') == host.npos, "a registry allows one host");
+  }
 }
 
 }  // namespace agentuser::fuzz

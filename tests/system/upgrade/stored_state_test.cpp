@@ -98,6 +98,11 @@ TEST_F(StoredState, AnAgentIsLentNothingUntilItsOwnerAsks) {
   EXPECT_THAT(shop.run(open), FailsWith("bridge: No such file or directory"));
   EXPECT_THAT(shop.run({"sudo", "true"}), FailsWith("this agent has no root"));
 
+  ada.agentuser({"fork", "shop", "copy"}).check();
+  const Json copied = agent("copy").status().at("settings");
+  for (const char* key : {"sign_in", "git", "desktop", "sandbox", "network"})
+    EXPECT_EQ(copied.at(key), settings.at(key));
+
   ada.agentuser({"modify", "shop", "--set", "desktop.open_urls=ask"}).check();
   EXPECT_THAT(shop.run(open), FailsWith("there is no desktop"));
   EXPECT_EQ(shop.status().at("settings").at("git"), settings.at("git"));

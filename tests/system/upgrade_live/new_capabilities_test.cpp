@@ -109,6 +109,27 @@ TEST_F(Upgrade, GivesAnAgentNoneOfItsOwnersDefaults) {
   EXPECT_THAT(added.run(connect), Prints("hello"));
 }
 
+// Release 0.1.0 ignored this variable while it had a key for the provider.
+TEST_F(Upgrade, SendsAKeyToNoOtherProvider) {
+  const KeyEcho provider("api.anthropic.com");
+  const KeyEcho company("gateway.example.org");
+  const Person ada("ada");
+  const auto create_with_key = [&](const std::string& name) {
+    Agent agent = ada.create(name, {"--network", "allowlist", "--set",
+                                    "env.ANTHROPIC_BASE_URL=https://gateway.example.org"});
+    ada.agentuser({"secret", "set", name, "ANTHROPIC_API_KEY"}, {.input = "sk-" + name}).check();
+    return agent;
+  };
+  const Agent old = create_with_key("old");
+  const Process login = keep_busy(old);
+  const std::string call = "curl -sS $ANTHROPIC_BASE_URL";
+  EXPECT_THAT(old.sh(call), Prints("api.anthropic.com got sk-old"));
+  upgrade();
+
+  at_each_stage(ada, old, [&] { EXPECT_THAT(old.sh(call), FailsWith("Could not resolve host")); });
+  EXPECT_THAT(create_with_key("new").sh(call), Prints("gateway.example.org got sk-new"));
+}
+
 TEST_F(Upgrade, GivesAnAgentNoRoot) {
   const Person ada("ada");
   const Agent old = ada.create("old");
