@@ -7,6 +7,7 @@
 #include "lib/net/remote_url.h"
 #include "lib/settings/document.h"
 #include "lib/settings/policy.h"
+#include "lib/settings/schema.h"
 #include "owner/bridge/request.h"
 #include "owner/bridge/rules.h"
 #include "planner/apt_sources.h"
@@ -22,7 +23,11 @@ void settings(std::string_view input) {
   const Machine machine{16ULL << 30U, paths.home};
   const auto check_document = [&](const Json& document) {
     require(canonical_document(document) == document, "the daemon takes a document as it is");
-    require(read_settings_toml(settings_to_toml(document), "again.toml", paths) == document,
+    const Json variables = document.value("env", Json::object());
+    const bool is_refused_in_a_file = std::ranges::any_of(
+        settings_schema(), [&](const SchemaKey& key) { return variables.contains(key.path); });
+    require(is_refused_in_a_file ||
+                read_settings_toml(settings_to_toml(document), "again.toml", paths) == document,
             "a document comes back from its TOML");
     accepts([&] { resolve_settings(document, {}, ceiling_for({}, {}), machine); });
   };

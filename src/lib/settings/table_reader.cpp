@@ -152,8 +152,9 @@ Json TableReader::read_variables(const Json& table, const std::string& pointer) 
   Json variables = Json::object();
   for (const auto& entry : table.items()) {
     const std::string here = child_pointer(pointer, entry.key());
-    // A line added at the end of a file lands in [env], where it would do nothing.
-    if (find_key(schema_, entry.key()) != nullptr) {
+    // A line added at the end of a file lands in [env], where it would do nothing. A stored
+    // variable may be older than the setting of its name, so only a file is refused.
+    if (locator_ && find_key(schema_, entry.key()) != nullptr) {
       throw error_at(here, entry.key() + " is a setting, but stands among the variables of [env]",
                      fmt::format("put {} above the first [section]", entry.key()));
     }

@@ -109,6 +109,12 @@ TEST(SettingsFile, NamesTheCauseOfARefusal) {
   }
 }
 
+TEST(StoredSettings, MayHaveAVariableThatALaterSettingIsNamedLike) {
+  const Json stored{{"env", {{"shell", "/bin/dash"}}}};
+  EXPECT_EQ(canonical_document(stored), stored);
+  EXPECT_THAT(toml_refusal("[env]\nshell = 'zsh'"), HasSubstr("above the first [section]"));
+}
+
 TEST(SettingsFile, AnUnknownKeyHasItsLineAndTheNearestKey) {
   EXPECT_EQ(toml_refusal("\r\n[limits]\r\nmemroy = '8G'"),
             "agent.toml:3: unknown key \"limits.memroy\"\n"
