@@ -225,6 +225,8 @@ ChangeResult Lifecycle::modify(const AgentPtr& agent, const Modification& modifi
       throw Error("another agent has just taken one of these directories", "agentuser list");
     }
     assign_private_ids(record, outcome.proposal.settings, store_);
+    // This comes first, so that no crash leaves a key in force that the record has replaced.
+    accounts::set_authorized_key(record.uid, record.ssh_key);
     agent->save(record);
   }
   failpoint("recorded");
@@ -235,7 +237,6 @@ ChangeResult Lifecycle::modify(const AgentPtr& agent, const Modification& modifi
   outcome.files =
       changes_grant ? change_grant(*agent, before, progress) : stored_file_facts(record.name);
   record = *agent->record();
-  accounts::set_authorized_key(record.uid, record.ssh_key);
 
   // The keeper has followed a change of guards, but it only ever adds covers.
   const Proposal& proposal = outcome.proposal;

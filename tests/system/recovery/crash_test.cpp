@@ -82,6 +82,16 @@ TEST_F(Crash, AtEachFailpointOfModifyFinishesIt) {
   }
 }
 
+TEST_F(Crash, InModifyLeavesTheRecordedKeyInForce) {
+  ada.run(command_for("create")).check();
+  // A change of owner leaves no key, until the new owner's first `modify`.
+  ASSERT_TRUE(fs::remove("/var/lib/agentuser/keys/" + std::to_string(agent.uid())));
+  EXPECT_THAT(agent.ssh({"true"}), FailsWith("Permission denied"));
+  crash_daemon_at("admitted", ada, command_for("modify"));
+  ASSERT_NO_FATAL_FAILURE(expect_whole_or_gone());
+  EXPECT_THAT(agent.ssh({"true"}), Succeeds());
+}
+
 TEST_F(Crash, AtEachFailpointOfDestroyFinishesIt) {
   for (const char* failpoint :
        {"recorded", "handed-back", "released", "account-deleted", "account-removed"}) {
