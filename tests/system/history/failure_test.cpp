@@ -1,25 +1,14 @@
 // Crashes, full disks and damage lose nothing, and harm neither the project nor a login.
 #include "history/history_lab.h"
+#include "support/crashes.h"
 
 namespace agentuser::lab {
 namespace {
 
-class Failpoints {
- public:
-  [[nodiscard]] static fs::path arm(const User& owner, const std::string& name) {
-    return owner.write(fs::path(kDirectory) / name, "");
-  }
-
- private:
-  static constexpr auto kDirectory = "/run/agentuser/owners-failpoints";
-  Change directory_{std::string("install -d -o ada ") + kDirectory,
-                    std::string("rm -r ") + kDirectory};
-};
-
 TEST_P(History, AKilledUndoOrRedoIsFinishedByRepeatingIt) {
   owner(kMakeRepository).check();
   const Agent agent = create();
-  const Failpoints failpoints;
+  const OwnersFailpoints failpoints;
   const Process login = keep_busy(agent);
   agent.sh("echo first >first").check();
   const std::string before = tree();
@@ -31,7 +20,7 @@ TEST_P(History, AKilledUndoOrRedoIsFinishedByRepeatingIt) {
   for (const char* point : {"planned", "removed", "staged", "placed", "applied"}) {
     for (const std::string verb : {"undo", "redo"}) {
       SCOPED_TRACE(verb + " " + point);
-      static_cast<void>(Failpoints::arm(ada, std::string("undo-") + point));
+      static_cast<void>(OwnersFailpoints::arm(ada, std::string("undo-") + point));
       EXPECT_THAT(command({verb}), ExitsWith(128 + SIGKILL));
       EXPECT_EQ(agent.status().at("state"), "frozen");
       EXPECT_THAT(command({verb}), Prints("Finished the interrupted " + verb + " of step 2"));
@@ -47,7 +36,7 @@ TEST_P(History, AKilledUndoOrRedoIsFinishedByRepeatingIt) {
 TEST_P(History, AKilledKeeperLosesNothing) {
   owner(kMakeRepository).check();
   const Agent agent = create();
-  const Failpoints failpoints;
+  const OwnersFailpoints failpoints;
   const Process login = keep_busy(agent);
   const std::string before = tree();
   // undo waits for a restarting keeper only while its socket has a name.
@@ -57,7 +46,7 @@ TEST_P(History, AKilledKeeperLosesNothing) {
   for (const char* point : {"noted", "copied", "recorded"}) {
     SCOPED_TRACE(point);
     command({"history"}).check();
-    const fs::path armed = Failpoints::arm(ada, std::string("history-") + point);
+    const fs::path armed = OwnersFailpoints::arm(ada, std::string("history-") + point);
     agent.run({"mv", "notes.txt", "src/main.c"}).check();
     ASSERT_TRUE(eventually([&] { return !fs::exists(armed); }));
     EXPECT_THAT(command({"undo"}), Succeeds());
