@@ -236,15 +236,15 @@ void Sandboxes::start(const Record& record, const AgentPermit& permit) {
     const units::AddressRanges denied{live.denied_ranges};
     if (permit.host_network) slice.properties.emplace_back("IPAddressDeny", denied);
     if (permit.host_network || !input.host.devices.empty()) systemd_.set_properties(slice);
-    auto init =
-        begin_init(record, input,
-                   {permit.user_namespaces, !workspace->config().uses_acls(), permit.tools.root});
     // systemd takes as long to confine the gateway as init and the keeper take together.
     std::vector<std::future<void>> companions;
     if (live.gateway) {
       companions.push_back(systemd_.begin_start(
           units::gateway_unit(record.units(), record.uid, live.denied_ranges)));
     }
+    auto init =
+        begin_init(record, input,
+                   {permit.user_namespaces, !workspace->config().uses_acls(), permit.tools.root});
     if (live.has_bridge) companions.push_back(systemd_.begin_start(prepare_bridge(record)));
     await_start(std::move(init), record);
     remove_file(files.plan);
