@@ -181,10 +181,10 @@ TEST_F(Scanning, UnderReviewEveryFileOfTheProjectIsTheOwners) {
 }
 
 TEST_F(Scanning, EscapesNamesInItsReport) {
-  sh("touch \"$(printf 'id_\\033[2J\\377')\"");
+  sh("touch \"$(printf '.env\\033[2J\\377')\"");
   look(Author::kOwner);
   look(Author::kOwner);
-  EXPECT_THAT(report(state).warnings, ElementsAre(HasSubstr("id_\\x1b[2J\\xff")));
+  EXPECT_THAT(report(state).warnings, ElementsAre(HasSubstr(".env\\x1b[2J\\xff")));
 }
 
 TEST(GitSettings, OnlyKnownOnesAreInert) {
