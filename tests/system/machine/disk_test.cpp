@@ -10,7 +10,9 @@ std::string write_mebibytes(int count, const std::string& file) {
 
 /// Puts /var/lib/agentuser on a new filesystem. Declare it before the people.
 Change separate_state(const std::string& make, const std::string& options) {
-  const std::string stop = "systemctl stop agentuserd.socket agentuserd; ";
+  // The timer would start the daemon two minutes after the boot, wherever this had got to.
+  const std::string stop =
+      "systemctl stop agentuserd.timer; systemctl stop agentuserd.socket agentuserd; ";
   return {
       stop + "truncate -s 320M /var/tmp/state; " + make + " -q /var/tmp/state; mount -o " +
           options + " /var/tmp/state /var/lib/agentuser; systemctl start agentuserd.socket",
