@@ -16,6 +16,9 @@ class Upgrade : public testing::Test {
   }
 
   static void upgrade() { dpkg({"--install", "/lab/packages/current.deb"}); }
+  /// The two halves of an upgrade. Between them the old daemon runs among the new files.
+  static void unpack() { dpkg({"--unpack", "/lab/packages/current.deb"}); }
+  static void configure() { dpkg({"--configure", "agentuser"}); }
 
  private:
   static void dpkg(const Arguments& arguments) {

@@ -180,5 +180,25 @@ TEST_F(Upgrade, RunningAgentsGoOnUnderTheNewPackage) {
   }
 }
 
+// apt can take minutes between the two halves, and the old daemon makes a round in each minute.
+TEST_F(Upgrade, TheOldDaemonKeepsAgentsRunningAmongTheNewFiles) {
+  const KeyEcho provider("api.anthropic.com");
+  const Person ada("ada");
+  const Agent agent = ada.create("myproj");
+  ada.agentuser({"secret", "set", "myproj", "ANTHROPIC_API_KEY"}, {.input = "sk-old"}).check();
+  const Process login =
+      agent.start(bash("curl -sS http://example.org\n"
+                       "while curl -s http://example.org >/dev/null; do sleep 0.1; done\n"
+                       "curl -sS $ANTHROPIC_BASE_URL; exec sleep infinity"));
+  login.wait_for_output("hello");
+
+  unpack();
+  // The denial shows that the daemon has made a round, and has written the gateway's rules anew.
+  const PolicyFile policy("[ceiling]\ndeny = [\"example.org\"]\n");
+  EXPECT_TRUE(eventually([&] { return login.so_far().out; }, HasSubstr("got sk-old")));
+  configure();
+  EXPECT_TRUE(login.running()) << login.so_far();
+}
+
 }  // namespace
 }  // namespace agentuser::lab
