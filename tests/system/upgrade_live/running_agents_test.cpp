@@ -192,7 +192,11 @@ TEST_F(Upgrade, TheOldDaemonKeepsAgentsRunningAmongTheNewFiles) {
                        "curl -sS $ANTHROPIC_BASE_URL; exec sleep infinity"));
   login.wait_for_output("hello");
 
+  const auto presets = [] { return root().sh("ls /usr/share/agentuser/presets/*.toml").text(); };
+  const std::string old_presets = presets();
   unpack();
+  // One that went while the daemon read them would stop the agent.
+  EXPECT_EQ(presets(), old_presets);
   // The denial shows that the daemon has made a round, and has written the gateway's rules anew.
   const PolicyFile policy("[ceiling]\ndeny = [\"example.org\"]\n");
   EXPECT_TRUE(eventually([&] { return login.so_far().out; }, HasSubstr("got sk-old")));
