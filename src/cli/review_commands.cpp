@@ -13,6 +13,7 @@
 #include "cli/views/format.h"
 #include "owner/history/agents_commits.h"
 #include "owner/history/location.h"
+#include "owner/review/apply.h"
 #include "owner/review/commits.h"
 #include "owner/review/folding.h"
 #include "owner/review/rules.h"
@@ -99,7 +100,10 @@ struct Selection {
 /// processes.
 Selection select_changes(DaemonLink& daemon, const Invocation& invocation) {
   const std::string& name = invocation.name.value();
-  const owner::review::Review review = open_review(daemon, name, Access::kRead);
+  owner::review::Review review = open_review(daemon, name, Access::kRead);
+  // Opening for writing ends an interrupted `apply`, even one that left nothing more to apply.
+  if (owner::review::is_applying(review.sides()))
+    review = open_review(daemon, name, Access::kWrite);
   Selection selection{paths_in_project(invocation.paths, review.project(), caller_paths().cwd)};
   selection.changes = review.changes(selection.paths);
   for (const auto& path : selection.paths) {

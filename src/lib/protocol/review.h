@@ -11,13 +11,14 @@ inline constexpr char kWorkName[] = "work";
 inline constexpr char kMarksName[] = "marks";
 /// Named for the version of its format.
 inline constexpr char kMarksFile[] = "marks/1";
+inline constexpr char kApplyingFile[] = "marks/applying";
 /// Its time is that of the last start, until the changes made since have been dated.
 inline constexpr char kStartName[] = "started";
 
 enum class ReviewTask {
   /// Returns the number of changes that are worth keeping.
   kCount,
-  /// Dates the changes that have no mark yet, and pins git's HEAD.
+  /// Ends an interrupted `apply`, dates the changes that have no mark yet, and pins git's HEAD.
   kMark,
   /// These two send the request and the changes to the owner's command. kWrite adds the lock.
   kRead,

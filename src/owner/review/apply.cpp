@@ -6,6 +6,7 @@
 
 #include <cstdio>
 
+#include "owner/review/prune.h"
 #include "owner/review/scan.h"
 
 namespace agentuser::owner::review {
@@ -13,6 +14,11 @@ namespace {
 
 /// The name is always the same, so that repeating an interrupted `apply` removes what it left.
 constexpr char kStagingName[] = ".agentuser-apply";
+
+/// It exists from the first write to the project until the agent's copies have gone.
+std::string applying_file(const ReviewSides& sides) {
+  return join_path(proc_path(sides.changes.get()), kApplyingFile);
+}
 
 bool is_as_scanned(const Fd& parent, const Change& change) {
   const EntryState now = entry_state(parent, base_name(change.path));
@@ -109,6 +115,7 @@ void apply_changes(const ReviewSides& sides, std::vector<Change>& changes) {
       change.hold = Hold::kProtected;
   }
   spread_holds(changes);
+  replace_file(applying_file(sides), "", 0600);
   for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
     if (change->hold == Hold::kNone && needs_removal(*change)) remove_entry(sides, *change);
   }
@@ -127,6 +134,22 @@ void apply_changes(const ReviewSides& sides, std::vector<Change>& changes) {
       set_directory_mode(sides, *change);
   }
   check(::syncfs(sides.project.get()), "write", sides.project_path);
+}
+
+void end_apply(const ReviewSides& sides, std::set<std::string> kept) {
+  keep_only(sides, std::move(kept));
+  remove_file(applying_file(sides));
+}
+
+bool is_applying(const ReviewSides& sides) { return path_exists(applying_file(sides)); }
+
+void end_interrupted_apply(const ReviewSides& sides) {
+  if (!is_applying(sides)) return;
+  // The project's files may not be on the disk yet, and are about to be the only copies.
+  check(::syncfs(sides.project.get()), "write", sides.project_path);
+  std::set<std::string> kept;
+  for (Change& change : scan_changes(sides)) kept.insert(std::move(change.path));
+  end_apply(sides, std::move(kept));
 }
 
 }  // namespace agentuser::owner::review

@@ -3,6 +3,7 @@
 
 #include "lib/base/unix_socket.h"
 #include "lib/protocol/job.h"
+#include "owner/review/apply.h"
 #include "owner/review/marks.h"
 #include "owner/review/pins.h"
 #include "owner/review/review.h"
@@ -24,6 +25,7 @@ Opaque do_review_job(const std::string& request) {
     std::optional<ReviewSides> sides;
     run_and_log([&] {
       sides = open_sides(job, duplicate(changes.get()));
+      run_and_log([&] { end_interrupted_apply(*sides); });
       release_pins(*sides);
     });
     renew_marks(changes);

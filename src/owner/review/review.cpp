@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "lib/base/failpoint.h"
 #include "lib/base/unix_socket.h"
 #include "owner/review/apply.h"
 #include "owner/review/prune.h"
@@ -82,12 +83,13 @@ Applied Review::apply(const std::vector<std::string>& paths) {
     }
   }
   apply_changes(*sides_, chosen);
+  owners_failpoint("apply-written");
   Applied result;
   for (auto& change : chosen) {
     if (change.hold != Hold::kNone) kept.insert(change.path);
     (change.hold == Hold::kNone ? result.applied : result.held).push_back(std::move(change));
   }
-  keep_only(*sides_, std::move(kept));
+  end_apply(*sides_, std::move(kept));
   return result;
 }
 

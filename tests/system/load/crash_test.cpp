@@ -55,7 +55,7 @@ class Crashes : public Subject {
     add("start", &Crashes::start, {"init-started", kKillDaemon});
     add("stop", &Crashes::stop, {kKillDaemon});
     add("sync", &Crashes::sync, {"admitted", kKillDaemon});
-    add("apply", &Crashes::apply, {kKillDaemon, kKillCommand});
+    add("apply", &Crashes::apply, {"apply-written", kKillDaemon, kKillCommand});
     add("discard", &Crashes::discard, {kKillDaemon});
     add("secret", &Crashes::change_secret, {kKillDaemon});
     add("secret --all", &Crashes::change_shared_secret, {kKillDaemon});
@@ -166,6 +166,12 @@ class Crashes : public Subject {
   }
 
   void crash(const Arguments& arguments) { crash_as(owner(), arguments); }
+
+  /// For a failpoint in the command itself.
+  void crash_command(const std::string& verb) {
+    OwnersFailpoints::arm(owner(), std::string(point_));
+    EXPECT_THAT(command({verb, kName}), ExitsWith(128 + SIGKILL));
+  }
 
   /// Checks whether an operation took effect. It must have if it succeeded, and `at_failpoint`
   /// says what a crash at this failpoint leads to.
@@ -307,7 +313,11 @@ class Crashes : public Subject {
 
   void apply() {
     have_work({"review"});
-    crash({"apply", kName});
+    if (is_random()) {
+      crash({"apply", kName});
+    } else {
+      crash_command("apply");
+    }
     EXPECT_THAT(site->sh("cat log"), AnyOf(PrintsExactly(site->work.log), PrintsExactly(seen.log)));
     if (was_cut_short_) EXPECT_THAT(command({"apply", kName}), Succeeds());
     site->work = seen;
@@ -339,8 +349,7 @@ class Crashes : public Subject {
 
   /// Runs `undo` or `redo` into the failpoint, and then again to finish it.
   void crash_and_repeat(const std::string& verb) {
-    OwnersFailpoints::arm(owner(), std::string(point_));
-    EXPECT_THAT(command({verb, kName}), ExitsWith(128 + SIGKILL));
+    crash_command(verb);
     EXPECT_THAT(command({verb, kName}), Prints("Finished the interrupted " + verb));
   }
 

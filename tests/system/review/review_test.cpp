@@ -1,6 +1,7 @@
 // `--share review`: the project changes only through `apply`.
 #include <random>
 
+#include "support/crashes.h"
 #include "support/lab.h"
 
 namespace agentuser::lab {
@@ -231,6 +232,29 @@ TEST_F(Review, AnInterruptedApplyCanBeRepeated) {
   EXPECT_NE(outside(kListTree).text(), seen);
   EXPECT_THAT(command("apply"), Succeeds());
   EXPECT_EQ(outside(kListTree).text(), seen);
+}
+
+TEST_F(Review, AnInterruptedApplyLeavesNoFalseConflict) {
+  const OwnersFailpoints failpoints;
+  const Agent agent = create();
+  const auto interrupt_apply = [&](const Arguments& paths) {
+    OwnersFailpoints::arm(ada, "apply-written");
+    EXPECT_THAT(command("apply", paths), ExitsWith(128 + SIGKILL));
+  };
+  // The owner repeats it, and edits what it wrote.
+  agent.sh("echo first >a; rm b").check();
+  interrupt_apply({});
+  EXPECT_THAT(command("apply"), Prints("Nothing to apply."));
+  outside("echo owner >>a; echo back >b").check();
+  EXPECT_THAT(agent.sh("cat a b"), PrintsExactly("first\nowner\nback\n"));
+
+  // The owner does not, and the agent works on. What was not chosen still waits.
+  agent.sh("echo second >a; echo waits >src/x").check();
+  interrupt_apply({"a"});
+  agent.sh("echo third >>a").check();
+  EXPECT_THAT(outside("cat a src/x"), PrintsExactly("second\nx\n"));
+  EXPECT_THAT(command("apply"), Succeeds());
+  EXPECT_THAT(outside("cat a src/x"), PrintsExactly("second\nthird\nwaits\n"));
 }
 
 TEST_F(Review, ChangesOutliveExpiryAndAnAgentForOneCommand) {
