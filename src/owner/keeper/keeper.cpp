@@ -255,7 +255,8 @@ class Keeper {
                           config_.mode == ShareMode::kReview ? kKeepWaiting : kWorking);
   }
 
-  /// Judges what has changed, and queues it for repair.
+  /// Judges what has changed, and queues it for repair. Covers are mounted again wherever a walk
+  /// may have set a new watch: before that, a file could come or be replaced without an event.
   void process_changes(bool at_once) {
     read_events();
     tree::ProgressCounter counter(
@@ -272,6 +273,7 @@ class Keeper {
     if (scan_all_ && (at_once || began >= next_walk_)) {
       scan_all_ = has_lost_events_ = false;
       scanner_.scan_all(counter);
+      mounts_.forget_all();
       authorship_.fallback_author = scan::Author::kUnknown;
       for (const tree::OpenTree& tree : trees_.all()) notice_change(tree.path);
       if (repair_) repair_->queue_all();
@@ -282,9 +284,10 @@ class Keeper {
       scanner_.scan(path, recursive, counter);
     });
     // A scan of a directory sees only what is there, so these are also told of what has gone.
-    for (const auto& entry : changed) {
-      scanner_.notice_change(entry.first);
-      notice_change(entry.first);
+    for (const auto& [path, replaced] : changed) {
+      scanner_.notice_change(path);
+      notice_change(path);
+      if (replaced) mounts_.notice_replacement(path);
     }
     if (!scanner_.update_covers(counter)) scan_all_ = true;
     if (!has_ended()) mounts_.mount_missing();

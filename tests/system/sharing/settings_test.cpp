@@ -59,6 +59,29 @@ TEST_P(Files, CoversComeBackAfterTheOwnerReplacesAFile) {
   EXPECT_EQ(said(agent, "flagged")(), "[]");
 }
 
+// The keeper mounts the cover again as soon as it hears of the new directory, and watches that
+// directory some milliseconds later. A file that is made in between raises no event.
+TEST_P(Files, ACoverComesBackInADirectoryThatIsNotWatchedYet) {
+  owner("mkdir conf; echo text | tee conf/{secret,public}").check();
+  const Agent agent = create({"--hide", "secret"});
+  agent.run({"true"}).check();
+  const std::string keeper = "agentuser-keeper-" + std::to_string(agent.uid()) + ".service";
+  for (const std::string pause : {"0.001", "0.002", "0.004", "0.006", "0.008"}) {
+    root().run({"systemctl", "kill", "-s", "STOP", keeper}).check();
+    root()
+        .sh("group=/sys/fs/cgroup$(systemctl show -P ControlGroup " + keeper + ")\n" +
+                "rm -r conf; install -d -o ada conf; kill -CONT $(<$group/cgroup.procs)\n" +
+                "sleep " + pause + "; echo text >conf/secret; echo text >conf/public; " +
+                "chown ada: conf/*",
+            {.cwd = agent.project()})
+        .check();
+    EXPECT_TRUE(eventually([&] { return agent.sh("cat conf/public"); }, Prints("text")));
+    ASSERT_TRUE(
+        eventually([&] { return agent.sh("cat conf/secret"); }, FailsWith("Permission denied")))
+        << "after " << pause << " s";
+  }
+}
+
 TEST_P(Files, ModifyHidesAndShowsAFile) {
   owner("echo text >notes").check();
   const Agent agent = create();
