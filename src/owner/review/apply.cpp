@@ -6,6 +6,7 @@
 
 #include <cstdio>
 
+#include "owner/review/pins.h"
 #include "owner/review/prune.h"
 #include "owner/review/scan.h"
 
@@ -149,6 +150,10 @@ void end_interrupted_apply(const ReviewSides& sides) {
   check(::syncfs(sides.project.get()), "write", sides.project_path);
   std::set<std::string> kept;
   for (Change& change : scan_changes(sides)) kept.insert(std::move(change.path));
+  // The owner may have committed since, so release_pins() decides about these.
+  if (is_head_pinned(sides)) {
+    for (std::string& path : standing_pins(sides)) kept.insert(std::move(path));
+  }
   end_apply(sides, std::move(kept));
 }
 

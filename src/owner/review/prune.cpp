@@ -4,22 +4,29 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "lib/base/failpoint.h"
 #include "owner/review/pins.h"
 
 namespace agentuser::owner::review {
 namespace {
 
 void remove_from_upper(const Fd& directory, const std::string& name, std::size_t depth) {
-  const bool is_directory = entry_state(directory, name).is_directory();
+  const EntryState state = entry_state(directory, name);
+  const bool is_directory = state.is_directory();
   if (is_directory) {
     if (depth > kMaxReviewDepth)
       throw Error("the agent's directories nest more than 256 deep", "discard all of its changes");
+    // A crash must leave nothing that looks like a change of the agent's. So the mode stays if it
+    // can, and the directory stops being opaque before it lacks any entry.
     const Fd path = open_beneath(directory.get(), name, O_PATH | O_DIRECTORY);
-    check(::chmod(proc_path(check(path.get(), "open", name)).c_str(), S_IRWXU), "remove", name);
+    check(::chmod(proc_path(check(path.get(), "open", name)).c_str(), state.mode | S_IRWXU),
+          "remove", name);
     const Fd inner = open_subdirectory(directory, name);
+    if (is_opaque(inner)) check(::fremovexattr(inner.get(), kOpaqueAttribute), "remove", name);
     for (const auto& child : names_in(inner)) remove_from_upper(inner, child, depth + 1);
   }
   check(::unlinkat(directory.get(), name.c_str(), is_directory ? AT_REMOVEDIR : 0), "remove", name);
+  owners_failpoint("copy-dropped");
 }
 
 /// Makes an opaque directory an ordinary one that looks the same, with a whiteout for each of the

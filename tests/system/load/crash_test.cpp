@@ -55,7 +55,7 @@ class Crashes : public Subject {
     add("start", &Crashes::start, {"init-started", kKillDaemon});
     add("stop", &Crashes::stop, {kKillDaemon});
     add("sync", &Crashes::sync, {"admitted", kKillDaemon});
-    add("apply", &Crashes::apply, {"apply-written", kKillDaemon, kKillCommand});
+    add("apply", &Crashes::apply, {"apply-written", "copy-dropped", kKillDaemon, kKillCommand});
     add("discard", &Crashes::discard, {kKillDaemon});
     add("secret", &Crashes::change_secret, {kKillDaemon});
     add("secret --all", &Crashes::change_shared_secret, {kKillDaemon});

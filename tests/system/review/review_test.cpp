@@ -257,6 +257,45 @@ TEST_F(Review, AnInterruptedApplyLeavesNoFalseConflict) {
   EXPECT_THAT(outside("cat a src/x"), PrintsExactly("second\nthird\nwaits\n"));
 }
 
+TEST_F(Review, AnApplyThatDiesAmongTheAgentsCopiesInventsNoChange) {
+  const OwnersFailpoints failpoints;
+  const Agent agent = create();
+  // A directory that is made anew shows nothing of the owner's.
+  const std::string seen =
+      agent
+          .sh(std::string("cp -r src /tmp; rm -r src; cp -r /tmp/src .; touch src/z; ") + kListTree)
+          .text();
+  OwnersFailpoints::arm(ada, "copy-dropped");
+  EXPECT_THAT(command("apply"), ExitsWith(128 + SIGKILL));
+  EXPECT_THAT(command("apply"), Prints("Nothing to apply."));
+  EXPECT_EQ(outside(kListTree).text(), seen);
+  EXPECT_EQ(agent.sh(kListTree).text(), seen);
+}
+
+TEST_F(Review, AnInterruptedApplyIsNotEndedInAnotherDirectory) {
+  const OwnersFailpoints failpoints;
+  create().sh("echo new >a; rm b").check();
+  OwnersFailpoints::arm(ada, "apply-written");
+  EXPECT_THAT(command("apply", {"a"}), ExitsWith(128 + SIGKILL));
+  ada.sh("mv site aside; mkdir site").check();
+  EXPECT_THAT(command("discard", {"a"}), FailsWith("aside"));
+  ada.sh("rmdir site; mv aside site").check();
+  EXPECT_THAT(command("apply"), Prints("Applied 1 change."));
+  EXPECT_THAT(outside("cat a; ls"), PrintsExactly("new\na\nsrc\n"));
+}
+
+TEST_F(Review, EndingAnInterruptedApplyKeepsTheAgentOnItsCommit) {
+  const OwnersFailpoints failpoints;
+  make_repository();
+  const Agent agent = create();
+  agent.sh("echo agent | tee a b").check();
+  OwnersFailpoints::arm(ada, "apply-written");
+  EXPECT_THAT(command("apply", {"a"}), ExitsWith(128 + SIGKILL));
+  outside("echo owner >b; git commit -qm second b").check();
+  // On top of the owner's commit, the agent's version of b would take it back.
+  EXPECT_THAT(agent.sh("git log --format=%s"), PrintsExactly("first\n"));
+}
+
 TEST_F(Review, ChangesOutliveExpiryAndAnAgentForOneCommand) {
   const Agent agent = create({"--expires", "1d"});
   agent.sh("echo kept > a").check();
