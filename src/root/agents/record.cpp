@@ -38,6 +38,12 @@ Grant grant_from_json(const Json& json) {
 
 ShareMode Grant::mode() const { return named<ShareMode>(settings.at("share"), kShareModeNames); }
 
+bool guards_differ(const Grant& one, const Grant& other) {
+  return std::ranges::any_of(std::array{"hide", "protect", "git"}, [&](const char* key) {
+    return one.settings.at("files").at(key) != other.settings.at("files").at(key);
+  });
+}
+
 void require_ready(const Record& record) {
   if (record.phase == Phase::kReady) return;
   if (record.unfinished) {

@@ -22,6 +22,9 @@ struct Grant {
   [[nodiscard]] ShareMode mode() const;
 };
 
+/// Whether they hide or protect different files.
+bool guards_differ(const Grant& one, const Grant& other);
+
 struct Record {
   AgentName name;
   uid_t uid = 0;
