@@ -331,7 +331,7 @@ All logins of an agent share one sandbox. Background processes survive logout:
 If another directory of yours has taken the place of a shared one, as after a
 fresh clone, the next login shares it as *modify --project* would. While the
 agent still has processes, logins are refused instead. They are also refused
-while a shared directory is missing.
+while a shared directory is missing, or its filesystem is not mounted.
 
 ## agentuser run
 

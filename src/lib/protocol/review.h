@@ -11,6 +11,7 @@ inline constexpr char kWorkName[] = "work";
 inline constexpr char kMarksName[] = "marks";
 /// Named for the version of its format.
 inline constexpr char kMarksFile[] = "marks/1";
+/// It exists from the first write of an `apply` until the agent's copies have gone.
 inline constexpr char kApplyingFile[] = "marks/applying";
 /// Its time is that of the last start, until the changes made since have been dated.
 inline constexpr char kStartName[] = "started";

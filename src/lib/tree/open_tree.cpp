@@ -25,6 +25,10 @@ std::optional<std::string> mount_point_of(std::string path) {
   return path;
 }
 
+bool is_mounted(const SharedTree& tree) {
+  return !tree.mount_point || mount_point_of(*tree.mount_point) == tree.mount_point;
+}
+
 std::string handle_of(int fd) {
   HandleBuffer handle;
   handle.get()->handle_bytes = MAX_HANDLE_SZ;

@@ -18,6 +18,8 @@ struct OpenTree {
 std::optional<Inode> open_exactly(const std::string& path);
 /// The directory at which the filesystem of `path`, an existing directory, is mounted.
 std::optional<std::string> mount_point_of(std::string path);
+/// If not, a directory at the tree's path is only what the filesystem used to cover.
+bool is_mounted(const SharedTree& tree);
 Parties parties_of(const KeeperConfig& config);
 
 /// Takes the place of a `file_handle`, which ends in an array of no fixed size.

@@ -16,7 +16,6 @@ namespace {
 /// The name is always the same, so that repeating an interrupted `apply` removes what it left.
 constexpr char kStagingName[] = ".agentuser-apply";
 
-/// It exists from the first write to the project until the agent's copies have gone.
 std::string applying_file(const ReviewSides& sides) {
   return join_path(proc_path(sides.changes.get()), kApplyingFile);
 }

@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "lib/protocol/keeper_state.h"
+#include "lib/tree/open_tree.h"
 #include "lib/tree/patterns.h"
 
 namespace agentuser::owner::review {
@@ -41,6 +42,12 @@ ReviewSides open_sides(const ReviewJob& job, Fd changes) {
   if (!sides.project) {
     throw Error("cannot open " + sides.project_path + ": it was moved or deleted",
                 "put it back, or agentuser modify " + config.name + " --project DIR");
+  }
+  // Beside an empty mount point, the agent's deletions would not count as changes.
+  if (const SharedTree& project = config.trees.front();
+      stat_of(sides.project.get()).st_ino != project.inode && !tree::is_mounted(project)) {
+    throw Error("nothing is mounted at " + *project.mount_point,
+                "mount it again, or agentuser modify " + config.name + " --project DIR");
   }
   sides.upper = open_subdirectory(sides.changes, kUpperName);
   if (!sides.upper)

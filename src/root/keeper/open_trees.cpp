@@ -66,8 +66,12 @@ tree::Inode open_in_place(const SharedTree& tree, const KeeperConfig& config) {
     throw Error(tree.path + " was moved to " + now,
                 command_to_follow(tree, config, now) + ", or " + other, ErrorKind::kNotFound);
   }
-  if (present && present->uid() == config.owner.uid) return std::move(*present);
   const std::string follow = command_to_follow(tree, config, "DIR");
+  if (present && !tree::is_mounted(tree)) {
+    throw Error("nothing is mounted at " + *tree.mount_point, "mount it again, or " + follow,
+                ErrorKind::kNotFound);
+  }
+  if (present && present->uid() == config.owner.uid) return std::move(*present);
   if (present || failure == ELOOP || failure == ENOTDIR)
     throw Error(tree.path + " was replaced by something else", follow, ErrorKind::kNotFound);
   if (failure != ENOENT) throw SystemError("cannot open " + tree.path, failure);
@@ -102,16 +106,13 @@ std::vector<tree::OpenTree> find_trees(const KeeperConfig& config, MissingTrees&
   std::vector<tree::OpenTree> trees;
   for (const SharedTree& tree : config.trees) {
     // It is asked before and after the search, since a filesystem can come or go meanwhile.
-    const auto is_mounted = [&] {
-      return !tree.mount_point || tree::mount_point_of(*tree.mount_point) == tree.mount_point;
-    };
-    const bool was_mounted = is_mounted();
+    const bool was_mounted = tree::is_mounted(tree);
     auto present = open_directory_exactly(tree.path);
     const bool in_place = present && is_recorded_directory(tree, *present);
     auto moved = in_place ? std::nullopt : open_by_record(tree);
     // A copy that was put there may carry the entries too.
     const bool usable = in_place || (present && present->uid() == config.owner.uid);
-    if (!in_place && !moved && !(was_mounted && is_mounted())) {
+    if (!in_place && !moved && !(was_mounted && tree::is_mounted(tree))) {
       missing.unmounted = tree.mount_point;
     } else if (!usable && !moved) {
       missing.lost.push_back(tree.path);
@@ -132,8 +133,9 @@ std::vector<TreeLocation> locate_trees(const KeeperConfig& config) {
       locations.push_back({.path = tree.path, .in_place = true});
     } else {
       const auto moved = open_by_record(tree);
-      locations.push_back({.path = moved ? path_of(moved->fd()) : "",
-                           .replaced = present && present->uid() == config.owner.uid});
+      locations.push_back(
+          {.path = moved ? path_of(moved->fd()) : "",
+           .replaced = present && present->uid() == config.owner.uid && tree::is_mounted(tree)});
     }
   }
   return locations;

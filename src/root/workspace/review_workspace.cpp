@@ -55,9 +55,11 @@ bool ReviewWorkspace::has_any_change() const {
 
 void ReviewWorkspace::date_changes() const {
   make_directories();
-  // The job then drops what the project has too, and an empty mount point has every deletion. The
-  // name is only looked up, so a link in its place could do no more than cause this check.
-  if (path_exists(join_path(directory_, kApplyingFile))) check_in_place();
+  // From here on, changes that the project has too are dropped. Beside another directory, such as
+  // an empty mount point, those would include all of the agent's deletions.
+  KeeperConfig project = config();
+  project.trees.resize(1);
+  Workspace::of(std::move(project))->check_in_place();
   run_review_job(ReviewTask::kMark);
   remove_file(join_path(directory_, kStartName));
 }

@@ -30,6 +30,11 @@ class Review : public testing::Test {
   Agent create(const Arguments& flags = {}) const {
     return ada.create_in(ada.home() / "site", "site", concat({"--share", "review"}, flags));
   }
+  void interrupt_apply(const std::string& failpoint, const Arguments& paths = {}) const {
+    const OwnersFailpoints failpoints;
+    OwnersFailpoints::arm(ada, failpoint);
+    EXPECT_THAT(command("apply", paths), ExitsWith(128 + SIGKILL));
+  }
   void make_repository() const {
     outside("git init -q -b main; git add .; git commit -qm first").check();
   }
@@ -235,22 +240,17 @@ TEST_F(Review, AnInterruptedApplyCanBeRepeated) {
 }
 
 TEST_F(Review, AnInterruptedApplyLeavesNoFalseConflict) {
-  const OwnersFailpoints failpoints;
   const Agent agent = create();
-  const auto interrupt_apply = [&](const Arguments& paths) {
-    OwnersFailpoints::arm(ada, "apply-written");
-    EXPECT_THAT(command("apply", paths), ExitsWith(128 + SIGKILL));
-  };
   // The owner repeats it, and edits what it wrote.
   agent.sh("echo first >a; rm b").check();
-  interrupt_apply({});
+  interrupt_apply("apply-written");
   EXPECT_THAT(command("apply"), Prints("Nothing to apply."));
   outside("echo owner >>a; echo back >b").check();
   EXPECT_THAT(agent.sh("cat a b"), PrintsExactly("first\nowner\nback\n"));
 
   // The owner does not, and the agent works on. What was not chosen still waits.
   agent.sh("echo second >a; echo waits >src/x").check();
-  interrupt_apply({"a"});
+  interrupt_apply("apply-written", {"a"});
   agent.sh("echo third >>a").check();
   EXPECT_THAT(outside("cat a src/x"), PrintsExactly("second\nx\n"));
   EXPECT_THAT(command("apply"), Succeeds());
@@ -258,25 +258,21 @@ TEST_F(Review, AnInterruptedApplyLeavesNoFalseConflict) {
 }
 
 TEST_F(Review, AnApplyThatDiesAmongTheAgentsCopiesInventsNoChange) {
-  const OwnersFailpoints failpoints;
   const Agent agent = create();
   // A directory that is made anew shows nothing of the owner's.
   const std::string seen =
       agent
           .sh(std::string("cp -r src /tmp; rm -r src; cp -r /tmp/src .; touch src/z; ") + kListTree)
           .text();
-  OwnersFailpoints::arm(ada, "copy-dropped");
-  EXPECT_THAT(command("apply"), ExitsWith(128 + SIGKILL));
+  interrupt_apply("copy-dropped");
   EXPECT_THAT(command("apply"), Prints("Nothing to apply."));
   EXPECT_EQ(outside(kListTree).text(), seen);
   EXPECT_EQ(agent.sh(kListTree).text(), seen);
 }
 
 TEST_F(Review, AnInterruptedApplyIsNotEndedInAnotherDirectory) {
-  const OwnersFailpoints failpoints;
   create().sh("echo new >a; rm b").check();
-  OwnersFailpoints::arm(ada, "apply-written");
-  EXPECT_THAT(command("apply", {"a"}), ExitsWith(128 + SIGKILL));
+  interrupt_apply("apply-written", {"a"});
   ada.sh("mv site aside; mkdir site").check();
   EXPECT_THAT(command("discard", {"a"}), FailsWith("aside"));
   ada.sh("rmdir site; mv aside site").check();
@@ -284,13 +280,55 @@ TEST_F(Review, AnInterruptedApplyIsNotEndedInAnotherDirectory) {
   EXPECT_THAT(outside("cat a; ls"), PrintsExactly("new\na\nsrc\n"));
 }
 
+TEST_F(Review, ChangesAreNeitherAppliedNorDroppedBesideAnotherDirectory) {
+  create().sh("echo new >a; rm b").check();
+  ada.sh("mv site aside; mkdir site").check();
+  EXPECT_THAT(command("apply"), FailsWith("was moved to"));
+  EXPECT_THAT(command("discard", {"a"}), FailsWith("was moved to"));
+  ASSERT_THAT(ada.sh("rmdir site; mv aside site"), Succeeds());
+  EXPECT_THAT(command("apply"), Prints("Applied 2 changes."));
+  EXPECT_THAT(outside("cat a; ls"), PrintsExactly("new\na\nsrc\n"));
+}
+
+TEST_F(Review, AnEmptyMountPointIsNotTakenForAFreshClone) {
+  const std::string site = ada.home() / "site";
+  const std::string mount = "mount --bind /srv/disk " + site;
+  // On the same filesystem the project would be found. Mapping a tmpfs needs Linux 6.3.
+  const Change disk("mkdir /srv/disk; mount -t tmpfs disk /srv/disk; cp -a " + site +
+                        "/. /srv/disk; rm -r " + site + "/*; " + mount,
+                    "umount -l " + site + " /srv/disk; rmdir /srv/disk");
+  const Agent agent = create();
+  agent.sh("rm a b").check();
+  command("stop").check();
+  root().run({"umount", site}).check();
+  const auto refused = FailsWith("nothing is mounted at " + site);
+  EXPECT_THAT(agent.run({"true"}), refused);
+  for (const char* verb : {"diff", "apply", "destroy"}) EXPECT_THAT(command(verb), refused);
+  EXPECT_THAT(command("discard", {"a"}), refused);
+  root().sh(mount).check();
+  EXPECT_THAT(command("apply"), Prints("Applied 2 changes."));
+  EXPECT_THAT(outside("ls"), PrintsExactly("src\n"));
+}
+
+TEST_F(Review, ApplyUsesACopyOfAProjectThatIsGone) {
+  create().sh("echo new >c").check();
+  ada.sh("cp -a site copy; rm -r site; mv copy site").check();
+  EXPECT_THAT(command("apply"), Prints("Applied 1 change."));
+  EXPECT_THAT(outside("cat c"), PrintsExactly("new\n"));
+}
+
+TEST_F(Review, AnApplyIsEndedWithoutAFurtherTree) {
+  create({"--writable", ada.mkdir("data")}).sh("echo new >a; rm b").check();
+  interrupt_apply("apply-written", {"a"});
+  ada.sh("rmdir data").check();
+  EXPECT_THAT(command("apply"), Prints("Applied 1 change."));
+}
+
 TEST_F(Review, EndingAnInterruptedApplyKeepsTheAgentOnItsCommit) {
-  const OwnersFailpoints failpoints;
   make_repository();
   const Agent agent = create();
   agent.sh("echo agent | tee a b").check();
-  OwnersFailpoints::arm(ada, "apply-written");
-  EXPECT_THAT(command("apply", {"a"}), ExitsWith(128 + SIGKILL));
+  interrupt_apply("apply-written", {"a"});
   outside("echo owner >b; git commit -qm second b").check();
   // On top of the owner's commit, the agent's version of b would take it back.
   EXPECT_THAT(agent.sh("git log --format=%s"), PrintsExactly("first\n"));
