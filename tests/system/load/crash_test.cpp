@@ -2,23 +2,18 @@
 // AGENTUSER_TEST_SEEDS, a list of numbers with spaces between, replaces the fixed seeds, and
 // AGENTUSER_TEST_CRASHES is the number of crashes for each. A seed fixes the order of the
 // operations, but not how far one gets before a kill at a random moment.
-#include <random>
 #include <set>
 
-#include "load/subject.h"
+#include "load/crashing.h"
 
 namespace agentuser::lab {
 namespace {
 
 using testing::AnyOf;
 
-/// In place of a failpoint, the daemon or the command is killed at a random moment.
-constexpr std::string_view kKillDaemon = "a kill of the daemon";
-constexpr std::string_view kKillCommand = "a kill of the command";
-
-/// An agent's life under one seed. Each public operation sets the scene, crashes at `point_`, and
+/// An agent's life under one seed. Each operation sets the scene, crashes at `point_`, and
 /// brings the model up to date with whichever outcome is allowed.
-class Crashes : public Subject {
+class Crashes : public Crashing {
  public:
   struct Plan {
     std::string operation;
@@ -26,7 +21,7 @@ class Crashes : public Subject {
     std::string_view point;
   };
 
-  explicit Crashes(unsigned seed) : random_(seed) {}
+  using Crashing::Crashing;
 
   static std::vector<Plan> all_plans() {
     std::vector<Plan> plans;
@@ -57,6 +52,17 @@ class Crashes : public Subject {
     add("sync", &Crashes::sync, {"admitted", kKillDaemon});
     add("apply", &Crashes::apply, {"apply-written", "copy-dropped", kKillDaemon, kKillCommand});
     add("discard", &Crashes::discard, {kKillDaemon});
+    add("discard PATH", &Crashes::discard_path, {"copy-dropped", kKillDaemon, kKillCommand});
+    add("apply --branch", &Crashes::apply_branch, {kKillDaemon, kKillCommand});
+    add("run --rm", &Crashes::run_once, {"account-added", kKillDaemon, kKillCommand});
+    add("allow or deny", &Crashes::change_rule, {"recorded", kKillDaemon});
+    add("freeze", &Crashes::freeze, {kKillDaemon});
+    add("thaw", &Crashes::thaw, {kKillDaemon});
+    add("reclaim", &Crashes::reclaim, {kKillDaemon});
+    add("login", &Crashes::log_in, {kKillDaemon});
+    add("logout", &Crashes::log_out, {kKillDaemon});
+    add("secret --group", &Crashes::change_group_secret, {kKillDaemon});
+    add("checkpoint", &Crashes::checkpoint, {kKillCommand});
     add("secret", &Crashes::change_secret, {kKillDaemon});
     add("secret --all", &Crashes::change_shared_secret, {kKillDaemon});
     add("undo", &Crashes::undo, undoing);
@@ -84,138 +90,6 @@ class Crashes : public Subject {
   }
 
  private:
-  // Setting the scene.
-
-  bool toss() { return random_() % 2 == 0; }
-  std::string one_of(const Arguments& choices) { return choices.at(random_() % choices.size()); }
-  [[nodiscard]] bool is_random() const { return point_ == kKillDaemon || point_ == kKillCommand; }
-
-  /// A sandbox without a network starts sooner, so most have none.
-  Arguments creation(const std::string& share) {
-    return {"create",
-            kName,
-            site->path,
-            "--share",
-            share,
-            "--network",
-            one_of({"none", "none", "internet"})};
-  }
-
-  /// A change of the mode, the project or the owner refuses to drop changes that wait.
-  void apply_what_waits() {
-    if (mode() != "review") return;
-    end_login();
-    command({"apply", kName}).check();
-    site->work = seen;
-  }
-
-  void modify(const Arguments& flags) {
-    command(concat({"modify", kName}, flags)).check();
-    record = stored_record(kName);
-  }
-
-  /// Gives an agent in one of `modes`.
-  void have_agent(const Arguments& modes = {"acl", "mapped", "review"}) {
-    const std::string share = one_of(modes);
-    if (!exists()) {
-      command(creation(share)).check();
-      adopt();
-    } else if (std::ranges::count(modes, mode()) == 0) {
-      apply_what_waits();
-      modify({"--share", share});
-    }
-  }
-
-  /// The same, with new work to lose.
-  void have_work(const Arguments& modes = {"acl", "mapped", "review"}) {
-    have_agent(modes);
-    work(toss());
-    const Json& steps = note_history();
-    if (mode() != "review") EXPECT_FALSE(steps.empty());
-  }
-
-  // Crashing.
-
-  /// A random moment is within a span that follows what the operation takes on this machine.
-  void kill_at_random(const User& user, const Arguments& line, const std::string& input) {
-    static std::map<std::string, std::chrono::nanoseconds> spans;
-    auto& span = spans.try_emplace(operation_ + std::string(point_), 500ms).first->second;
-    const auto delay = span * static_cast<int>(random_() % 1000) / 1000;
-    if (point_ == kKillDaemon) {
-      was_cut_short_ = !kill_daemon_during(user, line, delay, {.input = input}).ok();
-    } else {
-      Process process = user.start(line);
-      std::this_thread::sleep_for(delay);
-      process.kill();
-      was_cut_short_ = !process.wait().ok();
-    }
-    span = was_cut_short_ ? span * 4 / 3 : span / 2;
-  }
-
-  /// Runs `agentuser ARGUMENTS` into the crash, and waits for the agent `name` to be recovered.
-  void crash_as(const User& user, const Arguments& arguments, const std::string& name = kName,
-                const std::string& input = "") {
-    const Arguments line = concat({"agentuser"}, arguments);
-    if (is_random()) {
-      kill_at_random(user, line, input);
-    } else {
-      crash_daemon_at(std::string(point_), user, line,
-                      arguments.front() == "run" ? kLoginCutShort : kCallCutShort);
-    }
-    EXPECT_TRUE(eventually([&] { return phase_of(name); }, AnyOf("ready", "gone")));
-  }
-
-  void crash(const Arguments& arguments) { crash_as(owner(), arguments); }
-
-  /// For a failpoint in the command itself.
-  void crash_command(const std::string& verb) {
-    OwnersFailpoints::arm(owner(), std::string(point_));
-    EXPECT_THAT(command({verb, kName}), ExitsWith(128 + SIGKILL));
-  }
-
-  /// Checks whether an operation took effect. It must have if it succeeded, and `at_failpoint`
-  /// says what a crash at this failpoint leads to.
-  bool took_effect(bool did, bool at_failpoint) const {
-    if (!is_random()) {
-      EXPECT_EQ(did, at_failpoint) << "whether the operation took effect";
-    } else if (!was_cut_short_) {
-      EXPECT_TRUE(did) << "the operation succeeded, and had no effect";
-    }
-    return did;
-  }
-
-  /// Crashes a `modify` of one setting. The record is then as it was, or differs only in that.
-  void crash_setting(const Arguments& flags, const std::string& key, const Json& value) {
-    crash(concat({"modify", kName}, flags));
-    const Json now = stored_record(kName);
-    const Json::json_pointer setting("/grant/settings" + key);
-    if (!took_effect(now.value(setting, Json()) == value, true)) return;
-    record[setting] = value;
-    record[Json::json_pointer("/document" + key)] = value;
-    // After a change of owner, the next `modify` records the new one's key and variables.
-    if (record.value("ssh_key", "").empty()) take_from(now, {"/ssh_key", "/environment"});
-  }
-
-  void take_from(const Json& now, const Arguments& keys) {
-    for (const std::string& key : keys)
-      record[Json::json_pointer(key)] = now.at(Json::json_pointer(key));
-  }
-
-  /// Follows the agent to `target` if it went there. The project that it does not have is clean.
-  bool follow_to(Site& target, bool at_failpoint) {
-    const Json now = stored_record(kName);
-    const bool moved = took_effect(
-        now.at("grant").at("trees").at(0).at("path") == target.path.string(), at_failpoint);
-    (moved ? *site : target).expect_intact(false);
-    if (!moved) return false;
-    site = &target;
-    seen = target.work;
-    take_from(now, {"/grant/trees", "/ssh_key", "/environment"});
-    return true;
-  }
-
-  // The operations.
-
   void create() {
     if (exists()) command({"destroy", kName, "--force"}).check();
     record = nullptr;
@@ -313,11 +187,7 @@ class Crashes : public Subject {
 
   void apply() {
     have_work({"review"});
-    if (is_random()) {
-      crash({"apply", kName});
-    } else {
-      crash_command("apply");
-    }
+    crash_command({"apply", kName});
     EXPECT_THAT(site->sh("cat log"), AnyOf(PrintsExactly(site->work.log), PrintsExactly(seen.log)));
     if (was_cut_short_) EXPECT_THAT(command({"apply", kName}), Succeeds());
     site->work = seen;
@@ -328,6 +198,159 @@ class Crashes : public Subject {
     crash({"discard", kName});
     if (was_cut_short_) EXPECT_THAT(command({"discard", kName}), Succeeds());
     seen = site->work;
+  }
+
+  void discard_path() {
+    have_work({"review"});
+    const Arguments discard{"discard", kName, "made"};
+    crash_command(discard);
+    EXPECT_THAT(command(discard), AnyOf(Succeeds(), FailsWith("has not changed made")));
+    seen.made = site->work.made;
+  }
+
+  /// The branch would change the subject's repository, so this has one of its own.
+  void apply_branch() {
+    const fs::path path = ada.mkdir("draft");
+    const Options there{.cwd = path};
+    ada.sh("git init -q; git commit -q --allow-empty -m First", there).check();
+    const Agent draft = ada.create_in(path, "draft", {"--share", "review", "--network", "none"});
+    const std::string commit =
+        draft.sh("seq 99 >new; git add .; git commit -qm New; git rev-parse HEAD").check().out;
+    const Arguments apply{"apply", "draft", "--branch"};
+    crash_as(ada, apply, "draft");
+    // A killed command's git may still hold the branch's lock.
+    if (was_cut_short_) EXPECT_TRUE(eventually([&] { return ada.agentuser(apply); }, Succeeds()));
+    EXPECT_THAT(ada.sh("git fsck --no-dangling; git status -s; git rev-parse agent/draft", there),
+                PrintsExactly(commit));
+    EXPECT_THAT(draft.sh("git rev-parse HEAD"), PrintsExactly(commit));
+    ada.sh("agentuser destroy draft --force; rm -rf draft").check();
+  }
+
+  /// Whenever the crash comes, the agent goes, and leaves only what its command wrote.
+  void run_once() {
+    const Arguments line{
+        "env",  "-C",        passing_.path, "agentuser",      "run",
+        "--rm", "--network", "none",        "--share",        one_of({"acl", "mapped"}),
+        "--",   "sh",        "-c",          "echo once >>log"};
+    const auto is_gone = [] { return phase_of("passing") == "gone"; };
+    if (point_ == kKillCommand) {
+      // A call that is still on its way could not be told from one that has been cleared up.
+      Process process = ada.start(line);
+      while (is_gone() && process.running()) std::this_thread::sleep_for(2ms);
+      std::this_thread::sleep_for(1ms * (random_() % 500));
+      process.kill();
+      was_cut_short_ = !process.wait().ok();
+    } else if (is_random()) {
+      kill_at_random(ada, line, "");
+    } else {
+      crash_daemon_at(std::string(point_), ada, line);
+    }
+    EXPECT_TRUE(eventually(is_gone));
+    if (took_effect(passing_.sh("cat log").out != passing_.work.log, false))
+      passing_.work.log += "once\n";
+    passing_.expect_intact(false);
+  }
+
+  void change_rule() {
+    have_agent();
+    modify({"--network", "allowlist"});
+    have_work();
+    const std::string verb = one_of({"allow", "deny"});
+    const std::string key = "/network/" + verb;
+    const std::string host = "h" + std::to_string(random_()) + ".example.org";
+    Json rules = record.value(Json::json_pointer("/document" + key), Json::array());
+    rules.push_back(host);
+    crash({verb, kName, host});
+    const Json now = stored_record(kName);
+    if (!took_effect(now != record, true)) return;
+    record[Json::json_pointer("/document" + key)] = rules;
+    record[Json::json_pointer("/grant/settings" + key)] = rules;
+  }
+
+  /// The owner's pause outlasts the daemon, and the login goes on afterwards.
+  void crash_pause(bool freezes) {
+    have_agent();
+    work(true);
+    if (!freezes) command({"freeze", kName}).check();
+    crash({freezes ? "freeze" : "thaw", kName});
+    took_effect(agent().status().at("state") == (freezes ? "frozen" : "running"), true);
+    EXPECT_THAT(command({"thaw", kName}), Succeeds());
+    EXPECT_THAT(agent().run({"pgrep", "-x", "sleep"}), Succeeds());
+  }
+
+  void freeze() { crash_pause(true); }
+  void thaw() { crash_pause(false); }
+
+  void reclaim() {
+    have_work({"acl", "mapped"});
+    const std::string uid = record.at("uid").dump();
+    command({"destroy", kName, "--force"}).check();
+    record = nullptr;
+    root()
+        .sh("setfacl -m u:" + uid + ":r made/* programs/*; chown " + uid +
+                ":agentuser-agents made/*",
+            {.cwd = site->path})
+        .check();
+    const Arguments reclaim{"reclaim", site->path};
+    crash_as(root(), reclaim);
+    if (was_cut_short_) EXPECT_THAT(root().agentuser(reclaim), Succeeds());
+  }
+
+  /// The daemon's part of `login`, which makes the directory that the program then signs in to.
+  static Arguments opening_sign_in() {
+    return {"dbus-send",
+            "--system",
+            "--print-reply",
+            "--dest=org.agentuser.Manager1",
+            "/org/agentuser/Manager1",
+            "org.agentuser.Manager1.Login",
+            "string:",
+            R"(string:{"preset":"claude"})"};
+  }
+
+  static Result sign_ins(const std::string& action) {
+    return root().sh("find /var/lib/agentuser/owners -path '*.sign-in/claude' " + action);
+  }
+
+  void log_in() {
+    kill_at_random(ada, opening_sign_in(), "");
+    if (was_cut_short_) EXPECT_THAT(ada.run(opening_sign_in()), Succeeds());
+    EXPECT_THAT(sign_ins("-printf '%u %m'"), PrintsExactly("ada 700"));
+    ada.agentuser({"logout", "claude"}).check();
+  }
+
+  void log_out() {
+    ada.run(opening_sign_in()).check();
+    sign_ins("-exec sh -c 'cd {}; seq 99 | xargs touch' ';'").check();
+    crash_as(ada, {"logout", "claude"});
+    if (was_cut_short_) {
+      EXPECT_THAT(ada.agentuser({"logout", "claude"}),
+                  AnyOf(Succeeds(), FailsWith("share no sign-in")));
+    }
+    EXPECT_THAT(sign_ins("-print"), PrintsExactly(""));
+  }
+
+  /// Nobody can read a group's key, so this looks at the file. The group's other key must stay.
+  void change_group_secret() {
+    const auto secret_of_group = [](const std::string& verb, const std::string& variable) {
+      return Arguments{"secret", verb, "--group", "agentuser", variable};
+    };
+    const auto set = secret_of_group("set", "OPENAI_API_KEY");
+    root().agentuser(secret_of_group("set", "GEMINI_API_KEY"), {.input = "key-other"}).check();
+    root().agentuser(set, {.input = "key-old"}).check();
+    crash_as(root(), set, kName, "key-new");
+    const std::string keys =
+        root().sh("grep -o 'key-[a-z]*' /var/lib/agentuser/owners/group-agentuser.json | sort").out;
+    if (!took_effect(keys == "key-new\nkey-other\n", true)) EXPECT_EQ(keys, "key-old\nkey-other\n");
+    for (const char* variable : {"OPENAI_API_KEY", "GEMINI_API_KEY"})
+      root().agentuser(secret_of_group("remove", variable)).check();
+  }
+
+  void checkpoint() {
+    have_work({"acl", "mapped"});
+    const std::string label = "label-" + std::to_string(random_());
+    crash({"checkpoint", kName, "-m", label});
+    took_effect(command({"history", kName}).text().find(label) != std::string::npos, true);
   }
 
   void crash_secret(const std::string& scope, const std::string& variable, std::string& value) {
@@ -349,7 +372,7 @@ class Crashes : public Subject {
 
   /// Runs `undo` or `redo` into the failpoint, and then again to finish it.
   void crash_and_repeat(const std::string& verb) {
-    crash_command(verb);
+    crash_command({verb, kName});
     EXPECT_THAT(command({verb, kName}), Prints("Finished the interrupted " + verb));
   }
 
@@ -382,13 +405,9 @@ class Crashes : public Subject {
     site->work = seen = before;
   }
 
-  const OwnersFailpoints failpoints_{};
-  std::mt19937 random_;
+  Site passing_{ada, "passing"};
   std::vector<Plan> deck_ = all_plans();
   std::size_t dealt_ = 0;
-  std::string operation_;
-  std::string_view point_;
-  bool was_cut_short_ = false;
 };
 
 TEST(Failpoints, EachInTheSourceHasAPlan) {
