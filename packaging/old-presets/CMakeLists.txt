@@ -3,7 +3,8 @@
 # that release's own routes, and never change.
 install(DIRECTORY ./ DESTINATION "${AGENTUSER_DATADIR}/presets" FILES_MATCHING PATTERN "*.toml")
 
-# It also stops them if a file goes while it reads the directory, so its other presets stay, empty.
+# It also stops them if a file goes while it reads the directory, so each of its other presets
+# stays as a file without keys.
 foreach(name aider cargo conda copilot github go java maven mise
              npm opencode pip pyenv rustup uv)
   install(FILES empty DESTINATION "${AGENTUSER_DATADIR}/presets" RENAME ${name}.toml)
